@@ -1,0 +1,1 @@
+"""Decide what to tell whom, and deliver it."""

@@ -1,0 +1,1 @@
+"""Compare a list of records with the known ones."""

@@ -1,0 +1,1 @@
+"""One check as a pure function: a job in, an outcome out."""

@@ -1,0 +1,70 @@
+"""The job that goes into a check and the outcome that comes out. Both are serialisable."""
+
+from datetime import datetime
+from typing import Literal, TypeAlias
+
+from msgspec import Struct
+
+from islm_watch.changes.model import Change
+from islm_watch.identity.record import Record
+from islm_watch.page.document import Document
+from islm_watch.repair.model import Repair
+from islm_watch.rules.spec import RuleSpec
+from islm_watch.rules.tree import RuleTree, RuleVersion
+from islm_watch.verify.model import Profile, Verdict
+
+Status: TypeAlias = Literal["ok", "repaired", "degraded", "broken", "unavailable"]
+RepairMode: TypeAlias = Literal["auto", "ask", "off"]
+
+TRUSTED: frozenset[Status] = frozenset({"ok", "repaired", "degraded"})
+EARLIER_VERSIONS = 4  # how many a job carries: enough for a site that flips between designs
+RECENTLY_GONE = 200  # how many removed records a job carries; the store knows the rest by key
+
+
+class Learned(Struct, frozen=True):
+    """A rule version, with what its verified runs taught."""
+
+    version: RuleVersion
+    profile: Profile
+
+
+class Memory(Struct, frozen=True):
+    """What a check needs from earlier ones. Empty for a new watch."""
+
+    active: Learned | None = None
+    earlier: list[Learned] = []  # newest first, without those that were rolled back
+    last_version: int = 0  # the highest number ever given
+    rejected: list[str] = []  # fingerprints of rule trees that the user turned down
+    records: list[Record] = []  # the current list, in page order
+    gone: list[Record] = []  # newest first
+
+
+class Job(Struct, frozen=True):
+    documents: list[Document]  # the pages of one list, in order
+    now: datetime  # in the watch's time zone, for relative dates
+    spec: RuleSpec = RuleSpec()
+    memory: Memory = Memory()
+    ignore: tuple[str, ...] = ()
+    repair: RepairMode = "auto"
+    # Rules that the user vouches for (approve, accept, correct): used without verification.
+    adopt: RuleTree | None = None
+
+
+class Outcome(Struct, frozen=True):
+    """Unless the status is trusted, there are no records, changes, version or profile."""
+
+    status: Status
+    reason: str | None = None
+    rule_version: int | None = None  # the active one after this check; may be an earlier one
+    lost_fields: list[str] = []
+    records: list[Record] = []  # the whole current list
+    changes: list[Change] = []
+    baseline: bool = False  # the first trusted check, or the first after the rules were edited
+    new_version: RuleVersion | None = None
+    profile: Profile | None = None  # of `rule_version`; None where there is nothing to rewrite
+    verdict: Verdict | None = None  # on the rules that the check began with
+    repair: Repair | None = None
+
+    @property
+    def trusted(self) -> bool:
+        return self.status in TRUSTED

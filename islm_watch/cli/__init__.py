@@ -1,0 +1,1 @@
+"""The islm-watch command."""

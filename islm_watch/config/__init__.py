@@ -1,0 +1,1 @@
+"""The YAML watches: reading, validating and editing them."""

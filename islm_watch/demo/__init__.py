@@ -1,0 +1,1 @@
+"""Sample sites that change, go down and get redesigned."""

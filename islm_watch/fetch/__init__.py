@@ -1,0 +1,1 @@
+"""Get a watch's pages, politely and within limits."""

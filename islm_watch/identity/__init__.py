@@ -1,0 +1,1 @@
+"""What makes a record the same record, from check to check and across repairs."""

@@ -1,0 +1,67 @@
+"""Read what a path finds in one record. Mining, extraction and repair all read this way."""
+
+from typing import Any, NamedTuple
+
+import regex
+
+from islm_watch.errors import RuleError
+from islm_watch.page.links import absolute, image_of, link_of
+from islm_watch.page.selectors import evaluate
+from islm_watch.page.text import collapse, visible_text
+from islm_watch.page.tree import Element
+
+REGEX_SECONDS = 1.0  # a user's pattern may backtrack without end on a stranger's text
+
+
+class Cell(NamedTuple):
+    text: str
+    element: Element | None  # the nearest element that holds the text, if the path kept one
+
+
+def read_cells(
+    record: Element, path: str, field_type: str, pattern: str | None, base_url: str
+) -> list[Cell]:
+    """Every hit that has a value. A pattern keeps its first group, or else its whole match."""
+    cells = []
+    for hit in evaluate(path, record):
+        text = _text_of(hit, field_type)
+        if text and pattern:
+            text = keep_part(text, pattern)
+        if text:
+            is_address = field_type in ("url", "image")
+            cells.append(Cell(absolute(text, base_url) if is_address else text, _holder(hit)))
+    return cells
+
+
+def keep_part(text: str, pattern: str) -> str:
+    try:
+        found = regex.search(pattern, text, timeout=REGEX_SECONDS)
+    except (regex.error, TimeoutError) as error:
+        raise RuleError(f"the regex {pattern!r} failed: {error}") from error
+    if not found:
+        return ""
+    return next((group for group in found.groups() if group is not None), found[0]).strip()
+
+
+def _text_of(hit: Any, field_type: str) -> str:
+    if isinstance(hit, str):
+        return hit.strip() if field_type in ("url", "image") else collapse(hit)
+    if not isinstance(hit, Element):  # a namespace node
+        return ""
+    if field_type == "url":
+        return (link_of(hit) or "").strip() or _written_address(hit)
+    if field_type == "image":
+        return (image_of(hit) or "").strip() or _written_address(hit)
+    return visible_text(hit) or collapse(hit.get("content") or "")
+
+
+def _written_address(element: Element) -> str:
+    text = element.get("content") or visible_text(element)
+    return text if "/" in text and " " not in text else ""
+
+
+def _holder(hit: Any) -> Element | None:
+    if isinstance(hit, Element):
+        return hit
+    owner: Element | None = hit.getparent() if hasattr(hit, "getparent") else None
+    return owner.getparent() if owner is not None and hit.is_tail else owner

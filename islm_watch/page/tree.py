@@ -1,0 +1,35 @@
+"""A parsed page, and the elements that it is made of."""
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from lxml import etree
+
+Element: TypeAlias = etree._Element
+
+
+@dataclass(eq=False)
+class Page:
+    """A tree of elements only: no comments, and no text in scripts (bar JSON-LD) or styles."""
+
+    root: Element
+    url: str
+    base_url: str  # what links are resolved against: `<base href>`, else the URL
+    kind: Literal["html", "json", "feed"] = "html"
+
+    @property
+    def language(self) -> str | None:
+        return (self.root.get("lang") or self.root.get("xml:lang") or "").strip() or None
+
+    @property
+    def title(self) -> str:
+        return " ".join((self.root.findtext("head/title") or "").split())
+
+    @property
+    def body(self) -> Element:
+        body = self.root.find("body")
+        return self.root if body is None else body
+
+
+def tag_of(element: Element) -> str:
+    return element.tag  # type: ignore[return-value]  # always a name: a Page holds no comments

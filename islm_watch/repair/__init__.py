@@ -1,0 +1,1 @@
+"""Rewrite a rule tree for a redesigned page, where the evidence is clear."""

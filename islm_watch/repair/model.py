@@ -1,0 +1,49 @@
+"""A repair and its evidence, in terms that a user can judge."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from islm_watch.rules.tree import RuleTree
+
+
+class ColumnChoice(Struct, frozen=True):
+    """A place on the new page that a field could be pointed at."""
+
+    path: str
+    regex: str | None
+    samples: list[str]
+    score: float
+
+
+class FieldEvidence(Struct, frozen=True):
+    field: str
+    decision: Literal["kept", "moved", "unsure", "lost"]
+    before: list[str]  # sample values under the old rules
+    after: list[str]
+    score: float
+    margin: float  # over the best column with other values
+    reasons: list[str]
+    alternatives: list[ColumnChoice] = []
+
+
+class BlockMatch(Struct, frozen=True):
+    """One semantic block of the new page, matched with the rule tree's."""
+
+    match: Literal["full", "partial"]  # full: the old paths still hold
+    values: dict[str, str | None]
+    known: bool  # whether it is a record that was seen before
+
+
+class Repair(Struct, frozen=True):
+    state: Literal["applied", "pending"]  # pending: waits for the user
+    cause: str  # why it began: the verdict, in words
+    summary: str  # what it does
+    from_version: int
+    old_rules: RuleTree
+    new_rules: RuleTree
+    source: Literal["earlier version", "old rules", "wave", "semantic blocks", "user"]
+    record_count: int
+    fields: list[FieldEvidence]
+    blocks: list[BlockMatch]  # the first few
+    doubts: list[str] = []  # why it was not applied

@@ -1,0 +1,1 @@
+"""Rule trees: how they are learned, stored and run."""

@@ -1,0 +1,59 @@
+"""The rule tree: records, then fields."""
+
+from hashlib import blake2b
+from typing import Literal, TypeAlias
+
+from msgspec import Struct
+
+from islm_watch.serial import to_json
+from islm_watch.values.model import FieldType, ValueFormat
+
+Origin: TypeAlias = Literal["selectors", "example", "mined", "repair", "correction"]
+
+
+class FieldRule(Struct, frozen=True, omit_defaults=True):
+    name: str
+    path: str  # XPath from the record's element
+    type: FieldType
+    regex: str | None = None
+    many: bool = False
+    required: bool = False
+    format: ValueFormat = ValueFormat()
+    volatile: bool = False  # a counter, rank or relative time: stored, but never a change
+    lost: bool = False  # no longer on the page, so read as null
+
+
+class RuleTree(Struct, frozen=True, omit_defaults=True):
+    """`records` is None where the page is one record, or with `text`, one record a paragraph."""
+
+    records: str | None  # XPath from <html>, to the first element of each record
+    fields: tuple[FieldRule, ...]
+    key: tuple[str, ...] = ()
+    within: str | None = None
+    exclude: tuple[str, ...] = ()
+    text: bool = False
+
+    @property
+    def is_single(self) -> bool:
+        return self.records is None and not self.text
+
+    @property
+    def live_fields(self) -> list[FieldRule]:
+        return [field for field in self.fields if not field.lost]
+
+    @property
+    def lost_fields(self) -> list[str]:
+        return [field.name for field in self.fields if field.lost]
+
+    @property
+    def fingerprint(self) -> str:
+        """The same for two trees that read a page alike; a rejection is remembered by it."""
+        paths = [self.records, *((f.name, f.path, f.regex) for f in self.live_fields)]
+        return blake2b(to_json(paths).encode(), digest_size=8).hexdigest()
+
+
+class RuleVersion(Struct, frozen=True):
+    number: int
+    rules: RuleTree
+    origin: Origin
+    spec_digest: str  # of the RuleSpec that it descends from

@@ -1,0 +1,1 @@
+"""Fetch, check, store and alert: one check from end to end."""

@@ -1,0 +1,1 @@
+"""Typed values: numbers, prices, dates and availability, as pages write them."""

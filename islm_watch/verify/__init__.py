@@ -1,0 +1,1 @@
+"""Judge an extraction against the learned profile."""

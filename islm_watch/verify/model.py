@@ -1,0 +1,51 @@
+"""What verified runs taught about a watch, and the verdict on one more run."""
+
+from typing import Literal, TypeAlias
+
+from msgspec import Struct
+
+Shares: TypeAlias = dict[str, float]  # a distribution: the shares add up to at most 1
+
+
+class FieldProfile(Struct, frozen=True, omit_defaults=True):
+    """One field's data features. The first three are the paper's H, A and I."""
+
+    hyperlink: float = 0.0  # H: the share of values that are links
+    annotation: str | None = None  # A: the label beside the value, or its column header
+    kinds: Shares = {}  # I: what the values are (text, number, price, date, url, ...)
+    fill: float = 0.0  # the share of records that have a value
+    unique: float = 0.0  # distinct values among the filled
+    length: float = 0.0  # the median, in characters
+    characters: Shares = {}  # letters, digits, spaces, punctuation, ...
+    patterns: Shares = {}  # token patterns, such as "Aa 9, 9"
+    low: float | None = None  # the range of numbers
+    high: float | None = None
+    markup: Shares = {}  # the tags, classes and attributes around the values
+
+
+class Profile(Struct, frozen=True, omit_defaults=True):
+    runs: int = 0  # the verified runs that taught it
+    count: float = 0.0  # the usual number of records
+    fields: dict[str, FieldProfile] = {}
+
+
+class Finding(Struct, frozen=True, omit_defaults=True):
+    """A feature that moved."""
+
+    field: str | None  # None for the list as a whole
+    feature: str
+    message: str  # in plain words, with the value before and now
+    severity: Literal["fail", "doubt"] = "fail"
+
+
+class Verdict(Struct, frozen=True):
+    findings: list[Finding]
+    observed: Profile  # this run alone, to show beside the learned profile
+
+    @property
+    def passed(self) -> bool:
+        return not self.failures
+
+    @property
+    def failures(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.severity == "fail"]
