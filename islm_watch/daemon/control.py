@@ -1,0 +1,78 @@
+"""Start a daemon in the background, and stop one."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from islm_watch.store.daemon_state import (
+    DaemonError,
+    DaemonState,
+    already_running,
+    log_path,
+    running_daemon,
+)
+
+STOP_SECONDS = 90.0  # more than a drain takes
+_POLL_SECONDS = 0.05
+
+
+def daemon_command(config: Path, db: Path, options: Sequence[str] = ()) -> list[str]:
+    places = ["--config", str(config.absolute()), "--db", str(db.absolute())]
+    return [sys.executable, "-m", "islm_watch", "daemon", *places, *options]
+
+
+def start_detached(
+    config: Path, db: Path, options: Sequence[str] = (), log: Path | None = None
+) -> DaemonState:
+    """Start a daemon that outlives this process, and return once it is watching."""
+    if other := running_daemon(db):
+        raise already_running(db, other)
+    log = (log or log_path(db)).absolute()
+    process = subprocess.Popen(
+        daemon_command(config, db, [*options, "--log-file", str(log), "--background"]),
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,  # until it is ready: what stops it from starting is told here
+        start_new_session=True,
+    )
+    return _await_ready(process, db, log)
+
+
+def _await_ready(process: subprocess.Popen[bytes], db: Path, log: Path) -> DaemonState:
+    assert process.stderr is not None
+    with process.stderr as errors:
+        complaint = errors.read().decode(errors="replace").strip()
+    state = running_daemon(db)
+    if state and state.pid == process.pid and state.ready:
+        return state
+    process.wait()
+    raise DaemonError(complaint.removeprefix("Error: ") or f"the daemon did not start; see {log}")
+
+
+def stop_daemon(db: Path, timeout: float = STOP_SECONDS) -> DaemonState | None:
+    """Let the daemon finish its checks and wait for it to end. None if none was running."""
+    state = running_daemon(db)
+    if state is None:
+        return None
+    _terminate(state.pid)
+    deadline = time.monotonic() + timeout
+    while (now := running_daemon(db)) and now.pid == state.pid:
+        if time.monotonic() > deadline:
+            raise DaemonError(
+                f"the daemon still runs after {timeout:g} s; `kill -9 {state.pid}` loses no data"
+            )
+        time.sleep(_POLL_SECONDS)
+    return state
+
+
+def _terminate(pid: int) -> None:
+    try:
+        with suppress(ProcessLookupError):
+            os.kill(pid, signal.SIGTERM)
+    except PermissionError as error:
+        raise DaemonError(f"the daemon (pid {pid}) belongs to another user") from error
