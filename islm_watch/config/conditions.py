@@ -1,0 +1,155 @@
+"""A `where` expression, checked against a watch's fields and evaluated on its records."""
+
+import re
+from collections.abc import Mapping
+from decimal import Decimal
+from functools import lru_cache
+from itertools import pairwise
+from typing import TypeAlias
+
+from islm_watch.config.condition_engine import compile_regexp, evaluate, sql_number
+from islm_watch.config.condition_sql import (
+    ConditionError,
+    Token,
+    bind_fields,
+    exact_sql,
+    tokenize,
+)
+from islm_watch.identity.record import Values
+from islm_watch.rules.tree import RuleTree
+from islm_watch.serial import to_json
+from islm_watch.values.model import FieldType, Value
+
+__all__ = ["Condition", "ConditionError", "Fields", "check_where", "condition", "fields_of"]
+
+# A type is None while it is yet to be inferred, and for a `many` field, which is a JSON array.
+Fields: TypeAlias = Mapping[str, FieldType | None]
+
+_NUMERIC = ("number", "price")
+_ORDERING = ("<", "<=", ">", ">=", "between")
+_NO_COLUMN = re.compile("no such column: (.*)")
+_KEYWORD = re.compile(r'near "(\w+)": syntax error')
+
+
+class Condition:
+    """`names` are the fields that it reads. Without `fields`, any name is taken for one."""
+
+    def __init__(self, where: str, fields: Fields | None) -> None:
+        self.where = where
+        self._open = fields is None
+        self._fields = dict(fields or {})
+        self._slots: list[tuple[str, bool]] = []  # each parameter's column, and whether it is old
+        try:
+            self._sql = self._compile(tokenize(where))
+        except ConditionError as error:
+            raise self._failure(error) from error
+        self.names = frozenset(self._field_of(column) for column, _ in self._slots)
+
+    def matches(self, values: Values, old: Values | None = None) -> bool:
+        """`old` is the whole record before; None for one that was not there."""
+        sources = (values, old or {})
+        parameters = [_parameter(sources[is_old].get(column)) for column, is_old in self._slots]
+        try:
+            return bool(evaluate(self._sql, parameters))
+        except ConditionError as error:
+            raise self._failure(error) from error
+
+    def _failure(self, error: ConditionError) -> ConditionError:
+        shown = self.where if len(self.where) <= 80 else self.where[:79] + "…"
+        return ConditionError(f"where `{shown}`: {error}")
+
+    def _compile(self, tokens: list[Token]) -> str:
+        for before, token in pairwise(tokens):
+            if before.syntax == "regexp" and token.kind == "string":
+                compile_regexp(token.content)
+        while True:
+            known = set(self._fields)
+            sql = f"SELECT ({exact_sql(list(bind_fields(tokens, self._resolve)))}) IS TRUE"
+            try:
+                evaluate(sql, [None] * len(self._slots))
+            except ConditionError as error:
+                # SQLite tells which word it misses, or stumbles over: `order` may be a field.
+                found = _NO_COLUMN.match(str(error)) or (self._open and _KEYWORD.match(str(error)))
+                if not found or found[1] in known:
+                    raise
+                self._adopt(found[1])
+            else:
+                self._check_types(tokens)
+                return sql
+
+    def _resolve(self, name: str, old: bool, certain: bool) -> str | None:
+        if (column := self._column(name)) is None:
+            if not certain:
+                return None
+            column = self._adopt(name)
+        if (column, old) not in self._slots:
+            self._slots.append((column, old))
+        parameter = f"?{self._slots.index((column, old)) + 1}"
+        if (kind := self._fields.get(column)) is None:
+            return parameter
+        return f"CAST({parameter} AS {'NUMERIC' if kind in _NUMERIC else 'TEXT'})"
+
+    def _column(self, name: str) -> str | None:
+        priced = [field for field, kind in self._fields.items() if kind in ("price", None)]
+        columns = [*self._fields, *(f"{field}_currency" for field in priced)]
+        if name in columns:
+            return name
+        return next((column for column in columns if column.casefold() == name.casefold()), None)
+
+    def _field_of(self, column: str) -> str:
+        return column if column in self._fields else column.removesuffix("_currency")
+
+    def _adopt(self, name: str) -> str:
+        if "." in name:
+            raise ConditionError(f"{name} is no field; only `old.` may stand before a field")
+        if self._open:
+            self._fields[name] = None
+            return name
+        raise ConditionError(_unknown(name, list(self._fields)))
+
+    def _check_types(self, tokens: list[Token]) -> None:
+        """Text compares letter by letter, so that "100" would be less than 20."""
+        for left, middle, right in zip(tokens, tokens[1:], tokens[2:], strict=False):
+            name, other = (right, left) if left.kind == "number" else (left, right)
+            if middle.syntax not in _ORDERING or other.kind != "number" or name.kind == "string":
+                continue
+            kind = self._fields.get(self._column(name.content) or "")
+            if kind == "date":
+                raise ConditionError("write a date in quotes, as in '2026-03-01'")
+            if kind is not None and kind not in _NUMERIC:
+                raise ConditionError(
+                    f"{name.content} is {kind}, not a number; give it `type: number` or `price`"
+                )
+
+
+def condition(where: str, fields: Fields) -> Condition:
+    """Compiled once for each set of fields. Raises `ConditionError`."""
+    return _compiled(where, tuple(fields.items()))
+
+
+def check_where(where: str, fields: Fields | None) -> None:
+    """Raise `ConditionError` if it is faulty. While the fields are unknown, its syntax alone."""
+    _compiled(where, None if fields is None else tuple(fields.items()))
+
+
+def fields_of(rules: RuleTree) -> dict[str, FieldType | None]:
+    return {field.name: None if field.many else field.type for field in rules.fields}
+
+
+@lru_cache(maxsize=1024)
+def _compiled(where: str, fields: tuple[tuple[str, FieldType | None], ...] | None) -> Condition:
+    return Condition(where, None if fields is None else dict(fields))
+
+
+def _unknown(name: str, fields: list[str]) -> str:
+    from difflib import get_close_matches
+
+    close = get_close_matches(name.lower(), fields, n=1)
+    hint = f"did you mean {close[0]}?" if close else "text goes in 'quotes'"
+    return f"there is no field {name} ({hint}); the fields are {', '.join(fields)}"
+
+
+def _parameter(value: Value) -> object:
+    if isinstance(value, list):
+        return to_json(value)
+    return sql_number(Decimal(value)) if isinstance(value, Decimal | int) else value
