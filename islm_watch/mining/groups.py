@@ -1,0 +1,173 @@
+"""Candidate lists: the sets of segments that might be the records of one list."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import groupby, pairwise
+from typing import NamedTuple, TypeAlias
+
+from islm_watch.mining.survey import DATA_CELL, Survey
+from islm_watch.mining.waves import dice
+
+Nodes: TypeAlias = tuple[int, ...]
+
+# These three bound the work for each element, which keeps mining linear.
+_CLUSTERS_TRIED = 12
+_LEVELS_SPLIT = 4
+_LONGEST_RUN = 60
+
+_LEAST_CARD_TEXTS = 2  # anything less is a field, unless it stands in a wave
+
+
+class Candidate(NamedTuple):
+    """Each record runs from its head to its last sibling, which is mostly the head itself."""
+
+    heads: Nodes
+    lasts: Nodes
+
+
+def find_candidates(survey: Survey, threshold: float) -> list[Candidate]:
+    families = dict.fromkeys(_families(survey, threshold))
+    groups = dict.fromkeys(part for family in families for part in _parts(survey, family))
+    candidates = [Candidate(group, group) for group in groups]
+    return candidates + [runs for group in groups if (runs := _runs(survey, group))]
+
+
+def _families(survey: Survey, threshold: float) -> Iterator[Nodes]:
+    """Sets of like elements, from strict to loose: ranking settles which of them is the list."""
+    by_path = defaultdict(list)
+    for node in survey.shown:
+        by_path[survey.paths[node]].append(node)
+    for nodes in by_path.values():
+        if _has_siblings(survey, nodes):
+            if survey.contour.tags[nodes[0]] == "tr":
+                yield from _by_cell_count(survey, nodes)
+                nodes = [node for node in nodes if survey.signatures[node] & DATA_CELL]
+            alike = [tuple(nodes), *_by_class(survey, nodes)]
+            alike += _clusters(survey, nodes, threshold)
+            alike += _clusters(survey, nodes, (1 + threshold) / 2)
+            yield from (family for family in alike if _has_siblings(survey, family))
+    yield from _cards(survey)
+
+
+def _has_siblings(survey: Survey, nodes: Nodes | list[int]) -> bool:
+    parents = survey.contour.parents
+    return len(nodes) > 1 and len({parents[node] for node in nodes}) < len(nodes)
+
+
+def _by_cell_count(survey: Survey, rows: list[int]) -> list[Nodes]:
+    by_count = defaultdict(list)
+    for row in rows:
+        if survey.signatures[row] & DATA_CELL:
+            by_count[len(survey.contour.elements[row])].append(row)
+    return [tuple(rows) for rows in by_count.values() if len(rows) > 1]
+
+
+def _by_class(survey: Survey, nodes: list[int]) -> list[Nodes]:
+    """The elements with the very same classes, and those that have one class in common."""
+    by_classes = defaultdict(list)
+    for node in nodes:
+        by_classes[survey.classes[node]].append(node)
+    families = [tuple(alike) for alike in by_classes.values()]
+    holders = defaultdict(list)
+    for number, classes in enumerate(by_classes):
+        for name in classes:
+            holders[name].append(number)
+    unions = dict.fromkeys(tuple(numbers) for numbers in holders.values() if len(numbers) > 1)
+    return families + [
+        tuple(sorted({node for number in numbers for node in families[number]}))
+        for numbers in unions
+    ]
+
+
+def _clusters(survey: Survey, nodes: list[int], threshold: float) -> list[Nodes]:
+    """The commonest signatures lead, and every other joins the leader that it is most like."""
+    by_signature = defaultdict(list)
+    for node in nodes:
+        by_signature[survey.signatures[node]].append(node)
+    clusters: dict[int, list[int]] = {}
+    leaders: list[int] = []
+    for signature, alike in sorted(by_signature.items(), key=lambda item: -len(item[1])):
+        likeness, leader = max([(dice(signature, one), one) for one in leaders], default=(-1, 0))
+        if likeness >= threshold:
+            clusters[leader] += alike
+            continue
+        clusters[signature] = alike
+        if len(leaders) == _CLUSTERS_TRIED:
+            leaders.remove(min(leaders, key=lambda one: len(clusters[one])))
+        leaders.append(signature)
+    return [tuple(sorted(cluster)) for cluster in clusters.values() if len(cluster) > 1]
+
+
+def _cards(survey: Survey) -> Iterator[Nodes]:
+    """Elements of one tag and class at any depth, as front pages scatter their teasers."""
+    tags, ends, pieces = survey.contour.tags, survey.contour.ends, survey.pieces
+    by_tag = defaultdict(list)
+    for node in survey.shown:
+        named = survey.classes[node] or tags[node] == "article"
+        if named and pieces[ends[node]] - pieces[node] >= _LEAST_CARD_TEXTS:
+            by_tag[tags[node]].append(node)
+    for tag, nodes in by_tag.items():
+        for family in [*_by_class(survey, nodes), *([tuple(nodes)] if tag == "article" else [])]:
+            if len({survey.paths[node] for node in family}) > 1:
+                yield (*(a for a, b in pairwise(family) if b >= ends[a]), family[-1])
+
+
+def _parts(survey: Survey, family: Nodes) -> Iterator[Nodes]:
+    """The family, its parts in each region of the page, and its waves of siblings."""
+    parents = survey.contour.parents
+    if len(family) < 2:
+        return
+    yield family
+    waves = [tuple(wave) for _, wave in groupby(family, parents.__getitem__)]
+    if len(waves) == 1:
+        return
+    yield from (wave for wave in waves if len(wave) > 1)
+    if len(waves) == 2:
+        return
+    indents = survey.contour.indents
+    # The contour dips between two waves, the lower the less they have to do with each other.
+    dips = [min(indents[one[-1] + 1 : other[0] + 1]) for one, other in pairwise(waves)]
+    for level in sorted(set(dips))[:-1][:_LEVELS_SPLIT]:
+        part = list(waves[0])
+        for dip, wave in zip(dips, waves[1:], strict=True):
+            if dip <= level:
+                if len(part) > 1:
+                    yield tuple(part)
+                part = []
+            part += wave
+        if len(part) > 1:
+            yield tuple(part)
+
+
+def _runs(survey: Survey, heads: Nodes) -> Candidate | None:
+    """The same heads, each with the siblings that follow it, if most of them have such."""
+    contour = survey.contour
+    parents, ends, text = contour.parents, contour.ends, survey.text
+    neighbours = [(one, other) for one, other in pairwise(heads) if parents[one] == parents[other]]
+    if sum(text[other] > text[ends[one]] for one, other in neighbours) * 2 <= len(neighbours):
+        return None
+    runs = [
+        _siblings(survey, head, min(following, ends[parents[head]]))
+        for head, following in pairwise((*heads, len(parents)))
+    ]
+    inner = [
+        run
+        for run, (one, other) in zip(runs, pairwise(heads), strict=False)
+        if parents[one] == parents[other]
+    ]
+    lengths = sorted(map(len, inner))
+    usual = lengths[len(lengths) // 2]
+    if usual >= _LONGEST_RUN:
+        return None
+    # Runs of one length end there; what follows one is a separator, or the pager after the last.
+    longest = usual if lengths.count(usual) * 4 >= len(lengths) * 3 else lengths[-1]
+    return Candidate(heads, tuple(run[:longest][-1] for run in runs))
+
+
+def _siblings(survey: Survey, node: int, until: int) -> list[int]:
+    ends = survey.contour.ends
+    run: list[int] = []
+    while node < until and len(run) < _LONGEST_RUN:
+        run.append(node)
+        node = ends[node]
+    return run
