@@ -1,0 +1,37 @@
+"""One column of a list: where it is, and what each record has there."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, TypeAlias
+
+from islm_watch.mining.annotation import annotation_of
+from islm_watch.page.cells import Cell
+
+Source: TypeAlias = Literal["element", "text node", "attribute", "link", "image", "part"]
+
+
+@dataclass(eq=False)
+class Column:
+    path: str  # XPath from the block's head
+    cells: list[Cell | None]  # one for each block
+    source: Source
+    cost: float = 0.0  # how brittle the path is
+    regex: str | None = None
+    attribute: str | None = None
+    whole: "Column | None" = None  # the column that this is a part of
+
+    @cached_property
+    def filled(self) -> list[Cell]:
+        return [cell for cell in self.cells if cell is not None]
+
+    @cached_property
+    def texts(self) -> tuple[str | None, ...]:
+        return tuple(cell and cell.text for cell in self.cells)
+
+    @cached_property
+    def annotation(self) -> str | None:
+        return annotation_of(self.filled)
+
+    @property
+    def is_address(self) -> bool:
+        return self.source in ("link", "image")

@@ -1,0 +1,122 @@
+"""What a path can hold on to: an element's classes and naming attributes, by how well they last."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from islm_watch.page.selectors import has_class, literal
+from islm_watch.page.tree import Element
+
+# What it costs a path to rely on a hook: the likelier it is to change, the dearer.
+NAMED, CLASS, STEM, UTILITY, HASHED = 0.9, 1.0, 1.3, 2.2, 6.0
+
+_NAMING = frozenset({"id", "itemprop", "itemtype", "property", "role", "rel", "name", "headers"})
+_NAME_LIKE = re.compile(r"[A-Za-z][A-Za-z_:./ -]{1,59}")
+_GENERATOR = re.compile(r"(css|sc|jsx|jss|svelte|astro|emotion|styled|makeStyles|ng-tns)-")
+_SEGMENT = re.compile(r"[^_-]+")
+_MIXED = re.compile(r"\d[A-Za-z]+\d|[A-Za-z]\d+[A-Za-z]|^\d+[A-Za-z]{3}|\d{3}|[+=]")
+_WORDS = re.compile(
+    r"[A-Z]?[a-z]{2,}(?:[A-Z][a-z]+)*(?:[A-Z]{2,4})?\d?|[A-Z]+\d?|[a-z][A-Z][a-z]{3,}"
+)
+_STATE = re.compile(
+    r"(?:^|[-_])(?:odd|even|first|last|active|selected|current|open|loaded|lazyloaded)$"
+    r"|^(?:tag|category|is|has)-|^(?:row|alt|bg)-?\d$",
+    re.IGNORECASE,
+)
+_UTILITY = re.compile(
+    r"[:\[/!]|^-?(?:[mp][trblxyse]?|[whdzfg]|gap|space|min|max|col|span|offset|order|top|left|right"
+    r"|inset|text|font|leading|tracking|bg|border|rounded|shadow|flex|grid|items|justify|align"
+    r"|self|overflow|float|pull|opacity|transition|duration|object|line|color|fw|fs|lh)-"
+    r"|^(?:flex|grid|block|inline|inline-block|inline-flex|hidden|relative|absolute|row|col|left"
+    r"|right|clearfix|container|truncate|border|rounded|shadow|group|uppercase|underline|grow"
+    r"|center|small|bold|span\d+|f\d)$"
+)
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W\d_a-zA-Z]+")
+
+
+class Hook(NamedTuple):
+    cost: float
+    predicate: str  # XPath, without the brackets
+    name: str  # the class, stem or attribute value
+
+
+def hooks_of(element: Element) -> tuple[Hook, ...]:
+    """The element's hooks, most lasting first."""
+    attributes = element.items()
+    return _hooks(tuple(attributes)) if attributes else ()
+
+
+def stable_classes(element: Element) -> tuple[str, ...]:
+    """The class names, less hashed, numbered and passing ones; a hashed name gives its stem."""
+    return _stable_classes(element.get("class", ""))
+
+
+def markup_words(element: Element) -> frozenset[str]:
+    """The words in which the page's author named the element: `postDate` gives post and date."""
+    return frozenset().union(*(words_of(h.name) for h in hooks_of(element) if h.cost < UTILITY))
+
+
+@lru_cache(maxsize=8192)
+def words_of(name: str) -> frozenset[str]:
+    return frozenset(word.lower() for word in _WORD.findall(name) if len(word) > 1)
+
+
+@lru_cache(maxsize=8192)
+def _stable_classes(classes: str) -> tuple[str, ...]:
+    return tuple(hook.name for hook in _class_hooks(classes) if hook.cost < HASHED)
+
+
+def _hooks(attributes: tuple[tuple[str, str], ...]) -> tuple[Hook, ...]:
+    found: tuple[Hook, ...] = ()
+    for name, value in attributes:
+        if name == "class":
+            found += _class_hooks(value)
+        elif (name in _NAMING or name.startswith("data-")) and len(value) < 64:
+            found += _attribute_hooks(name, value)
+    return found if len(found) < 2 else tuple(sorted(found, key=lambda hook: hook.cost))
+
+
+@lru_cache(maxsize=8192)
+def _attribute_hooks(name: str, value: str) -> tuple[Hook, ...]:
+    if not _NAME_LIKE.fullmatch(value) or not re.fullmatch(r"[a-z][a-z-]*", name):
+        return ()
+    if _hash_start(value) is not None:
+        return ()
+    says_little = name in ("role", "rel") or " " in value or value in ("true", "false")
+    cost = UTILITY if says_little else NAMED if name in _NAMING or "test" in name else STEM
+    return (Hook(cost, f"@{name}={literal(value)}", value.rpartition("/")[2]),)
+
+
+@lru_cache(maxsize=8192)
+def _class_hooks(classes: str) -> tuple[Hook, ...]:
+    names = dict.fromkeys(re.findall(r"[^ \t\r\n]+", classes))
+    return tuple(hook for name in names for hook in _hooks_of_class(name))
+
+
+@lru_cache(maxsize=16384)
+def _hooks_of_class(name: str) -> tuple[Hook, ...]:
+    if _UTILITY.search(name):
+        return (Hook(UTILITY, has_class(name), name),)
+    exact = Hook(HASHED, has_class(name), name)
+    if _STATE.search(name):
+        return (exact,)
+    start = _hash_start(name)
+    if start is None:
+        return (Hook(CLASS, has_class(name), name),)
+    stem = name[:start]
+    if sum(map(str.isalpha, stem)) < 4 or _SEGMENT.findall(name)[-1].isdigit() > ("sc-" in name):
+        return (exact,)
+    return Hook(STEM, f"contains(concat(' ',@class),{literal(f' {stem}')})", stem), exact
+
+
+def _hash_start(name: str) -> int | None:
+    """Where the generated part of a name begins, if it has one."""
+    if _GENERATOR.match(name):
+        return 0
+    for segment in _SEGMENT.finditer(name):
+        text = segment[0]
+        if len(text) >= 3 and (
+            _MIXED.search(text) or (len(text) > 3 and not _WORDS.fullmatch(text))
+        ):
+            return segment.start()
+    return None

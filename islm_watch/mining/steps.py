@@ -1,0 +1,35 @@
+"""Pieces of XPath that record paths and column routes share."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+
+from islm_watch.mining.hooks import Hook, hooks_of
+from islm_watch.page.selectors import literal
+from islm_watch.page.tree import Element
+
+
+@lru_cache(maxsize=1024)
+def name_test(tag: str) -> str:
+    """Word's `o:p` and the like are no XPath names."""
+    return tag if re.fullmatch(r"[A-Za-z_][A-Za-z0-9_.-]*", tag) else f"*[name()={literal(tag)}]"
+
+
+def text_test(element: Element) -> str:
+    text = re.sub(r"[ \t\r\n]+", " ", "".join(element.itertext())).strip(" ")
+    return f"normalize-space()={literal(text)}"
+
+
+def label_test(label: Element) -> str:
+    """True of an element that follows this label."""
+    return f"preceding-sibling::*[1][{text_test(label)}]"
+
+
+def shared_hooks(elements: Sequence[Element]) -> list[Hook]:
+    shared = list(hooks_of(elements[0]))
+    for element in elements[1:]:
+        if not shared:
+            break
+        own = hooks_of(element)
+        shared = [hook for hook in shared if hook in own]
+    return shared
