@@ -1,0 +1,201 @@
+"""The tables. A released step never changes: a later release adds another to `STEPS`.
+
+Times that people read are ISO 8601 text in UTC; deadlines are Unix seconds. JSON is written by
+`serial.to_json`, which keeps each number's digits.
+"""
+
+MIGRATION_SET = "islm-watch"
+
+_WATCHES = """
+CREATE TABLE watches (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    name TEXT NOT NULL UNIQUE COLLATE NOCASE,
+    url TEXT NOT NULL DEFAULT '',          -- as configured, with ${NAME} unresolved
+    tags TEXT NOT NULL DEFAULT '[]',
+    enabled INTEGER NOT NULL DEFAULT 1,
+    configured INTEGER NOT NULL DEFAULT 1, -- 0 once it is taken out of the YAML
+    status TEXT NOT NULL DEFAULT 'new',    -- 'new', or the last check's status
+    reason TEXT,
+    status_since TEXT,
+    paused INTEGER NOT NULL DEFAULT 0,
+    failures INTEGER NOT NULL DEFAULT 0,   -- broken or unavailable checks in a row
+    checks INTEGER NOT NULL DEFAULT 0,     -- the number of the last run
+    checked_at TEXT,
+    trusted_at TEXT,                       -- the last check that gave records
+    changed_at TEXT,
+    record_count INTEGER NOT NULL DEFAULT 0,
+    rule_version INTEGER,                  -- the active one
+    lost_fields TEXT NOT NULL DEFAULT '[]',
+    pending_repair INTEGER,                -- the repair that waits for the user
+    recent TEXT NOT NULL DEFAULT '',       -- a letter for each recent run, oldest first
+    revision INTEGER NOT NULL DEFAULT 0,   -- a result counts only for the revision that it saw
+    seq INTEGER NOT NULL DEFAULT 0         -- `clock.seq` when this row was last written
+);
+CREATE INDEX watches_by_seq ON watches (seq);
+CREATE INDEX paused_watches ON watches (id) WHERE paused;
+
+-- Lets a reader fetch only the watches that were written since it last looked.
+CREATE TABLE clock (seq INTEGER NOT NULL, removals INTEGER NOT NULL);
+INSERT INTO clock VALUES (0, 0);
+CREATE TRIGGER watch_added AFTER INSERT ON watches BEGIN
+    UPDATE clock SET seq = seq + 1;
+    UPDATE watches SET seq = (SELECT seq FROM clock) WHERE id = new.id;
+END;
+CREATE TRIGGER watch_written AFTER UPDATE ON watches WHEN new.seq = old.seq BEGIN
+    UPDATE clock SET seq = seq + 1;
+    UPDATE watches SET seq = (SELECT seq FROM clock) WHERE id = new.id;
+END;
+CREATE TRIGGER watch_removed AFTER DELETE ON watches BEGIN
+    UPDATE clock SET seq = seq + 1, removals = removals + 1;
+END;
+
+-- What the last checks saw, apart from `watches` so that an overview reads short rows.
+CREATE TABLE sightings (
+    watch_id INTEGER PRIMARY KEY REFERENCES watches ON DELETE CASCADE,
+    settings_digest TEXT,   -- these three describe the last check, and only if it was trusted
+    body_digest TEXT,
+    validators TEXT,
+    good_page INTEGER,      -- the last page that verified
+    good_page_at TEXT,
+    last_page INTEGER       -- the last page that the site gave, where it did not verify
+);
+
+CREATE TABLE verdicts (
+    watch_id INTEGER PRIMARY KEY REFERENCES watches ON DELETE CASCADE,
+    verdict TEXT NOT NULL
+);
+
+CREATE TABLE runs (
+    watch_id INTEGER NOT NULL REFERENCES watches ON DELETE CASCADE,
+    number INTEGER NOT NULL,
+    at TEXT NOT NULL,
+    status TEXT NOT NULL,
+    reason TEXT,
+    rule_version INTEGER,
+    record_count INTEGER NOT NULL,
+    change_count INTEGER NOT NULL,
+    seconds REAL NOT NULL,
+    PRIMARY KEY (watch_id, number)
+) WITHOUT ROWID;
+"""
+
+_DATA = """
+CREATE TABLE records (
+    id INTEGER PRIMARY KEY,
+    watch_id INTEGER NOT NULL REFERENCES watches ON DELETE CASCADE,
+    key TEXT NOT NULL,
+    position INTEGER,         -- on the page, from 1; NULL once the record is gone
+    data TEXT NOT NULL,       -- typed values
+    raw TEXT NOT NULL,        -- the page's own text
+    first_data TEXT,          -- the values when first seen; NULL while they are still `data`
+    first_run INTEGER NOT NULL,
+    first_seen TEXT NOT NULL,
+    changed_at TEXT,
+    gone_at TEXT,
+    UNIQUE (watch_id, key)
+);
+CREATE INDEX current_records ON records (watch_id, position) WHERE position IS NOT NULL;
+CREATE INDEX gone_records ON records (watch_id, gone_at) WHERE gone_at IS NOT NULL;
+
+CREATE TABLE changes (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    watch_id INTEGER NOT NULL REFERENCES watches ON DELETE CASCADE,
+    run INTEGER NOT NULL,
+    at TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    key TEXT NOT NULL,
+    data TEXT NOT NULL,       -- the whole record now; a removed record's last values
+    raw TEXT NOT NULL,
+    old TEXT NOT NULL,        -- only the fields that differ
+    old_raw TEXT NOT NULL,
+    slid_off INTEGER NOT NULL DEFAULT 0,
+    rule_version INTEGER
+);
+CREATE INDEX changes_by_watch ON changes (watch_id, id);
+CREATE INDEX changes_by_record ON changes (watch_id, key, id);
+"""
+
+_RULES = """
+CREATE TABLE rule_versions (
+    watch_id INTEGER NOT NULL REFERENCES watches ON DELETE CASCADE,
+    number INTEGER NOT NULL,
+    created_at TEXT NOT NULL,
+    origin TEXT NOT NULL,
+    spec_digest TEXT NOT NULL,
+    rules TEXT NOT NULL,
+    rolled_back INTEGER NOT NULL DEFAULT 0,
+    left_run INTEGER,         -- the last run before another version took over,
+    left_records BLOB,        -- and the list at that time, compressed: a rollback returns to it
+    PRIMARY KEY (watch_id, number)
+);
+
+CREATE TABLE profiles (
+    watch_id INTEGER NOT NULL REFERENCES watches ON DELETE CASCADE,
+    version INTEGER NOT NULL,
+    profile TEXT NOT NULL,
+    PRIMARY KEY (watch_id, version)
+);
+
+CREATE TABLE repairs (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    watch_id INTEGER NOT NULL REFERENCES watches ON DELETE CASCADE,
+    at TEXT NOT NULL,
+    state TEXT NOT NULL,      -- applied, pending, approved, rejected, rolled back, superseded
+    decided_at TEXT,
+    summary TEXT NOT NULL,
+    from_version INTEGER NOT NULL,
+    to_version INTEGER,
+    fingerprint TEXT NOT NULL,
+    page_before INTEGER,
+    page_after INTEGER,
+    verdict TEXT,
+    repair TEXT NOT NULL      -- old and new rules, and the evidence
+);
+CREATE INDEX repairs_by_watch ON repairs (watch_id, id);
+
+CREATE TABLE rejections (
+    watch_id INTEGER NOT NULL REFERENCES watches ON DELETE CASCADE,
+    fingerprint TEXT NOT NULL,
+    PRIMARY KEY (watch_id, fingerprint)
+) WITHOUT ROWID;
+"""
+
+_PAGES = """
+CREATE TABLE pages (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    watch_id INTEGER NOT NULL REFERENCES watches ON DELETE CASCADE,
+    digest TEXT NOT NULL,
+    fetched_at TEXT NOT NULL,
+    documents BLOB NOT NULL,  -- all pages of the list, as MessagePack in zstd
+    UNIQUE (watch_id, digest)
+);
+
+-- Pages fetched while a watch was broken, which wait to be read with the repaired rules.
+CREATE TABLE backlog (
+    id INTEGER PRIMARY KEY,
+    watch_id INTEGER NOT NULL REFERENCES watches ON DELETE CASCADE,
+    page_id INTEGER NOT NULL,
+    fetched_at TEXT NOT NULL
+);
+CREATE INDEX backlog_by_watch ON backlog (watch_id, id);
+"""
+
+_MANNERS = """
+CREATE TABLE origins (key TEXT PRIMARY KEY, state TEXT NOT NULL);  -- Retry-After and robots.txt
+
+CREATE TABLE schedule (
+    watch_id INTEGER PRIMARY KEY REFERENCES watches ON DELETE CASCADE,
+    next_due REAL NOT NULL,
+    plan TEXT NOT NULL,       -- digest of the interval or cron line that gave `next_due`
+    settings TEXT NOT NULL,   -- digest of the request and rules; an edit is checked at once
+    failures INTEGER NOT NULL DEFAULT 0
+);
+CREATE TRIGGER watch_planned AFTER INSERT ON schedule BEGIN
+    UPDATE watches SET seq = seq WHERE id = new.watch_id;
+END;
+CREATE TRIGGER watch_replanned AFTER UPDATE OF next_due ON schedule BEGIN
+    UPDATE watches SET seq = seq WHERE id = new.watch_id;
+END;
+"""
+
+STEPS = {"0001_initial": _WATCHES + _DATA + _RULES + _PAGES + _MANNERS}

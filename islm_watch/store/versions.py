@@ -1,0 +1,81 @@
+"""Rule versions, what each one learned, and the last verdict."""
+
+import sqlite3
+from typing import NamedTuple
+
+from islm_watch.rules.tree import RuleTree, RuleVersion
+from islm_watch.serial import from_json, to_json
+from islm_watch.store.database import Database
+from islm_watch.store.errors import NotStoredError
+from islm_watch.store.watches import WatchRow
+from islm_watch.verify.model import Profile, Verdict
+
+_SELECT = """SELECT number, rules, origin, spec_digest, created_at, rolled_back
+    FROM rule_versions WHERE watch_id = ?"""
+
+
+class StoredVersion(NamedTuple):
+    version: RuleVersion
+    created_at: str
+    rolled_back: bool
+
+
+def all_versions(db: Database, watch_id: int) -> list[StoredVersion]:
+    """Oldest first."""
+    return [_stored(row) for row in db.rows(f"{_SELECT} ORDER BY number", [watch_id])]
+
+
+def get_version(db: Database, watch: WatchRow, number: int | None = None) -> StoredVersion:
+    """The active version by default. Raises `NotStoredError`."""
+    if watch.rule_version is None:
+        raise NotStoredError(f"{watch.name} has no rules yet: no check of it has succeeded")
+    wanted = watch.rule_version if number is None else number
+    if row := db.row(f"{_SELECT} AND number = ?", [watch.id, wanted]):
+        return _stored(row)
+    last = last_version(db, watch.id)
+    raise NotStoredError(f"{watch.name} has no rule version {number}; the newest is {last}")
+
+
+def last_version(db: Database, watch_id: int) -> int:
+    return db.value("SELECT max(number) FROM rule_versions WHERE watch_id = ?", [watch_id]) or 0
+
+
+def save_version(db: Database, watch_id: int, version: RuleVersion, at: str) -> None:
+    db.execute(
+        """INSERT INTO rule_versions (watch_id, number, created_at, origin, spec_digest, rules)
+        VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET rules = excluded.rules""",
+        [watch_id, version.number, at, version.origin, version.spec_digest, to_json(version.rules)],
+    )
+
+
+def load_profile(db: Database, watch_id: int, version: int | None) -> Profile | None:
+    query = "SELECT profile FROM profiles WHERE watch_id = ? AND version = ?"
+    text = db.value(query, [watch_id, version])
+    return None if text is None else from_json(text, Profile)
+
+
+def save_profile(db: Database, watch_id: int, version: int, profile: Profile) -> None:
+    db.execute(
+        "INSERT INTO profiles VALUES (?, ?, ?)"
+        " ON CONFLICT DO UPDATE SET profile = excluded.profile",
+        [watch_id, version, to_json(profile)],
+    )
+
+
+def last_verdict(db: Database, watch_id: int) -> Verdict | None:
+    text = db.value("SELECT verdict FROM verdicts WHERE watch_id = ?", [watch_id])
+    return None if text is None else from_json(text, Verdict)
+
+
+def save_verdict(db: Database, watch_id: int, verdict: Verdict) -> None:
+    db.execute(
+        """INSERT INTO verdicts VALUES (?, ?)
+        ON CONFLICT DO UPDATE SET verdict = excluded.verdict WHERE verdict != excluded.verdict""",
+        [watch_id, to_json(verdict)],
+    )
+
+
+def _stored(row: sqlite3.Row) -> StoredVersion:
+    number, rules, origin, spec_digest, created_at, rolled_back = row
+    version = RuleVersion(number, from_json(rules, RuleTree), origin, spec_digest)
+    return StoredVersion(version, created_at, bool(rolled_back))
