@@ -7,6 +7,10 @@ from msgspec import Struct
 
 FieldType: TypeAlias = Literal["text", "url", "image", "number", "price", "date", "availability"]
 
+DecimalMark: TypeAlias = Literal[".", ","]
+DateOrder: TypeAlias = Literal["DMY", "MDY", "YMD"]
+Availability: TypeAlias = Literal["in_stock", "out_of_stock", "preorder", "backorder"]
+
 # str, Decimal, int, None, or a list of them for a `many` field. Dates are ISO 8601 strings.
 Value: TypeAlias = Any
 
@@ -14,9 +18,9 @@ Value: TypeAlias = Any
 class ValueFormat(Struct, frozen=True, omit_defaults=True):
     """What is learned once for a field, so that no single value is guessed at."""
 
-    decimal: Literal[".", ","] | None = None
-    date_order: Literal["DMY", "MDY", "YMD"] | None = None
-    language: str | None = None
+    decimal: DecimalMark | None = None
+    date_order: DateOrder | None = None
+    language: str | None = None  # a tag such as `de` or `en-CA`: month names, and whose `$` it is
 
 
 class Reading(NamedTuple):

@@ -1,0 +1,78 @@
+"""Read the one number or price that a text holds."""
+
+import re
+from decimal import Decimal
+
+from islm_watch.values.amounts import Amount, find_amounts
+from islm_watch.values.currencies import currency_code
+from islm_watch.values.folding import fold, plain
+from islm_watch.values.model import Reading, ValueFormat
+from islm_watch.values.separators import value_of
+
+_FREE = frozenset(
+    """free;free to play;free of charge;for free;no charge;gratis;grátis;gratuit;gratuite;gratuito;\
+gratuita;kostenlos;kostenfrei;zu verschenken;zdarma;za darmo;bezpłatnie;ücretsiz;ilmainen;ingyenes;\
+бесплатно;безкоштовно;δωρεάν;無料;免费;免費;무료;miễn phí;ฟรี;مجاني""".split(";")  # noqa: SIM905
+)
+_ASIDE = re.compile(r"(?<=\S) ?\([^()]*\)")
+_CENTS = re.compile(r"[.,]\d\d$")
+_RANGE_START = re.compile(r"\d[kK]? ?(?:[-–—~〜]|to|bis|à|a) ?$")
+# "$12 99" has lost its decimal mark, "$10-20" is a range and "12^" had raised digits.
+_RUNS_ON = re.compile(r"\^| \d\d(?![\w%.,])(?! \w)| ?(?:[-–—~〜]|to) ?\d[\d.,]*(?![\d.,]| ?%)")
+_UNREAD = Reading(None)
+
+
+def is_free(text: str) -> bool:
+    return fold(text).strip("!.* ") in _FREE
+
+
+def sole_number(text: str) -> Amount | None:
+    """The only amount of a plain text, leaving aside those in brackets."""
+    amounts = find_amounts(text)
+    if len(amounts) > 1:
+        amounts = find_amounts(_without_asides(text))
+    if len(amounts) != 1 or text.startswith("^", amounts[0].end):
+        return None
+    return amounts[0]
+
+
+def sole_price(text: str) -> Amount | None:
+    """The only price of a plain text; a range, or an old price beside the new, has none."""
+    amounts = find_amounts(text)
+    priced = [amount for amount in amounts if amount.sign]
+    if len(priced) > 1 and "(" in text:
+        priced = [amount for amount in find_amounts(_without_asides(text)) if amount.sign]
+    if not priced:
+        return amounts[0] if len(amounts) == 1 and _is_bare_price(text, amounts[0]) else None
+    price = priced[0]
+    if any((other.digits, other.sign) != (price.digits, price.sign) for other in priced[1:]):
+        return None
+    is_part = _RUNS_ON.match(text, price.end) or _RANGE_START.search(text, 0, price.start)
+    return None if is_part else price
+
+
+def read_number(text: str, form: ValueFormat) -> Reading:
+    amount = sole_number(plain(text))
+    return Reading(value_of(amount, form.decimal, form.language)) if amount else _UNREAD
+
+
+def read_price(text: str, form: ValueFormat) -> Reading:
+    amount = sole_price(plain(text))
+    if amount is None:
+        return Reading(Decimal(0)) if is_free(text) else _UNREAD
+    value = value_of(amount, form.decimal, form.language)
+    if value is None:
+        return _UNREAD
+    return Reading(value, currency_code(amount.sign, form.language))
+
+
+def _without_asides(text: str) -> str:
+    return _ASIDE.sub(lambda aside: " " * len(aside[0]), text)
+
+
+def _is_bare_price(text: str, amount: Amount) -> bool:
+    """Without a currency, digits among words are a price only with cents or after a label."""
+    before, after = text[: amount.start].strip(), text[amount.end :].strip(" *+")
+    if after.startswith(("%", "^")):
+        return False
+    return bool(_CENTS.search(amount.digits)) or (not after and before[-1:] in ("", ":"))
