@@ -8,13 +8,22 @@ from islm_watch.mining.regions import furniture_of
 from islm_watch.mining.survey import CONTROL, DIGIT, HEADING, IMAGE, LINK, Survey
 from islm_watch.mining.waves import dice
 
+
 WEIGHTS = {
-    "count": 1.0,
-    "text": 1.0,
-    "slots": 1.0,
-    "furniture": -3.0,
-    "likeness": 4.0,
-    "evenness": 1.0,
+    "count": 3.6,
+    "text": 1.9,
+    "furniture": -4.5,
+    "likeness": 1.2,
+    "slots": 2.8,
+    "worst": 6.8,
+    "record_tag": 2.7,
+    "single": -5.6,
+    "image": 2.5,
+    "repetition": -2.4,
+    "scattered": -1.8,
+    "few": -3.7,
+    "digit": 1.5,
+    "link": 1.5,
 }
 
 

@@ -1,0 +1,60 @@
+"""Fields that move by themselves: ranks, counters and relative times."""
+
+import re
+from datetime import UTC, datetime
+from itertools import pairwise
+
+from islm_watch.mining.annotation import spread
+from islm_watch.mining.column_model import Column
+from islm_watch.mining.field_names import markup_names, unit_of
+from islm_watch.mining.field_noise import SAMPLED
+from islm_watch.values.model import FieldType, ValueFormat
+from islm_watch.values.read import read_value
+
+_RANK = re.compile(r"[#№(]?\s*(\d{1,6})\s*[.):]?")
+_COUNTED = re.compile(
+    r"(?<![a-z])(?:views?|hits?|reads?|visits?|clicks?|comments?|repl(?:y|ies)|answers?|posts|likes?"
+    r"|(?:up)?votes?|points?|score|stars?|stargazers|forks?|watchers|followers|downloads?|reviews?"
+    r"|ratings|shares|sold|aufrufe|zugriffe|kommentare?|antworten|bewertungen|vues?|commentaires?"
+    r"|réponses?|avis|vistas|visitas|comentarios?|respuestas|visualizações|comentários?)(?![a-z])"
+    r"|просмотр|комментар|отзыв|浏览|阅读|点击|评论|回复|点赞|閲覧|コメント|조회|댓글|추천"
+)
+_LONGEST_COUNTER = 30  # characters
+_ANY_DAY = datetime(2000, 1, 1, tzinfo=UTC)  # whether a time is relative does not depend on when
+
+
+def is_volatile(column: Column, kind: FieldType, language: str | None) -> bool:
+    if kind not in ("text", "number", "date"):
+        return False
+    texts = [cell.text for cell in spread(column.filled, SAMPLED)]
+    return (
+        _is_rank(column) or _is_counter(column, kind, texts) or _is_relative(kind, texts, language)
+    )
+
+
+def _is_rank(column: Column) -> bool:
+    """Numbers that count up with the rows. Those that count down are ids, newest first."""
+    found = [_RANK.fullmatch(cell.text) for cell in column.filled]
+    numbers = [int(match[1]) for match in found if match]
+    steps = [after - before for before, after in pairwise(numbers)]
+    if len(numbers) < len(found) or not steps or numbers[0] % 5 > 1 or numbers[0] > 1001:
+        return False
+    return min(steps) >= 0 and 2 * steps.count(1) > len(steps)
+
+
+def _is_counter(column: Column, kind: FieldType, texts: list[str]) -> bool:
+    counts = [t for t in texts if len(t) <= _LONGEST_COUNTER and any(map(str.isdigit, t))]
+    if kind == "date" or 2 * len(counts) <= len(texts):
+        return False
+    if 2 * sum(bool(_COUNTED.search(text.lower())) for text in counts) > len(counts):
+        return True
+    clues = [column.annotation or "", unit_of(column) or "", *markup_names(column)[:2]]
+    return kind == "number" and bool(_COUNTED.search(" ".join(clues).lower()))
+
+
+def _is_relative(kind: FieldType, texts: list[str], language: str | None) -> bool:
+    """One relative time marks a date, as lists write "2 hours ago" only for their newest."""
+    form = ValueFormat(language=language)
+    dated = [text for text in texts if len(text) <= 3 * _LONGEST_COUNTER]
+    relative = sum(read_value(text, "date", form, _ANY_DAY).relative for text in dated)
+    return relative > (0 if kind == "date" else len(texts) / 2)
