@@ -22,3 +22,4 @@ class Request(Struct, frozen=True, omit_defaults=True):
     next: str | None = None  # XPath
     render: bool = False
     wait_for: str | None = None  # XPath
+    scroll: int = 0  # times to scroll to the end of a rendered page

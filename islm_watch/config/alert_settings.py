@@ -1,0 +1,168 @@
+"""The settings that say who is told of what."""
+
+from functools import cache, partial
+from typing import Any, get_args
+
+from islm_watch.changes.model import ChangeKind
+from islm_watch.config.addresses import WEB_SCHEMES, checked_url, scheme_of
+from islm_watch.config.kinds import (
+    SECRET,
+    STRING,
+    TEXT,
+    WHOLE_TEXT,
+    block_of,
+    choice,
+    duration,
+    list_of,
+    or_switch,
+    read_secret,
+    whole_number,
+)
+from islm_watch.config.model import Alert, Destination, Health
+from islm_watch.config.nodes import Mapping, Node, Scalar
+from islm_watch.config.problems import BadValueError
+from islm_watch.config.reading import FAILED, Kind, Reading, Setting, Table, table_schema, usable
+from islm_watch.config.request_settings import HEADERS, read_path
+from islm_watch.config.secrets import remember_headers, remember_literal, resolve
+
+
+def _read_apprise(node: Node, reading: Reading) -> Destination:
+    url = read_secret(node, reading).strip()
+    if not url.startswith("${") and scheme_of(url) is None:
+        raise BadValueError(
+            "expected an Apprise URL such as ntfy://topic, a ${VARIABLE}, `webhook: URL` "
+            "or `command: [...]`"
+        )
+    remember_literal(url)
+    reading.deferred.append((lambda: check_apprise(resolve(url)), node.line))
+    return Destination("apprise", url)
+
+
+@cache
+def check_apprise(url: str) -> None:
+    from apprise import Apprise  # takes a third of a second
+
+    if not Apprise().add(url):
+        scheme = scheme_of(url)
+        if scheme in WEB_SCHEMES:
+            raise BadValueError("Apprise does not know this address; write `webhook: URL`")
+        what = f"this {scheme}:// URL" if scheme else "this value, which is no URL"
+        raise BadValueError(f"Apprise cannot use {what}; check the service's name and its parts")
+
+
+def _read_webhook(node: Node, reading: Reading) -> str:
+    url = checked_url(read_secret(node, reading).strip(), WEB_SCHEMES)
+    reading.deferred.append((lambda: checked_url(resolve(url), WEB_SCHEMES), node.line))
+    return url
+
+
+_ARGUMENTS = list_of(SECRET, "command")
+
+
+def _read_command(node: Node, reading: Reading) -> tuple[str, ...]:
+    if isinstance(node, Scalar) and " " in node.text:
+        raise BadValueError("there is no shell; give a list of words, as in [./notify.sh, --all]")
+    argv: tuple[str, ...] = _ARGUMENTS.read(node, reading)
+    if not argv or not argv[0]:
+        raise BadValueError("name a program, as in [./notify.sh]")
+    reading.deferred.append((partial(_check_program, argv[0], reading), node.line))
+    return argv
+
+
+def _check_program(program: str, reading: Reading) -> None:
+    from shutil import which
+
+    name = resolve(program)
+    if which(reading.folder / name if "/" in name else name) is None:
+        raise BadValueError(
+            f"{program} is missing or not executable; a path is counted from the config file"
+        )
+
+
+DESTINATION_SETTINGS: Table = {
+    "webhook": Setting(Kind(_read_webhook, STRING), "POST the JSON to this URL.", "url post"),
+    "command": Setting(
+        Kind(_read_command, _ARGUMENTS.schema), "Run this, with the JSON as input.", "run exec"
+    ),
+    "headers": Setting(HEADERS, "Headers for the webhook."),
+    "timeout": Setting(duration(0.01, bare_seconds=True), "The longest that one attempt may take."),
+}
+
+
+def _read_destination(node: Node, reading: Reading) -> Any:
+    if not isinstance(node, Mapping):
+        return _read_apprise(node, reading)
+    earlier = len(reading.problems)
+    given = usable(reading.section(node, DESTINATION_SETTINGS, "a destination"))
+    if len(reading.problems) > earlier:
+        return FAILED
+    if ("webhook" in given) == ("command" in given):
+        raise BadValueError("give either `webhook` or `command`; begin each with its own dash")
+    if "webhook" in given:
+        remember_headers(given.get("headers", {}))
+        return Destination("webhook", given.pop("webhook"), **given)
+    if "headers" in given:
+        raise BadValueError("only a webhook has `headers`")
+    return Destination("command", argv=given.pop("command"), cwd=str(reading.folder), **given)
+
+
+_DESTINATION = Kind(_read_destination, {"anyOf": [STRING, table_schema(DESTINATION_SETTINGS)]})
+_DESTINATIONS = list_of(_DESTINATION, "notify")
+ALERT_SETTINGS: Table = {
+    "when": Setting(list_of(choice(get_args(ChangeKind)), "when"), "Kinds of change.", "on event"),
+    "where": Setting(WHOLE_TEXT, "An SQLite expression over the fields.", "if condition filter"),
+    "notify": Setting(_DESTINATIONS, "Where this alert goes, instead of the watch's."),
+}
+
+
+def _read_alert(node: Node, reading: Reading) -> tuple[Alert, int]:
+    """With the line of its condition, which is checked once the watch's fields are known."""
+    if not isinstance(node, Mapping) or not node.values:
+        raise BadValueError("an alert is written like `when: added` or `where: price < 20`")
+    earlier = len(reading.problems)
+    alert = Alert(**usable(reading.section(node, ALERT_SETTINGS, "an alert")))
+    if not (alert.when or alert.where) and len(reading.problems) == earlier:
+        raise BadValueError("an alert needs `when`, `where` or both")
+    return alert, node.lines.get("where", node.line)
+
+
+TEMPLATE_SETTINGS: Table = {
+    "title": Setting(TEXT, "The message's title.", "subject"),
+    "line": Setting(TEXT, "The line for one change.", "body message text change"),
+}
+_TEMPLATE = block_of(TEMPLATE_SETTINGS, "`template`")
+
+
+def _read_template(node: Node, reading: Reading) -> Any:
+    if isinstance(node, Mapping):
+        return _TEMPLATE.read(node, reading)
+    return {"line": TEXT.read(node, reading)}
+
+
+HEALTH_SETTINGS: Table = {
+    "failures": Setting(
+        whole_number(1, 10_000), "Unavailable checks in a row before an alert.", "after max_tries"
+    ),
+    "remind": Setting(
+        or_switch(duration(1), on=Health().remind, off=False), "Time between reminders."
+    ),
+}
+_HEALTH = block_of(HEALTH_SETTINGS, "`health`")
+
+NOTIFY_SETTINGS: Table = {
+    "notify": Setting(_DESTINATIONS, "Where alerts go.", "notifications webhook email command"),
+    "alerts": Setting(
+        list_of(Kind(_read_alert, table_schema(ALERT_SETTINGS)), "alerts"),
+        "Which changes are sent.",
+        "when where conditions triggers",
+    ),
+    "template": Setting(
+        Kind(_read_template, {"anyOf": [STRING, _TEMPLATE.schema]}), "Your own wording.", "message"
+    ),
+    "health": Setting(
+        or_switch(_HEALTH, on={"enabled": True}, off={"enabled": False}),
+        "Alerts on the watch's own state.",
+        "failures max_tries remind alert_after",
+    ),
+    "feed": Setting(Kind(read_path, STRING), "An Atom file to keep current.", "rss atom"),
+}

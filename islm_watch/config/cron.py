@@ -1,0 +1,115 @@
+"""Cron lines, with the meaning that crontab(5) gives them."""
+
+import re
+from datetime import date
+from functools import lru_cache
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from islm_watch.config.problems import BadValueError, quoted, suggestion
+
+
+class Cron(Struct, frozen=True):
+    line: str
+    minutes: frozenset[int]
+    hours: frozenset[int]
+    days: frozenset[int]
+    months: frozenset[int]
+    weekdays: frozenset[int]  # 0 is Sunday
+    either_day: bool  # neither day field begins with `*`, so matching one of them is enough
+    fixed_time: bool  # neither minute nor hour begins with `*`: once, even if the clock changes
+
+    def runs_on(self, day: date) -> bool:
+        matches = (day.day in self.days, day.isoweekday() % 7 in self.weekdays)
+        return day.month in self.months and (any(matches) if self.either_day else all(matches))
+
+
+class _Column(NamedTuple):
+    title: str
+    low: int
+    high: int
+    names: str = ""
+
+
+_WEEKDAY = _Column("weekday", 0, 7, "sunday monday tuesday wednesday thursday friday saturday")
+_MONTHS = "january february march april may june july august september october november december"
+_COLUMNS = (
+    _Column("minute", 0, 59),
+    _Column("hour", 0, 23),
+    _Column("day", 1, 31),
+    _Column("month", 1, 12, _MONTHS),
+    _WEEKDAY,
+)
+_NICKNAMES = {
+    "@hourly": "0 * * * *",
+    "@daily": "0 0 * * *",
+    "@midnight": "0 0 * * *",
+    "@weekly": "0 0 * * 0",
+    "@monthly": "0 0 1 * *",
+    "@yearly": "0 0 1 1 *",
+    "@annually": "0 0 1 1 *",
+}
+_DAYS_IN_MONTH = (31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31)
+_RANGE = re.compile(r"(?:\*|(\w{1,9})(?:-(\w{1,9}))?)(?:/(\d{1,3}))?", re.ASCII)
+
+
+@lru_cache(maxsize=1024)
+def parse_cron(line: str) -> Cron:
+    parts = _five_parts(line)
+    minutes, hours, days, months, weekdays = map(_column_values, parts, _COLUMNS)
+    starred = [part.startswith("*") for part in parts]
+    either_day = not (starred[2] or starred[4])
+    if not either_day and min(days) > max(_DAYS_IN_MONTH[month - 1] for month in months):
+        raise BadValueError(f"{quoted(line)} never comes: those months have no such day")
+    weekdays = frozenset(day % 7 for day in weekdays)
+    fixed_time = not (starred[0] or starred[1])
+    written = " ".join(line.split())
+    return Cron(written, minutes, hours, days, months, weekdays, either_day, fixed_time)
+
+
+def _five_parts(line: str) -> list[str]:
+    written = line.strip().lower()
+    if written.startswith("@") and written not in _NICKNAMES:
+        raise BadValueError(f"{quoted(line)} is not a schedule{suggestion(written, _NICKNAMES)}")
+    parts = _NICKNAMES.get(written, written).split()
+    if len(parts) != len(_COLUMNS):
+        raise BadValueError(
+            f"a cron line has five parts (minute hour day month weekday), but {quoted(line)} "
+            f"has {len(parts)}; for example: 0 8 * * mon-fri"
+        )
+    return parts
+
+
+def _column_values(part: str, column: _Column) -> frozenset[int]:
+    return frozenset(value for item in part.split(",") for value in _range(item, column))
+
+
+def _range(item: str, column: _Column) -> range:
+    match = _RANGE.fullmatch(item)
+    if match is None or int(match[3] or 1) == 0:
+        raise BadValueError(
+            f"{quoted(item)} is no {column.title}; write a number, *, a range (1-5) or a step (*/2)"
+        )
+    first, last, step = match.groups()
+    start = _number(first, column) if first else column.low
+    stop = _number(last, column) if last else start if first and not step else column.high
+    if column is _WEEKDAY and stop == 0 < start:
+        stop = 7  # fri-sun
+    if stop < start:
+        both = f"{start}-{column.high},{column.low}-{stop}"
+        raise BadValueError(f"the {column.title} range {item} runs backwards; write {both}")
+    if int(step or 1) > column.high + 1:
+        raise BadValueError(f"the step in {item} is past the last {column.title}; use `every`")
+    return range(start, stop + 1, int(step or 1))
+
+
+def _number(word: str, column: _Column) -> int:
+    names = column.names.split()
+    for number, name in enumerate(names, column.low):
+        if len(word) >= len("mon") and name.startswith(word):
+            return number
+    if word.isdigit() and column.low <= int(word) <= column.high:
+        return int(word)
+    by_name = f" or {names[0][:3]} to {names[-1][:3]}" if names else ""
+    raise BadValueError(f"{word} is no {column.title}; use {column.low} to {column.high}{by_name}")

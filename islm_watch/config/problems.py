@@ -1,0 +1,62 @@
+"""Mistakes in a config, each with its place and a suggestion."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from islm_watch.errors import IslmWatchError
+
+SHOWN_CHARACTERS = 60  # of a value quoted in a message: enough to recognise it
+
+
+class Problem(NamedTuple):
+    file: Path
+    line: int
+    message: str
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}: {self.message}"
+
+
+class ConfigError(IslmWatchError):
+    """The config cannot be found, read or changed."""
+
+
+class BadValueError(ConfigError):
+    """A value that makes no sense; whoever read it adds the place."""
+
+
+class InvalidConfigError(ConfigError):
+    """Every mistake that was found, in the order of the files."""
+
+    def __init__(self, problems: Iterable[Problem]) -> None:
+        self.problems = sorted(dict.fromkeys(problems), key=lambda problem: problem[:2])
+        lines = [str(problem) for problem in self.problems]
+        if len(lines) > 1:
+            lines.insert(0, f"{len(lines)} mistakes in the config")
+        super().__init__("\n".join(lines))
+
+
+class UnknownWatchError(ConfigError):
+    def __init__(self, name: str, known: Iterable[str]) -> None:
+        super().__init__(f"there is no watch named {quoted(name)}{suggestion(name, known)}")
+
+
+def quoted(text: str) -> str:
+    return repr(text if len(text) <= SHOWN_CHARACTERS else text[:SHOWN_CHARACTERS] + "…")
+
+
+def closest(word: str, known: Iterable[str]) -> str | None:
+    from difflib import get_close_matches  # only mistakes need it
+
+    by_folded = {name.casefold(): name for name in known}
+    matches = get_close_matches(word.casefold()[:SHOWN_CHARACTERS], by_folded, n=1, cutoff=0.7)
+    return by_folded[matches[0]] if matches else None
+
+
+def suggestion(word: str, known: Iterable[str], *, listed: int = 12) -> str:
+    """The end of a message: the nearest of the known words, or all of them if they are few."""
+    names = list(known)
+    if match := closest(word, names):
+        return f"; did you mean {match!r}?"
+    return f"; choose from {', '.join(names)}" if 0 < len(names) <= listed else ""

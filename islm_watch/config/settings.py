@@ -1,0 +1,125 @@
+"""The tables of a watch's settings and of the top-level ones."""
+
+import re
+from functools import cache, partial
+
+from islm_watch.config.addresses import scheme_of
+from islm_watch.config.alert_settings import NOTIFY_SETTINGS
+from islm_watch.config.cron import parse_cron
+from islm_watch.config.fields import FIELDS
+from islm_watch.config.kinds import (
+    FLAG,
+    SECRET,
+    STRING,
+    TEXT,
+    block_of,
+    choice,
+    duration,
+    list_of,
+    or_switch,
+    parsed,
+    read_secret,
+    whole_number,
+)
+from islm_watch.config.model import Listen, Retention
+from islm_watch.config.nodes import Node
+from islm_watch.config.problems import BadValueError, closest, quoted
+from islm_watch.config.reading import Kind, Reading, Setting, Table
+from islm_watch.config.request_settings import REQUEST_SETTINGS, check_exists, read_path
+from islm_watch.config.selectors import SELECTOR
+
+HIGHEST_PORT = 65535
+
+
+@cache
+def _known_zone(name: str) -> str:
+    from zoneinfo import ZoneInfo, available_timezones
+
+    try:
+        return ZoneInfo(name).key
+    except (KeyError, ValueError, OSError) as error:
+        zones = {zone.lower(): zone for zone in available_timezones()}
+        if name.lower() in zones:
+            return zones[name.lower()]
+        cities = {zone.rpartition("/")[2]: zone for zone in zones.values()}
+        near = closest(name, zones.values()) or cities.get(closest(name, cities) or "")
+        advice = f"did you mean {near!r}?" if near else "use a name such as Europe/Berlin or UTC"
+        raise BadValueError(f"{quoted(name)} is no time zone; {advice}") from error
+
+
+@cache
+def _known_locale(name: str) -> str:
+    from babel import Locale, UnknownLocaleError  # slow to import
+
+    try:
+        return str(Locale.parse(name.partition(".")[0].replace("-", "_")))
+    except (UnknownLocaleError, ValueError) as error:
+        raise BadValueError(f"{quoted(name)} is no locale; write it like de or en_GB") from error
+
+
+def parse_listen(text: str) -> Listen:
+    match = re.fullmatch(r"(?:([\w.-]*|\[[0-9a-fA-F:.]+\]):)?([0-9]{1,5})", text)
+    if match is None or int(match[2]) > HIGHEST_PORT:
+        raise BadValueError(f"{quoted(text)} is not a port (9090) or an address (127.0.0.1:9090)")
+    return Listen((match[1] or "127.0.0.1").strip("[]"), int(match[2]))
+
+
+def _checked_broker(url: str) -> str:
+    if scheme_of(url) is None and not url.startswith("${"):
+        raise BadValueError("expected a URL such as redis://localhost:6379/0")
+    return url
+
+
+def _read_browser(node: Node, reading: Reading) -> str:
+    name = read_secret(node, reading)
+    if "/" not in name:
+        return name  # a program on PATH
+    path = read_path(node, reading)
+    reading.deferred.append((partial(check_exists, path), node.line))
+    return path
+
+
+RULE_SETTINGS: Table = {
+    "records": Setting(SELECTOR, "Selects each record.", "items rows list selector css xpath"),
+    "fields": Setting(FIELDS, "The fields of a record, by name.", "columns example"),
+    "key": Setting(list_of(TEXT, "key"), "The fields that identify a record.", "id unique"),
+    "within": Setting(SELECTOR, "Look only inside this region.", "include region filter"),
+    "exclude": Setting(list_of(SELECTOR, "exclude"), "Leave these parts out.", "remove"),
+    "text": Setting(FLAG, "Watch the region's text instead of a list."),
+    "locale": Setting(parsed(_known_locale), "How the page writes numbers and dates.", "language"),
+}
+_REPAIR = or_switch(choice(["auto", "ask", "off"]), on="auto", off="off")
+WATCH_SETTINGS: Table = {
+    **REQUEST_SETTINGS,
+    **RULE_SETTINGS,
+    "every": Setting(duration(1), "Time between checks.", "interval frequency schedule period"),
+    "cron": Setting(parsed(parse_cron), "When to check, as a crontab line."),
+    "timezone": Setting(parsed(_known_zone), "The zone of `cron` and of dates.", "tz zone"),
+    "enabled": Setting(FLAG, "Whether the watch is checked.", "active disabled paused"),
+    "tags": Setting(list_of(TEXT, "tags"), "Labels of your own.", "labels group"),
+    "repair": Setting(_REPAIR, "Apply a sure repair, ask first, or never repair."),
+    "ignore": Setting(list_of(TEXT, "ignore"), "Fields that are stored but are never a change."),
+    **NOTIFY_SETTINGS,
+}
+
+RETENTION_SETTINGS: Table = {
+    "runs": Setting(duration(1), "How long the log of checks is kept.", "checks"),
+    "pages": Setting(duration(1), "How long pages are kept, unless they are a repair's evidence."),
+}
+_KEPT = block_of(RETENTION_SETTINGS, "`retention`")
+GLOBAL_SETTINGS: Table = {
+    "workers": Setting(whole_number(1, 1024), "Processes that check pages.", "processes"),
+    "concurrency": Setting(whole_number(1, 10_000), "Fetches at one time.", "connections"),
+    "browser": Setting(Kind(_read_browser, STRING), "The Chromium program.", "chromium chrome"),
+    "broker": Setting(parsed(_checked_broker, SECRET), "Redis, for remote workers.", "redis"),
+    "listen": Setting(
+        parsed(parse_listen, schema={"type": ["string", "integer"]}),
+        "The port or address for /healthz, /metrics and the feeds.",
+        "port metrics",
+    ),
+    "retention": Setting(
+        Kind(lambda node, reading: Retention(**_KEPT.read(node, reading)), _KEPT.schema),
+        "How long runs and pages are kept.",
+        "keep",
+    ),
+}
