@@ -38,6 +38,11 @@ class RuleTree(Struct, frozen=True, omit_defaults=True):
         return self.records is None and not self.text
 
     @property
+    def types(self) -> dict[str, FieldType]:
+        """Of the fields that say which record this is, or what it is like now."""
+        return {field.name: field.type for field in self.live_fields if not field.volatile}
+
+    @property
     def live_fields(self) -> list[FieldRule]:
         return [field for field in self.fields if not field.lost]
 

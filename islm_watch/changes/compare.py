@@ -1,0 +1,105 @@
+"""Give rows their keys, and work out what was added, changed, removed or came back."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from islm_watch.changes.model import Change, ChangeKind
+from islm_watch.changes.sameness import differs, is_restyled
+from islm_watch.identity.match import Pairs, new_key
+from islm_watch.identity.record import Raw, Record
+from islm_watch.rules.tree import FieldRule, RuleTree
+from islm_watch.rules.typed import typed_values
+
+_NEW_FORM = 0.5  # of the known records; a text that changes in more of them was restyled
+_FEWEST_FOR_FORM = 3
+
+
+@dataclass(frozen=True)
+class Comparison:
+    rules: RuleTree
+    current: Sequence[Record]  # the known list, in page order
+    gone: Sequence[Record]
+    now: datetime
+    ignore: Collection[str] = ()
+    redesigned: bool = False  # the rules have just changed, so a new form is no news
+
+    def records(self, rows: Sequence[Raw], pairs: Pairs) -> list[Record]:
+        taken = {record.key for record in (*self.current, *self.gone)}
+        records = []
+        for index, row in enumerate(rows):
+            known = pairs.get(index)
+            if known is not None and known.raw == row and not self.redesigned:
+                records.append(known)  # also keeps "2 hours ago" at the time when it was first read
+            else:
+                key = known.key if known else new_key(row, self.rules.key, self.rules.types, taken)
+                records.append(Record(key, row, typed_values(row, self.rules, self.now)))
+        return records
+
+    def changes(self, records: Sequence[Record], pairs: Pairs) -> list[Change]:
+        present = {record.key for record in self.current}
+        moved = self._moved_fields(records, pairs)
+        changes = []
+        for index, record in enumerate(records):
+            if index not in pairs:
+                changes.append(Change("added", record.key, record.values, record.raw))
+            elif record.key not in present or moved[index]:
+                changes.append(_changed(pairs[index], record, moved[index], record.key in present))
+        return changes + self._removed(records, present)
+
+    def _moved_fields(self, records: Sequence[Record], pairs: Pairs) -> dict[int, list[FieldRule]]:
+        watched = [
+            f for f in self.rules.live_fields if not f.volatile and f.name not in self.ignore
+        ]
+        moved = {
+            index: [] if old is records[index] else self._news(watched, old, records[index])
+            for index, old in pairs.items()
+        }
+        counts = Counter(rule.name for rules in moved.values() for rule in rules)
+        many = max(_FEWEST_FOR_FORM, _NEW_FORM * len(pairs))
+        restyled = [r for r in watched if counts[r.name] >= many and self._may_be_restyled(r)]
+        return {i: [rule for rule in rules if rule not in restyled] for i, rules in moved.items()}
+
+    def _news(self, watched: list[FieldRule], old: Record, new: Record) -> list[FieldRule]:
+        moved = [rule for rule in watched if differs(rule, old, new)]
+        return [r for r in moved if not is_restyled(r, old, new)] if self.redesigned else moved
+
+    def _may_be_restyled(self, rule: FieldRule) -> bool:
+        return rule.type in ("url", "image") or (self.redesigned and rule.type in ("text", "date"))
+
+    def _removed(self, records: Sequence[Record], present: set[str]) -> list[Change]:
+        staying = {record.key for record in records}
+        slid = self._slid_off(records, present, staying)
+        return [
+            Change("removed", record.key, record.values, record.raw, slid_off=record.key in slid)
+            for record in self.current
+            if record.key not in staying
+        ]
+
+    def _slid_off(
+        self, records: Sequence[Record], present: set[str], staying: set[str]
+    ) -> set[str]:
+        """Those at the list's end that newcomers above them pushed out, one for one."""
+        if self.rules.text:
+            return set()
+        last_stayer = max((i for i, r in enumerate(records) if r.key in present), default=None)
+        pushing = sum(record.key not in present for record in records[:last_stayer])
+        if last_stayer is None and len(records) != len(self.current):
+            return set()
+        slid: set[str] = set()
+        for record in reversed(self.current):
+            if record.key in staying or len(slid) == pushing:
+                break
+            slid.add(record.key)
+        return slid
+
+
+def _changed(old: Record, new: Record, moved: list[FieldRule], was_present: bool) -> Change:
+    before = {rule.name: old.values.get(rule.name) for rule in moved}
+    for currency in (f"{rule.name}_currency" for rule in moved if rule.type == "price"):
+        if old.values.get(currency) != new.values[currency]:
+            before[currency] = old.values.get(currency)
+    before_raw = {rule.name: old.raw.get(rule.name) for rule in moved}
+    kind: ChangeKind = "changed" if was_present else "returned"
+    return Change(kind, new.key, new.values, new.raw, before, before_raw)

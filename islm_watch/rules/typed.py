@@ -1,0 +1,55 @@
+"""From the texts that rules found to typed values."""
+
+from datetime import datetime
+
+from msgspec.structs import replace
+
+from islm_watch.identity.record import Raw, Values
+from islm_watch.rules.extract import Extraction
+from islm_watch.rules.tree import FieldRule, RuleTree
+from islm_watch.values.infer import learn_format
+from islm_watch.values.model import FieldType, Reading
+from islm_watch.values.read import read_value
+
+FORMATTED: frozenset[FieldType] = frozenset({"number", "price", "date"})
+_ANY_MOMENT = datetime(2000, 1, 1)  # whether a text can be read does not depend on the time
+_MISSING = Reading(None)
+
+
+def typed_values(row: Raw, rules: RuleTree, now: datetime) -> Values:
+    values: Values = {}
+    for rule in rules.fields:
+        raw = row[rule.name]
+        if isinstance(raw, list):
+            readings = [read_value(text, rule.type, rule.format, now) for text in raw]
+            values[rule.name] = [reading.value for reading in readings]
+            first = readings[0]
+        else:
+            first = read_value(raw, rule.type, rule.format, now) if raw else _MISSING
+            values[rule.name] = first.value
+        if rule.type == "price":
+            values.setdefault(f"{rule.name}_currency", first.currency)
+    return values
+
+
+def readable_count(rule: FieldRule, texts: list[str]) -> int:
+    readings = (read_value(text, rule.type, rule.format, _ANY_MOMENT) for text in texts)
+    return sum(reading.value is not None for reading in readings)
+
+
+def with_format(
+    rule: FieldRule, texts: list[str], language: str | None, locale: str | None
+) -> FieldRule:
+    return replace(rule, format=learn_format(rule.type, texts, language, locale))
+
+
+def with_better_formats(extraction: Extraction, locale: str | None) -> RuleTree:
+    """The rules, with a field's format learned anew where that reads more of its values."""
+    fields = list(extraction.rules.fields)
+    for index, rule in enumerate(fields):
+        texts = extraction.texts(rule.name) if rule.type in FORMATTED else []
+        if (readable := readable_count(rule, texts)) < len(texts):
+            refitted = with_format(rule, texts, extraction.pages[0].language, locale)
+            if readable_count(refitted, texts) > readable:
+                fields[index] = refitted
+    return replace(extraction.rules, fields=tuple(fields))
