@@ -1,75 +1,114 @@
 """Build a browser's tree with lexbor, and copy it into lxml for XPath."""
 
-import re
-
 from lxml import etree
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from islm_watch.errors import PageError
+from islm_watch.page.limits import (
+    MAX_ATTRIBUTES,
+    MAX_DEPTH,
+    MAX_ELEMENTS,
+    check_tag_count,
+    too_deep,
+    too_many_elements,
+)
+from islm_watch.page.nesting import check_nesting
 from islm_watch.page.tree import Element
+from islm_watch.page.xml_safe import safe_name, safe_text
 
-MAX_DEPTH = 2000  # browsers flatten at 512; unclosed rows on real pages go deeper
-
-# lxml refuses these characters, and no page shows them.
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-_NOT_IN_NAME = re.compile(r"[^\w:.-]")
 _UNSHOWN_CONTENT = frozenset({"script", "style", "noscript", "template"})
+_SHADOW_ROOT = "shadow-root"  # stands for a template that a browser shows in place
 
 
-def build_html_tree(text: str) -> Element:
-    source = LexborHTMLParser(_NOT_XML.sub("", text)).root
-    assert source is not None  # HTML5 parsing always makes <html>
+def build_html_tree(markup: bytes, *, keep_unshown: bool = False) -> Element:
+    """`markup` is UTF-8."""
+    source = _browser_tree(markup)
     root = etree.HTMLParser().makeelement("html")
-    _copy_attributes(source, root)
-    pending = [(source, root, 1)]
+    _set_attributes(root, source.attributes)
+    pending, elements = [(source, root, 1)], 0
     while pending:
         node, element, depth = pending.pop()
         if depth > MAX_DEPTH:
-            raise PageError(f"the page nests its elements more than {MAX_DEPTH} deep")
-        pending += [(*pair, depth + 1) for pair in _copy_children(node, element)]
+            raise too_deep()
+        children = _copy_children(node, element)
+        if (elements := elements + len(children)) > MAX_ELEMENTS:
+            raise too_many_elements()
+        for child, copy, tag in children:
+            if tag not in _UNSHOWN_CONTENT:
+                pending.append((child, copy, depth + 1))
+            elif content := _unshown_content(child, copy, keep_unshown):
+                pending.append((content, copy, depth + 1))
     return root
 
 
-def _copy_children(node: LexborNode, parent: Element) -> list[tuple[LexborNode, Element]]:
+def _browser_tree(markup: bytes) -> LexborNode:
+    check_tag_count(markup)
+    check_nesting(markup)
+    root = LexborHTMLParser(markup).root
+    assert root is not None  # HTML5 parsing always makes <html>
+    return root
+
+
+def _copy_children(node: LexborNode, parent: Element) -> list[tuple[LexborNode, Element, str]]:
     """Copy one level, and return the children whose own content is still to be copied."""
-    unfinished = []
+    children = []
     last: Element | None = None
+    text = ""
     for child in node.iter(include_text=True):
         tag = child.tag
         if tag == "-text":
-            _append_text(parent, last, child.text_content or "")
+            text += child.text_content or ""
         elif tag and tag[0].isalpha():
-            last = _new_child(parent, tag)
-            _copy_attributes(child, last)
-            if tag not in _UNSHOWN_CONTENT or "ld+json" in last.get("type", ""):
-                unfinished.append((child, last))
-    return unfinished
+            if text:
+                _set_text(parent, last, text)
+                text = ""
+            last = _new_child(parent, tag, child.attributes)
+            children.append((child, last, tag))
+    if text:
+        _set_text(parent, last, text)
+    return children
 
 
-def _new_child(parent: Element, tag: str) -> Element:
+def _unshown_content(node: LexborNode, copy: Element, keep: bool) -> LexborNode | None:
+    """The node whose children belong in the copy, if any do."""
+    if copy.tag != "template":
+        return node if keep or "ld+json" in copy.get("type", "") else None
+    if copy.get("shadowrootmode"):
+        copy.tag = _SHADOW_ROOT
+    elif not keep:
+        return None
+    # lexbor shows a template's content only as text. Rows need a table around them to survive.
+    content = (node.html or "").partition(">")[2].removesuffix("</template>").lstrip()
+    holder = "tbody" if content.startswith("<tr") else "body"
+    opening = "<table><tbody>" if holder == "tbody" else "<body>"
+    return _browser_tree((opening + content).encode()).css_first(holder)
+
+
+def _new_child(parent: Element, tag: str, attributes: dict[str, str | None]) -> Element:
     try:
-        return etree.SubElement(parent, tag)
+        child = etree.SubElement(parent, tag)
     except ValueError:
-        return etree.SubElement(parent, _NOT_IN_NAME.sub("_", tag))
+        child = etree.SubElement(parent, safe_name(tag))
+    if attributes:
+        _set_attributes(child, attributes)
+    return child
 
 
-def _copy_attributes(node: LexborNode, element: Element) -> None:
-    for name, value in node.attributes.items():
+def _set_attributes(element: Element, attributes: dict[str, str | None]) -> None:
+    if len(attributes) > MAX_ATTRIBUTES:
+        raise PageError(f"an element has more than {MAX_ATTRIBUTES:,} attributes")
+    for name, value in attributes.items():
         try:
             element.set(name, value or "")
         except ValueError:
-            element.set(_NOT_IN_NAME.sub("_", name) or "_", _for_xml(value or ""))
+            element.set(safe_name(name), safe_text(value or ""))
 
 
-def _append_text(parent: Element, last: Element | None, text: str) -> None:
+def _set_text(parent: Element, last: Element | None, text: str) -> None:
     try:
         if last is None:
-            parent.text = (parent.text or "") + text
+            parent.text = text
         else:
-            last.tail = (last.tail or "") + text
-    except ValueError:  # a control character that was written as an entity
-        _append_text(parent, last, _for_xml(text))
-
-
-def _for_xml(text: str) -> str:
-    return _NOT_XML.sub("", text.replace("\f", " "))
+            last.tail = text
+    except ValueError:
+        _set_text(parent, last, safe_text(text))

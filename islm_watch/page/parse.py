@@ -1,20 +1,45 @@
 """From a document to a page."""
 
+import re
+
 from islm_watch.errors import PageError
-from islm_watch.page.decode import decode
+from islm_watch.page.decode import to_utf8
 from islm_watch.page.document import Document
+from islm_watch.page.feed_tree import build_feed_tree
+from islm_watch.page.formats import format_of
 from islm_watch.page.html_tree import build_html_tree
+from islm_watch.page.json_tree import build_json_tree
 from islm_watch.page.links import base_url_of
 from islm_watch.page.tree import Page
 
+_QUOTED = re.compile(r"""'[^']*'|"[^"]*\"""")
+_UNSHOWN_STEP = re.compile(r"(?<![\w@.-])(?:script|style|noscript|template)(?![\w-])")
 
-def parse(document: Document) -> Page:
-    """Raises `PageError` for a document that is empty or past a limit."""
-    return parse_html(decode(document), document.url)
+
+def parse(document: Document, *, keep_unshown: bool = False) -> Page:
+    """Raises `PageError` for a document that is empty, not text, damaged or past a limit.
+
+    Scripts, styles, `noscript` and `template` are left empty unless `keep_unshown` is set.
+    """
+    markup = to_utf8(document)
+    kind = format_of(markup, document.content_type)
+    if kind == "html" or not markup.strip():
+        return _html_page(markup, document.url, keep_unshown)
+    root = build_json_tree(markup) if kind == "json" else build_feed_tree(markup)
+    return Page(root, document.url, document.url, kind)
 
 
 def parse_html(text: str, url: str = "") -> Page:
-    if not text.strip():
+    return _html_page(text.encode(errors="ignore"), url, False)
+
+
+def asks_for_unshown(xpath: str) -> bool:
+    """Whether a selector names an element whose content only `keep_unshown` keeps."""
+    return bool(_UNSHOWN_STEP.search(_QUOTED.sub("", xpath)))
+
+
+def _html_page(markup: bytes, url: str, keep_unshown: bool) -> Page:
+    if not markup or markup.isspace():
         raise PageError("the page is empty")
-    root = build_html_tree(text)
+    root = build_html_tree(markup, keep_unshown=keep_unshown)
     return Page(root, url, base_url_of(root, url))

@@ -1,0 +1,118 @@
+"""Connections, each kept for the next request that goes the same way."""
+
+import asyncio
+import ssl
+import time
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+from urllib.request import getproxies, proxy_bypass
+
+import httpx
+
+from islm_watch.fetch.address import Origin
+from islm_watch.fetch.answer import WHOLE_PAGE, Answer
+from islm_watch.fetch.body import TOO_LARGE, read_body
+from islm_watch.fetch.causes import cause_of
+from islm_watch.fetch.limits import MAX_BODY_BYTES, MAX_LARGE_BODIES, MAX_REQUESTS
+from islm_watch.fetch.model import FetchError, Unreachable
+
+IDLE_SECONDS = 4.0  # many servers hang up after five
+_SHORT_BODY_BYTES = 16 * 1024  # an unwanted body this short is read, to keep the connection
+
+
+class Route(NamedTuple):
+    origin: Origin
+    proxy: str | None
+    verify: bool | str
+
+
+class Connections:
+    """One transport a request in flight: a shared httpx pool slows down as it fills."""
+
+    def __init__(self) -> None:
+        self._idle: list[tuple[Route, httpx.AsyncBaseTransport, float]] = []
+        self._contexts: dict[bool | str, ssl.SSLContext] = {}
+        self._large_bodies = asyncio.Semaphore(MAX_LARGE_BODIES)
+
+    async def send(self, request: httpx.Request, route: Route, *, any_body: bool = False) -> Answer:
+        """The answer, with its body if that is a page or `any_body` is set."""
+        transport = self._reuse(route) or self._open(route)
+        try:
+            response = await transport.handle_async_request(request)
+            try:
+                body = await self._body_of(response, any_body and request.method != "HEAD")
+            finally:
+                await response.aclose()
+        except (httpx.HTTPError, OSError, UnicodeError) as error:
+            peer = "the proxy" if route.proxy else request.url.netloc.decode()
+            raise Unreachable(cause_of(error, peer)) from error
+        self._idle.append((route, transport, time.monotonic()))
+        await self._close_idle(keep=MAX_REQUESTS)
+        return Answer(request.url, response.status_code, response.headers, body)
+
+    def proxy_for(self, url: httpx.URL) -> str | None:
+        """The proxy that the environment names for this address."""
+        proxy = self._proxies.get(url.scheme) or self._proxies.get("all")
+        return None if not proxy or proxy_bypass(url.netloc.decode()) else proxy
+
+    async def close(self) -> None:
+        await self._close_idle(keep=0)
+
+    @cached_property
+    def _proxies(self) -> dict[str, str]:
+        return getproxies()
+
+    async def _body_of(self, response: httpx.Response, any_body: bool) -> bytes:
+        length = response.headers.get("content-length", "")
+        announced = int(length) if length.isdecimal() else None
+        assert isinstance(response.stream, httpx.AsyncByteStream)
+        if response.status_code in WHOLE_PAGE or any_body:
+            if (announced or 0) > MAX_BODY_BYTES:
+                raise FetchError(TOO_LARGE)
+            coding = response.headers.get("content-encoding", "")
+            return await read_body(aiter(response.stream), coding, self._large_bodies)
+        if response.status_code == 304 or (announced is not None and announced < _SHORT_BODY_BYTES):
+            async for _ in response.stream:
+                pass
+        return b""
+
+    def _reuse(self, route: Route) -> httpx.AsyncBaseTransport | None:
+        for index in range(len(self._idle) - 1, -1, -1):
+            if self._idle[index][0] == route:
+                return self._idle.pop(index)[1]
+        return None
+
+    async def _close_idle(self, keep: int) -> None:
+        stale = time.monotonic() - IDLE_SECONDS
+        while self._idle and (len(self._idle) > keep or self._idle[0][2] < stale):
+            await self._idle.pop(0)[1].aclose()
+
+    def _open(self, route: Route) -> httpx.AsyncBaseTransport:
+        context = self._context(route.verify if route.origin.startswith("https:") else False)
+        proxy = route.proxy if not route.proxy or "://" in route.proxy else f"http://{route.proxy}"
+        limits = httpx.Limits(keepalive_expiry=IDLE_SECONDS)
+        try:
+            return httpx.AsyncHTTPTransport(verify=context, proxy=proxy, limits=limits)
+        except ImportError as error:
+            raise FetchError("a SOCKS proxy needs: pip install 'httpx[socks]'") from error
+        except (ValueError, httpx.InvalidURL) as error:
+            raise FetchError("the proxy is not an http, https or socks5 URL") from error
+
+    def _context(self, verify: bool | str) -> ssl.SSLContext:
+        """Made when first needed, and once: loading the authorities takes 30 ms."""
+        if verify not in self._contexts:
+            self._contexts[verify] = _new_context(verify)
+        return self._contexts[verify]
+
+
+def _new_context(verify: bool | str) -> ssl.SSLContext:
+    if isinstance(verify, bool):
+        return httpx.create_ssl_context(verify)
+    try:
+        if Path(verify).is_dir():
+            return ssl.create_default_context(capath=verify)
+        return ssl.create_default_context(cafile=verify)
+    except OSError as error:
+        why = "it holds no PEM certificate" if isinstance(error, ssl.SSLError) else error.strerror
+        raise FetchError(f"cannot use the CA file {verify}: {why}") from error

@@ -1,0 +1,58 @@
+"""What a fetch gives back, and what outlives a process. All of it is serialisable."""
+
+from typing import TypeAlias
+
+from msgspec import Struct
+
+from islm_watch.errors import IslmWatchError
+from islm_watch.page.document import Document
+
+
+class Validators(Struct, frozen=True, omit_defaults=True):
+    """What lets a server answer "not modified"."""
+
+    scope: str  # a digest of the request that they answered; no other request sends them
+    etag: str | None = None
+    last_modified: str | None = None
+
+
+class Fetched(Struct, frozen=True, tag="fetched"):
+    documents: list[Document]  # the pages of one list, in order
+    validators: Validators | None = None
+
+
+class NotModified(Struct, frozen=True, tag="not_modified"):
+    """The page is still the one that the validators came with."""
+
+
+class Failed(Struct, frozen=True, tag="failed"):
+    reason: str  # one line in plain words, without secrets
+    retry_after: float | None = None  # seconds for which the site asked to be left alone
+
+
+FetchResult: TypeAlias = Fetched | NotModified | Failed
+
+
+class OriginState(Struct, frozen=True, omit_defaults=True):
+    """What an origin has asked of us. Times are seconds since the epoch."""
+
+    key: str  # a digest, since an address may be a secret
+    retry_at: float = 0.0
+    robots: str = ""  # the text of robots.txt, where it has rules
+    robots_expire_at: float = 0.0
+
+
+class FetchError(IslmWatchError):
+    """A page could not be had."""
+
+    def __init__(self, reason: str, retry_after: float | None = None) -> None:
+        super().__init__(reason)
+        self.retry_after = retry_after
+
+
+class Unreachable(FetchError):
+    """The site is down or cannot be reached, as opposed to sending something unusable."""
+
+
+class NotFound(FetchError):
+    """The site says that there is no such page."""

@@ -1,0 +1,43 @@
+"""lxml's own HTML parser: several times cheaper than a browser's tree, but not always the same."""
+
+from lxml import etree
+
+from islm_watch.errors import PageError
+from islm_watch.page.decode import to_utf8
+from islm_watch.page.document import Document
+from islm_watch.page.formats import format_of
+from islm_watch.page.limits import check_tag_count
+from islm_watch.page.links import base_url_of
+from islm_watch.page.tree import Element, Page
+
+
+def parse_fast(document: Document) -> Page | None:
+    """None where only `parse` can read the document, or say what is wrong with it."""
+    try:
+        markup = to_utf8(document)
+        check_tag_count(markup)
+    except PageError:
+        return None
+    if b"\0" in markup or format_of(markup, document.content_type) != "html":
+        return None
+    root = lenient_tree(markup)
+    if root is None or root.getnext() is not None:  # a second root: content after </html>
+        return None
+    _empty_the_unshown(root)
+    return Page(root, document.url, base_url_of(root, document.url))
+
+
+def lenient_tree(markup: bytes) -> Element | None:
+    """Takes linear time on any markup. None if the parser gave up before the end."""
+    parser = etree.HTMLParser(
+        encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True, collect_ids=False
+    )
+    root: Element | None = etree.fromstring(markup, parser)
+    return None if parser.error_log.filter_from_fatals() else root
+
+
+def _empty_the_unshown(root: Element) -> None:
+    for element in list(root.iter("script", "style", "noscript", "template")):
+        if "ld+json" not in element.get("type", ""):
+            element.text = None
+            del element[:]

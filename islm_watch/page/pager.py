@@ -1,0 +1,138 @@
+"""Weigh each link on an HTML page as the way to the next page.
+
+A word, an arrow or a class name alone may belong to a carousel or to the next article, so each
+is weighed together with signs that need no language: the numbers in the pager and the address.
+"""
+
+import re
+from itertools import islice
+from urllib.parse import urldefrag, urlsplit
+
+from islm_watch.page.links import absolute
+from islm_watch.page.text import collapse
+from islm_watch.page.tree import Element, Page
+
+_NEXT_WORDS = re.compile(
+    r"""(go\ to\ )?(the\ )?(next|older)(\ (page|\d+|results?|posts?|entries|items))*
+    |(page|página|pagina|seite|strona|sida|side|trang|halaman)?\ ?
+     (suivante?s?|siguientes?|seguinte|següent|próxim[ao]|successiv[ao]|prossim[ao]|avanti|weiter
+     |vor|vorwärts|nächste[rs]?|volgende|nästa|neste|næste|seuraava|następn[ay]|dalej|další|ďalšia
+     |következő|următoare?a?|sonraki|ileri|berikutnya|selanjutnya|sau|tiếp(\ theo)?|επόμεν[οη]
+     |следующая|далее|дальше|впер[её]д|наступна|далі|следваща|التالي|التالية|הבא|بعدی|अगला|ถัดไป)
+     \ ?(page|página|pagina|seite|strona|sida|side|sivu|oldal|sayfa|σελίδα|страница|сторінка)?
+    |下一?[页頁]|[后後]一?[页頁]|次(へ|のページへ?|ページ|の\d+件)?|다음(\ ?페이지)?""",
+    re.X,
+)
+_MORE_WORDS = re.compile(r"((load|show|see|view) )?more( \w+)?|(加载|查看)?更多|もっと見る")
+_ARROWS = " >›»→⟩❯▶►▸＞≫〉⇒←«‹<[]()|.…"
+_FORWARD = re.compile(r"[>›»→⟩❯▶►▸＞≫〉⇒]{1,2}")
+_NEXT_NAME = re.compile(r"(?<![a-z])[nN]ext(?!js|cloud)|(?<=[a-z])Next|(?:page|btn|pg)next")
+_PAGER_NAME = re.compile(r"pagina|pager|paging|page-?(nav|num|link|list|bar)|pages\b|fenye", re.I)
+_BACKWARD_NAME = re.compile(r"(?<![a-z])(prev(ious)?|last|first|disabled)(?![a-z])", re.I)
+_SLIDER_NAME = re.compile(r"carousel|slide|swiper|slick|gallery|calendar|lightbox", re.I)
+_PAGE_NUMBER = re.compile(
+    r"(?:[?&;/_-](?:p|pg|pn|page|paged|pagina|seite|page_?(?:no|num|number|index))[=/_-]?|index_)"
+    r"(\d{1,6})(?!\d)",
+    re.I,
+)
+_OFFSET = re.compile(r"[?&;](?:start|offset|from|skip|after|cursor|before)=", re.I)
+_DIGITS = re.compile(r"\d+")
+
+_NEARBY_LEVELS = 3  # link, item, list, pager
+_LONGEST_LABEL = 40
+_MAX_LINKS = 20_000
+_ENOUGH = 4  # the weight of two ordinary signs
+
+
+def best_next_link(page: Page) -> str | None:
+    here = urldefrag(page.url).url
+    host = _host_of(here)
+    best, best_weight = None, _ENOUGH - 1
+    for link in islice(page.root.iter("a", "link"), _MAX_LINKS):
+        href = (link.get("href") or "").strip()
+        if href and not href.startswith("#") and (weight := _weight_of_look(link)):
+            address = absolute(href, page.base_url)
+            if _host_of(address) == host and urldefrag(address).url != here:
+                weight += _weight_of_address(address, here)
+                if weight > best_weight:
+                    best, best_weight = address, weight
+    return best
+
+
+def _weight_of_look(link: Element) -> int:
+    is_declared = "next" in link.get("rel", "").lower().split()
+    if link.tag == "link":
+        return 5 * is_declared
+    text = _text_of(link)
+    hints = [link.get("aria-label"), link.get("title"), *(i.get("alt") for i in link.iter("img"))]
+    labels = [collapse(label.lower()).strip(_ARROWS) for label in (text, *hints) if label]
+    parent = link.getparent()
+    own_names = _names_of([link, *link, *([] if parent is None or len(parent) > 1 else [parent])])
+    weight = (
+        5 * is_declared
+        + 4 * any(_NEXT_WORDS.fullmatch(label) for label in labels)
+        + 2 * bool(_NEXT_NAME.search(own_names))
+        + (3 if text in ("›", ">") else 2) * bool(_FORWARD.fullmatch(text))
+        + 1 * any(_MORE_WORDS.fullmatch(label) for label in labels)
+        + 3 * _follows_current_number(link, text)
+    )
+    if not weight or link.get("aria-disabled") == "true":
+        return 0
+    around = _names_of(list(islice(link.iterancestors(), _NEARBY_LEVELS)))
+    is_backward = _BACKWARD_NAME.search(own_names) and not _NEXT_NAME.search(own_names)
+    if is_backward or "disabled" in own_names.split() or _SLIDER_NAME.search(own_names + around):
+        return 0
+    return weight + bool(_PAGER_NAME.search(own_names + around))
+
+
+def _weight_of_address(address: str, here: str) -> int:
+    number, current = _page_number(address), _page_number(here)
+    if number is not None:
+        steps = (1, 2) if current is None else (current + 1,)  # some count from 0
+        return 3 if number in steps else -3
+    if _OFFSET.search(address):
+        return 2
+    return 1 if _DIGITS.sub("", address) == _DIGITS.sub("", here) else 0
+
+
+def _follows_current_number(link: Element, text: str) -> bool:
+    """Whether the link shows N + 1 right after an N that is marked, or is no link."""
+    if not (text.isdecimal() and len(text) < 6 and int(text) > 1):
+        return False
+    for item in (link, *islice(link.iterancestors(), _NEARBY_LEVELS - 1)):
+        before, parent = item.getprevious(), item.getparent()
+        loose = before.tail if before is not None else parent.text if parent is not None else ""
+        if numbers := _DIGITS.findall(loose or ""):
+            return numbers[-1] == str(int(text) - 1)
+        if before is not None:
+            shown = _DIGITS.findall(_text_of(before))
+            return shown == [str(int(text) - 1)] and _is_current(before)
+    return False
+
+
+def _is_current(item: Element) -> bool:
+    parts = list(islice(item.iter(), 5))
+    is_marked = re.search(r"active|current|selected|\b(cur|on)\b", _names_of(parts), re.I)
+    is_link = any(part.get("href", "#") != "#" for part in parts)
+    return bool(is_marked) or any(part.get("aria-current") for part in parts) or not is_link
+
+
+def _text_of(element: Element) -> str:
+    return collapse("".join(islice(element.itertext(), 20)))[:_LONGEST_LABEL]
+
+
+def _names_of(elements: list[Element]) -> str:
+    names = (element.get(name, "") for element in elements for name in ("class", "id"))
+    return " ".join(names) + " "
+
+
+def _page_number(address: str) -> int | None:
+    numbers = _PAGE_NUMBER.findall(address)
+    return int(numbers[-1]) if numbers else None
+
+
+def _host_of(address: str) -> str | None:
+    try:
+        return (urlsplit(address).hostname or "").removeprefix("www.")
+    except ValueError:
+        return None
