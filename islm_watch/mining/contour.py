@@ -6,6 +6,13 @@ from typing import NamedTuple
 
 from islm_watch.page.tree import Element, tag_of
 
+# Bit sets wrap around at this width, so that a page of ever new names still costs linear time.
+_BITS = [1 << place for place in range(1021)]
+
+
+def bit_for(number: int) -> int:
+    return _BITS[number % len(_BITS)]
+
 
 class Line(NamedTuple):
     indent: int
@@ -34,6 +41,12 @@ class Contour:
             lines[last] = Line(self.indents[node], f"/{tag}")
         return lines
 
+    @cached_property
+    def tag_sets(self) -> list[int]:
+        """The tags in each node's segment, as a bit set."""
+        bits = {tag: bit_for(number) for number, tag in enumerate(dict.fromkeys(self.tags))}
+        return self.gathered([bits[tag] for tag in self.tags])
+
     def span(self, node: int) -> tuple[int, int]:
         """The lines on which the element opens and closes."""
         # All earlier elements have opened, and all but its ancestors have closed.
@@ -47,6 +60,21 @@ class Contour:
             children.append(child)
             child = ends[child]
         return children
+
+    def run(self, first: int, last: int) -> tuple[int, ...]:
+        """The siblings from one to another."""
+        nodes = [first]
+        while nodes[-1] != last:
+            nodes.append(self.ends[nodes[-1]])
+        return tuple(nodes)
+
+    def union(self, sets: list[int], first: int, last: int) -> int:
+        """Given a bit set for each node, the union over a run of siblings."""
+        united = sets[first]
+        while first != last:
+            first = self.ends[first]
+            united |= sets[first]
+        return united
 
     def gathered(self, marks: list[int]) -> list[int]:
         """Given a bit set for each node, the union over each node's subtree."""

@@ -1,87 +1,104 @@
 """Columns that are no data: labels, button captions, icons, tracking attributes."""
 
 import re
-from collections import Counter
-from itertools import islice
 
-from islm_watch.mining.annotation import LABEL_TAGS, header_of, spread
+from islm_watch.mining.annotation import LABEL_TAGS, LONGEST_LABEL, header_of
 from islm_watch.mining.column_model import Column
+from islm_watch.mining.field_cells import (
+    anchor_of,
+    element_of,
+    fill,
+    is_constant,
+    is_typed,
+    lineage,
+    mostly,
+    sample,
+    wrappers,
+)
 from islm_watch.page.cells import Cell
 from islm_watch.page.text import BLOCKS, visible_text
 from islm_watch.page.tree import Element
-from islm_watch.values.kind import text_kind
 
-SAMPLED = 16  # cells, where a column's markup is looked at
-_CONSTANT = 0.9  # of the cells, for a column to say one thing
-_CLIMB = 3
+RAREST_FIELD = 0.1  # of the records; a price or date counts however rare it is
 _TELLING_ATTRIBUTES = frozenset({"datetime", "content", "title", "aria-label", "alt"})
 _WORD = re.compile(r"[^\W_]")
 _DIGIT = re.compile(r"\d")
-_CONTROL_NAME = re.compile(r"btn|button|dropdown|tooltip|popover|menu|share", re.IGNORECASE)
-_UNSEEN_NAME = re.compile(r"sr-only|hidden|offscreen|screen-?reader|icon", re.IGNORECASE)
+_CONTROL_NAME = re.compile(r"btn|button|share", re.IGNORECASE)
+_LABEL_NAME = re.compile(r"sr-only|hidden|offscreen|screen-?reader|icon|[-_]label", re.IGNORECASE)
+_NO_ADDRESS = ("javascript:", "#")
 
 
 def is_noise(column: Column) -> bool:
-    texts = [cell.text for cell in column.filled]
-    if column.is_address:
-        return is_constant(column) or _mostly([t.startswith("javascript:") for t in texts])
+    cells = sample(column)
     if column.source == "attribute" and column.attribute not in _TELLING_ATTRIBUTES:
         return True
-    if _mostly([not _WORD.search(text) or text.endswith((":", "：")) for text in texts]):
+    if column.is_address:
+        goes_nowhere = mostly(_goes_nowhere(element_of(cell)) for cell in cells)
+        return goes_nowhere or is_constant(column) or _is_rare(column)
+    if mostly(not _WORD.search(cell.text) or cell.text.endswith((":", "：")) for cell in cells):
         return True
-    if text_kind(texts[0]) in ("availability", "price", "date"):
+    return (_is_rare(column) or _is_wording(column)) and not is_typed(column)
+
+
+def _is_rare(column: Column) -> bool:
+    if fill(column) >= RAREST_FIELD and (len(column.filled) > 1 or len(column.cells) <= 5):
         return False
-    cells = spread(column.filled, SAMPLED)
+    element = element_of(column.filled[0])
+    return not (element.tag == "td" and header_of(element))
+
+
+def _goes_nowhere(element: Element) -> bool:
+    href = element.get("href")
+    return href is not None and (href.strip() == "#" or href.lower().startswith("javascript:"))
+
+
+def _is_wording(column: Column) -> bool:
+    """Whether the texts are the template's own, and not a value on which the records agree."""
+    cells = sample(column)
     if is_constant(column):
-        return column.source == "attribute" or _mostly([_is_label(cell) for cell in cells])
-    repeats = len({cell.text for cell in cells if not _DIGIT.search(cell.text)}) <= len(cells) / 2
-    return repeats and _mostly([_is_caption(cell) for cell in cells])
+        if column.source == "attribute" or _leads_elsewhere_each_time(column):
+            return True
+        return _is_label(cells[0]) or mostly(map(_is_caption, cells))
+    return 2 * len({cell.text for cell in cells}) <= len(cells) and mostly(map(_is_caption, cells))
 
 
-def is_constant(column: Column) -> bool:
-    count = Counter(cell.text for cell in column.filled).most_common(1)[0][1]
-    return count > 1 and count >= _CONSTANT * len(column.filled)
-
-
-def element_of(cell: Cell) -> Element:
-    assert cell.element is not None  # an aligned cell always keeps its element
-    return cell.element
-
-
-def lineage(element: Element) -> list[Element]:
-    """The element and its nearest ancestors, whose markup may be about it."""
-    return [element, *islice(element.iterancestors(), _CLIMB)]
-
-
-def _mostly(verdicts: list[bool]) -> bool:
-    return 2 * sum(verdicts) > len(verdicts)
+def _leads_elsewhere_each_time(column: Column) -> bool:
+    """ "Read more" does, while the name of a blog's only author leads to one place."""
+    anchors = [a for cell in sample(column) if (a := anchor_of(column, cell)) is not None]
+    if len(anchors) < 2:
+        return False
+    return _goes_nowhere(anchors[0]) or 2 * len({a.get("href") for a in anchors}) > max(
+        2, len(anchors)
+    )
 
 
 def _is_caption(cell: Cell) -> bool:
-    return not _DIGIT.search(cell.text) and any(map(_is_control, _wrapping(cell)))
+    element = element_of(cell)
+    if _DIGIT.search(cell.text):
+        return False
+    buttons = [visible_text(button) for button in element.iter("button")]
+    return cell.text in buttons or any(
+        map(_is_control, [*lineage(element)[:3], *wrappers(element)])
+    )
 
 
 def _is_control(element: Element) -> bool:
-    if element.tag in ("button", "label", "summary") or element.get("role") == "button":
+    if element.tag in ("button", "summary") or element.get("role") == "button":
         return True
+    if element.tag == "label":
+        return element.get("for") is not None or element.find("input") is not None
     return bool(_CONTROL_NAME.search(element.get("class", "")))
 
 
-def _wrapping(cell: Cell) -> list[Element]:
-    element = element_of(cell)
-    return [*lineage(element), *islice(element.iterdescendants(), _CLIMB)]
-
-
 def _is_label(cell: Cell) -> bool:
-    """Whether a text that every record repeats is the template's, not a value they agree on."""
-    element = element_of(cell)
-    if element.tag == "td" and header_of(element) and element.find(".//a") is None:
-        return visible_text(element) != cell.text
-    if any(map(_is_control, _wrapping(cell))) or element.tag in LABEL_TAGS:
+    outer, element = element_of(cell), wrappers(element_of(cell))[-1]
+    if outer.tag == "td" and visible_text(outer) == cell.text and header_of(outer):
+        return False
+    if len(cell.text) > LONGEST_LABEL or {outer.tag, element.tag} & LABEL_TAGS:
         return True
-    if _UNSEEN_NAME.search(element.get("class", "")) or "label" in element.get("class", ""):
+    if _LABEL_NAME.search(element.get("class", "")) or element.find("a/img") is not None:
         return True
-    return visible_text(element) != cell.text or _stands_by_a_value(element, cell.text)
+    return visible_text(outer) != cell.text or _stands_by_a_value(outer, cell.text)
 
 
 def _stands_by_a_value(element: Element, text: str) -> bool:

@@ -4,10 +4,9 @@ import re
 from datetime import UTC, datetime
 from itertools import pairwise
 
-from islm_watch.mining.annotation import spread
 from islm_watch.mining.column_model import Column
-from islm_watch.mining.field_names import markup_names, unit_of
-from islm_watch.mining.field_noise import SAMPLED
+from islm_watch.mining.field_cells import sample
+from islm_watch.mining.field_markup import nearby_words, unit_of
 from islm_watch.values.model import FieldType, ValueFormat
 from islm_watch.values.read import read_value
 
@@ -26,7 +25,7 @@ _ANY_DAY = datetime(2000, 1, 1, tzinfo=UTC)  # whether a time is relative does n
 def is_volatile(column: Column, kind: FieldType, language: str | None) -> bool:
     if kind not in ("text", "number", "date"):
         return False
-    texts = [cell.text for cell in spread(column.filled, SAMPLED)]
+    texts = [cell.text for cell in sample(column)]
     return (
         _is_rank(column) or _is_counter(column, kind, texts) or _is_relative(kind, texts, language)
     )
@@ -48,7 +47,7 @@ def _is_counter(column: Column, kind: FieldType, texts: list[str]) -> bool:
         return False
     if 2 * sum(bool(_COUNTED.search(text.lower())) for text in counts) > len(counts):
         return True
-    clues = [column.annotation or "", unit_of(column) or "", *markup_names(column)[:2]]
+    clues = [column.annotation or "", unit_of(column) or "", *nearby_words(column)]
     return kind == "number" and bool(_COUNTED.search(" ".join(clues).lower()))
 
 

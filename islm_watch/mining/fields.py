@@ -8,7 +8,8 @@ from islm_watch.mining.column_model import Column
 from islm_watch.mining.column_parts import parts_of
 from islm_watch.mining.columns import align_columns
 from islm_watch.mining.field_choice import choose_columns
-from islm_watch.mining.field_names import name_columns, unit_of
+from islm_watch.mining.field_markup import unit_of
+from islm_watch.mining.field_names import name_columns
 from islm_watch.mining.field_volatility import is_volatile
 from islm_watch.page.tree import Page
 from islm_watch.values.infer import infer_type
@@ -30,7 +31,7 @@ class MinedField:
 def choose_fields(page: Page, blocks: Sequence[Block]) -> list[MinedField]:
     """The title and its link first, then the rest in reading order."""
     language = page.language
-    columns = choose_columns(align_columns(page, blocks, parts=False))
+    columns = choose_columns(align_columns(page, blocks, parts=False), blocks)
     types = {column: _type_of(column, language) for column in columns}
     fullest = set(sorted(types, key=lambda column: -len(column.filled))[:MOST_FIELDS])
     types = {column: kind for column, kind in types.items() if column in fullest}

@@ -1,6 +1,7 @@
 """The lists on a page, best first."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import groupby, pairwise
 from typing import Literal, TypeAlias
@@ -8,20 +9,26 @@ from typing import Literal, TypeAlias
 from islm_watch.mining.block import Block
 from islm_watch.mining.contour import contour_of
 from islm_watch.mining.groups import Candidate, find_candidates
+from islm_watch.mining.main_content import is_main_content
+from islm_watch.mining.paths import records_path
 from islm_watch.mining.ranking import Ranker
 from islm_watch.mining.survey import Survey, survey_of
-from islm_watch.mining.waves import THRESHOLD, Wave, dice, find_waves, segment_of, tag_sets
+from islm_watch.mining.waves import THRESHOLD, Wave, dice, find_waves, segment_of
 from islm_watch.page.tree import Element, Page
 
 Method: TypeAlias = Literal["full", "published"]
 
+_OVERLAP = 0.5  # of a list's records lie in better lists, and it is only another view of them
+
 
 @dataclass(eq=False)
 class MinedList:
-    page: Page
+    """All but the score is worked out when asked for, since a page has hundreds of these."""
+
+    page: Page = field(repr=False)
     score: float  # comparable among the lists of one page
-    _survey: Survey
-    _candidate: Candidate
+    _survey: Survey = field(repr=False)
+    _candidate: Candidate = field(repr=False)
 
     def __len__(self) -> int:
         return len(self._candidate.heads)
@@ -32,40 +39,39 @@ class MinedList:
 
     @cached_property
     def blocks(self) -> list[Block]:
-        elements = self._survey.contour.elements
-        return [tuple(elements[node] for node in run) for run in self._runs()]
+        contour = self._survey.contour
+        return [tuple(contour.elements[node] for node in run) for run in self._runs()]
 
     @cached_property
     def records_path(self) -> str:
-        from islm_watch.mining.paths import records_path
-
         return records_path(self.page, self.heads)
 
     @cached_property
     def waves(self) -> list[Wave]:
-        contour = self._survey.contour
-        sets = tag_sets(contour)
-        waves = []
-        for _, group in groupby(self._runs(), lambda run: contour.parents[run[0]]):
-            runs = list(group)
-            similarities = tuple(dice(sets[a[0]], sets[b[0]]) for a, b in pairwise(runs))
-            segments = tuple(segment_of(contour, run) for run in runs)
-            waves.append(Wave(contour.indents[runs[0][0]], segments, similarities, False))
-        return waves
+        """The records as segments of the contour: one wave for each parent that they have."""
+        parents = self._survey.contour.parents
+        return [
+            self._wave(list(runs)) for _, runs in groupby(self._runs(), lambda r: parents[r[0]])
+        ]
 
-    @property
+    @cached_property
     def is_main_content(self) -> bool:
-        return len(self) >= 3
+        """False for the menus, related items and paragraphs of a page about one thing."""
+        return is_main_content(self._survey, self._candidate)
 
     def _runs(self) -> list[tuple[int, ...]]:
-        ends = self._survey.contour.ends
-        runs = []
-        for head, last in zip(*self._candidate, strict=True):
-            run = [head]
-            while run[-1] != last:
-                run.append(ends[run[-1]])
-            runs.append(tuple(run))
-        return runs
+        run = self._survey.contour.run
+        return [run(head, last) for head, last in zip(*self._candidate, strict=True)]
+
+    def _wave(self, runs: list[tuple[int, ...]]) -> Wave:
+        contour = self._survey.contour
+        sets = [contour.union(contour.tag_sets, run[0], run[-1]) for run in runs]
+        return Wave(
+            depth=contour.indents[runs[0][0]],
+            segments=tuple(segment_of(contour, run) for run in runs),
+            similarities=tuple(dice(one, other) for one, other in pairwise(sets)),
+            greatest=False,
+        )
 
 
 def find_lists(
@@ -75,19 +81,43 @@ def find_lists(
     method: Method = "full",
     threshold: float = THRESHOLD,
 ) -> list[MinedList]:
+    """Every candidate, overlapping ones too; `distinct_lists` thins them out for people."""
     survey = survey_of(contour_of(page.body if root is None else root))
-    if method == "published":
-        contour = survey.contour
-        nodes = {element: node for node, element in enumerate(contour.elements)}
-        lists = []
-        for wave in find_waves(contour, threshold):
-            if wave.greatest:
-                heads = tuple(nodes[segment.block[0]] for segment in wave.segments)
-                size = survey.text[contour.ends[heads[-1]]] - survey.text[heads[0]]
-                lists.append(MinedList(page, size, survey, Candidate(heads, heads)))
-    else:
-        ranker = Ranker(survey)
-        lists = [
-            MinedList(page, ranker.score(c), survey, c) for c in find_candidates(survey, threshold)
-        ]
+    scored = (
+        _as_published(survey, threshold) if method == "published" else _ranked(survey, threshold)
+    )
+    lists = [MinedList(page, score, survey, candidate) for score, candidate in scored]
     return sorted(lists, key=lambda found: -found.score)
+
+
+def distinct_lists(lists: Iterable[MinedList]) -> Iterator[MinedList]:
+    """Less each list that is a part of a better one, or holds it."""
+    inside: set[Element] = set()
+    around: set[Element] = set()
+    for found in lists:
+        shared = sum(head in inside for head in found.heads)
+        if shared >= _OVERLAP * len(found) or any(not around.isdisjoint(b) for b in found.blocks):
+            continue
+        yield found
+        for block in found.blocks:
+            inside.update(element for top in block for element in top.iter())
+            parent = block[0].getparent()
+            while parent is not None and parent not in around:
+                around.add(parent)
+                parent = parent.getparent()
+
+
+def _ranked(survey: Survey, threshold: float) -> Iterator[tuple[float, Candidate]]:
+    ranker = Ranker(survey)
+    return ((ranker.score(found), found) for found in find_candidates(survey, threshold))
+
+
+def _as_published(survey: Survey, threshold: float) -> Iterator[tuple[float, Candidate]]:
+    """The greatest waves. The paper does not rank them, so the one with the most text leads."""
+    contour = survey.contour
+    nodes = {element: node for node, element in enumerate(contour.elements)}
+    for wave in find_waves(contour, threshold):
+        if wave.greatest:
+            heads = tuple(nodes[segment.block[0]] for segment in wave.segments)
+            text = survey.text[contour.ends[heads[-1]]] - survey.text[heads[0]]
+            yield text, Candidate(heads, heads)

@@ -40,12 +40,6 @@ def dice(one: int, other: int) -> float:
     return 2 * (one & other).bit_count() / (one.bit_count() + other.bit_count())
 
 
-def tag_sets(contour: Contour) -> list[int]:
-    """The tags in each node's segment, as a bit set."""
-    bits = {tag: 1 << number for number, tag in enumerate(dict.fromkeys(contour.tags))}
-    return contour.gathered([bits[tag] for tag in contour.tags])
-
-
 def segment_of(contour: Contour, nodes: tuple[int, ...]) -> Segment:
     block = tuple(contour.elements[node] for node in nodes)
     return Segment(contour.span(nodes[0])[0], contour.span(nodes[-1])[1], block)
@@ -57,7 +51,7 @@ def find_waves(contour: Contour, threshold: float = THRESHOLD) -> list[Wave]:
     The adjacent segments that a horizontal line cuts are the children of one element, so one
     visit to each element does the work of the paper's sweep.
     """
-    sets = tag_sets(contour)
+    sets = contour.tag_sets
     waves = []
     covered_until = 0
     for node in range(len(sets)):

@@ -1,0 +1,163 @@
+"""How finely to cut a record: a title is not its highlighted word, nor a card one long text."""
+
+import re
+from collections import Counter
+
+from islm_watch.mining.column_model import Column
+from islm_watch.mining.field_cells import (
+    HEADINGS,
+    NEARLY_ALL,
+    agreement,
+    element_of,
+    fill,
+    is_typed,
+    mean_length,
+    mostly,
+    sample,
+    sampled_rows,
+    share,
+    wrappers,
+)
+from islm_watch.page.cells import Cell
+from islm_watch.page.text import BLOCKS, collapse, visible_text
+from islm_watch.page.tree import Element
+
+_EMPHASIS = frozenset({"b", "i", "u", "em", "strong", "mark", "code", "font", "sup", "sub", "wbr"})
+_PROSE = _EMPHASIS | {"span", "br", "p", "ul", "ol", "pre", "blockquote"}
+_NOT_A_WORD = re.compile(r"[\W_]+")
+_LEFT_OVER = 0.3  # of a text may be missing from its pieces, and it is still only their sum
+
+
+def find_wholes(columns: list[Column]) -> set[Column]:
+    """The columns whose inner markup is mere formatting."""
+    return {column for column in columns if column.source == "element" and _is_whole(column)}
+
+
+def without_fragments(columns: list[Column], wholes: set[Column]) -> list[Column]:
+    inside: set[Element] = set()
+    inside_typed: set[Element] = set()
+    for whole in wholes:
+        found = inside_typed if is_typed(whole) else inside
+        for cell in whole.filled:
+            found.update(wrappers(element_of(cell))[-1].iter())
+    return [
+        column
+        for column in columns
+        if column in wholes
+        and not _is_formatting(column, inside)
+        or not _is_fragment(column, inside, inside_typed)
+    ]
+
+
+def without_sums(columns: list[Column], wholes: set[Column]) -> list[Column]:
+    """Less the columns that only string others together."""
+    kept: list[Column] = []
+    for column in sorted(columns, key=mean_length):
+        if column.source == "text node" or not _is_sum(column, kept, column in wholes):
+            kept.append(column)
+    return kept
+
+
+def _is_whole(column: Column) -> bool:
+    cells = sample(column)
+    elements = [wrappers(element_of(cell))[-1] for cell in cells]
+    marked = [element for element in elements if len(element)]
+    if not marked:
+        return False
+    if is_typed(column):
+        return True
+    loose = [_loose_text(element) for element in elements]
+    if 2 * len(set(loose)) <= len(loose):
+        return False
+    if all(map(_is_phrase, marked)):
+        return True
+    is_irregular = agreement(map(_shape, elements)) < NEARLY_ALL
+    return is_irregular and 2 * sum(map(len, loose)) >= sum(len(cell.text) for cell in cells)
+
+
+def _is_phrase(element: Element) -> bool:
+    """One line, either on a link or heading, or with emphasis somewhere after its start."""
+    if any(child.tag in BLOCKS for child in element):
+        return False
+    if element.tag == "a" or element.tag in HEADINGS:
+        return True
+    start = (element.text or "").strip()
+    return bool(start) and not start.endswith(":") and all(c.tag in _EMPHASIS for c in element)
+
+
+def _shape(element: Element) -> tuple[object, ...]:
+    children = ((child.tag, bool((child.tail or "").strip())) for child in element)
+    return bool((element.text or "").strip()), *children
+
+
+def _loose_text(element: Element) -> str:
+    """The text that no class, link or heading sets apart."""
+    parts = [element.text or ""]
+    for child in element:
+        if child.tag in _EMPHASIS or (child.tag in _PROSE and not child.get("class")):
+            parts.append(visible_text(child))
+        parts.append(child.tail or "")
+    return collapse("".join(parts))
+
+
+def _is_formatting(column: Column, inside: set[Element]) -> bool:
+    return (
+        fill(column) < NEARLY_ALL
+        and mostly(element_of(c).getparent() in inside for c in sample(column))
+        and not is_typed(column)
+    )
+
+
+def _is_fragment(column: Column, inside: set[Element], inside_typed: set[Element]) -> bool:
+    cells = sample(column)
+    if mostly(cell.element in inside_typed for cell in cells):
+        return not is_typed(column)
+    if not mostly(cell.element in inside for cell in cells) or is_typed(column):
+        return False
+    if column.source == "text node":
+        return not (
+            fill(column) >= NEARLY_ALL and share(map(_is_beside_a_field, cells)) >= NEARLY_ALL
+        )
+    first = element_of(cells[0])
+    return first.tag in _EMPHASIS or (fill(column) < NEARLY_ALL and not first.get("class"))
+
+
+def _is_beside_a_field(cell: Cell) -> bool:
+    """Whether it is the only text of an element whose children have names of their own."""
+    element = element_of(cell)
+    around = collapse("".join([element.text or "", *(child.tail or "" for child in element)]))
+    return around == cell.text and not any(
+        c.tag in _EMPHASIS and (c.text or "").strip() for c in element
+    )
+
+
+def _is_sum(column: Column, smaller: list[Column], is_whole: bool) -> bool:
+    pieces = [(cell, _pieces(row, cell, smaller)) for row, cell in sampled_rows(column)]
+    is_joined = mostly(len(texts) > 1 for _, texts in pieces)
+    if is_joined and _is_title_like(column, is_whole):
+        return False
+    if not mostly(texts for _, texts in pieces):
+        return False
+    rests = [_rest(cell.text, texts) for cell, texts in pieces]
+    counts = Counter(rests)
+    unsaid = [rest for rest in rests if rest and counts[rest] == 1]  # the others are labels
+    if is_joined:
+        return sum(map(len, unsaid)) <= _LEFT_OVER * sum(len(cell.text) for cell, _ in pieces)
+    return len(unsaid) <= _LEFT_OVER * len(rests)
+
+
+def _is_title_like(column: Column, is_whole: bool) -> bool:
+    tags = {element.tag for element in wrappers(element_of(column.filled[0]))}
+    return (is_whole and "a" in tags) or not tags.isdisjoint(HEADINGS)
+
+
+def _pieces(row: int, cell: Cell, smaller: list[Column]) -> list[str]:
+    within = set(element_of(cell).iter())
+    cells = (column.cells[row] for column in reversed(smaller))
+    return [piece.text for piece in cells if piece and piece.element in within]
+
+
+def _rest(text: str, pieces: list[str]) -> str:
+    for piece in pieces:
+        text = text.replace(piece, " ", 1)
+    return _NOT_A_WORD.sub("", text)

@@ -1,0 +1,77 @@
+"""What the page itself calls a column: in a header, a label, a unit, microdata or a class."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from islm_watch.mining.column_model import Column
+from islm_watch.mining.field_cells import NEARLY_ALL, element_of, lineage, sample, wrappers
+from islm_watch.mining.hooks import UTILITY, hooks_of
+from islm_watch.page.tree import Element
+
+_CELLS_READ = 3
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_COUNT = re.compile(r"\(?\d[\d.,\s]*(?:[kKmM]\b)?\+?\s*([^\W\d_]{2,20}(?: [^\W\d_]{2,12})?)\)?")
+# Words of markup that tell where a thing stands or how it looks, not what it is.
+_VAGUE = frozenset(
+    """has item items list card post entry product result results row col column cell field box
+    block wrap wrapper container inner outer content contents body main text txt link links value
+    label data meta info detail details header footer top bottom left right center primary secondary
+    small large medium mini micro base default normal muted bold light dark gray grey red blue green
+    size color style font span div line inline icon btn button section element component module
+    teaser article hidden visible mobile desktop only ellipsis nowrap clearfix true false test
+    width height full spacing padding margin border underline relative offscreen page not with and
+    the""".split()  # noqa: SIM905
+)
+
+
+def unit_of(column: Column) -> str | None:
+    """The word after the number, as in "12 comments", if nearly all cells are of that form."""
+    found = [_COUNT.fullmatch(cell.text) for cell in sample(column)]
+    units = Counter(match[1].lower() for match in found if match)
+    is_one_word = len({unit[:3] for unit in units}) == 1  # singular and plural start alike
+    if is_one_word and units.total() >= NEARLY_ALL * len(found):
+        return max(units, key=len)
+    return None
+
+
+def own_names(column: Column) -> list[str]:
+    """The names on the elements that hold this value and nothing else."""
+    return _shared([_holders(element_of(cell)) for cell in sample(column)[:_CELLS_READ]])
+
+
+def nearby_words(column: Column) -> list[str]:
+    """The words in its own names, and after them those of the element around it."""
+    elements = [element_of(cell) for cell in sample(column)[:_CELLS_READ]]
+    names = _shared([[*_holders(element), *lineage(element)[1:2]] for element in elements])
+    return [word for name in names for word in reversed(name.split("_"))]
+
+
+def is_struck_out(column: Column) -> bool:
+    holders = _holders(element_of(column.filled[0]))
+    return any(holder.tag in ("del", "s", "strike") for holder in holders)
+
+
+def _holders(element: Element) -> list[Element]:
+    outermost = element
+    for ancestor in lineage(element)[1:]:
+        if element in wrappers(ancestor):
+            outermost = ancestor
+    return wrappers(outermost)[::-1]
+
+
+def _shared(holders_of_cells: list[list[Element]]) -> list[str]:
+    counts: Counter[str] = Counter()
+    for holders in holders_of_cells:
+        counts.update(dict.fromkeys((name for e in holders for name in _names_of(e)), 1))
+    return [name for name, count in counts.items() if 2 * count > len(holders_of_cells)]
+
+
+def _names_of(element: Element) -> Iterator[str]:
+    """`card__post-date--small` gives `date`."""
+    for hook in hooks_of(element):
+        if hook.cost < UTILITY or hook.name == "author":
+            part = hook.name.partition("--")[0].strip("_").rpartition("__")[2]
+            words = [word.lower() for word in _WORD.findall(part)]
+            if telling := [word for word in words if word not in _VAGUE and len(word) > 2]:
+                yield "_".join(telling[-2:])

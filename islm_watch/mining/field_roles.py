@@ -1,0 +1,98 @@
+"""The part that each element plays in its record, by which a path that slips is found out."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import TypeAlias
+
+from islm_watch.mining.block import Block
+from islm_watch.mining.column_model import Column
+from islm_watch.mining.field_cells import (
+    NEARLY_ALL,
+    agreement,
+    element_of,
+    mostly,
+    sample,
+    wrappers,
+)
+from islm_watch.page.text import is_hidden
+from islm_watch.page.tree import Element
+
+Role: TypeAlias = tuple[object, ...]
+
+_NUMBER = re.compile(r"\d+")
+_POP_UP = re.compile(r"popover|popup|tooltip(?!ped)|dropdown|modal", re.IGNORECASE)
+_SLIPS = 0.07  # of a column's cells may stand in another role before it is a mixture
+
+
+class Roles:
+    def __init__(self, blocks: Sequence[Block]) -> None:
+        self._roles: dict[Element, Role] = {}
+        self._rows: dict[Role, set[int]] = defaultdict(set)
+        self._kinds: dict[tuple[object, str | None], int] = {}
+        self._unseen: set[Element] = set()
+        for row, block in enumerate(blocks):
+            for top in block:
+                self._read(row, top)
+
+    def is_mixture(self, column: Column) -> bool:
+        """Whether the column reads one role here and another there, where a record has both.
+
+        Two roles that never meet in a record are variants of one field.
+        """
+        roles = {row: self._roles.get(element_of(c)) for row, c in enumerate(column.cells) if c}
+        usual = Counter(roles.values()).most_common(1)[0][0]
+        if usual is None:
+            return False
+        usual_rows = {row for row, role in roles.items() if role == usual}
+        slips = sum(
+            row in self._rows[usual] or not usual_rows.isdisjoint(self._rows[role])
+            for row, role in roles.items()
+            if role is not None and role != usual
+        )
+        return slips > _SLIPS * len(roles)
+
+    def is_unseen(self, column: Column) -> bool:
+        return mostly(cell.element in self._unseen for cell in sample(column))
+
+    def _read(self, row: int, top: Element) -> None:
+        kinds: dict[Element | None, int] = {}
+        for element in top.iter():
+            parent = element.getparent()
+            classes = None if element is top or element.tag == "td" else element.get("class")
+            kind = (element.tag, classes and _NUMBER.sub("", classes).strip())
+            kinds[element] = self._kinds.setdefault(kind, len(self._kinds))
+            role = self._roles[element] = (kinds[element], kinds.get(parent))
+            self._rows[role].add(row)
+            if element is not top and (parent in self._unseen or _is_tucked_away(element)):
+                self._unseen.add(element)
+
+
+def _is_tucked_away(element: Element) -> bool:
+    is_panel = element.tag in ("div", "ul") and _POP_UP.search(element.get("class", ""))
+    return bool(is_panel) or is_hidden(element)
+
+
+def later_repeats(columns: list[Column]) -> set[Element]:
+    """All but the first of a record's tags or avatars: sibling links, now more and now fewer."""
+    later: set[Element] = set()
+    for column in columns:
+        if column.source == "element" or column.source == "link":
+            holders = [_holder_of_links(column, element_of(cell)) for cell in column.filled]
+            series = [_links_in(holder) for holder in holders]
+            if agreement(map(len, series)) < NEARLY_ALL and sum(
+                map(bool, series)
+            ) >= NEARLY_ALL * len(series):
+                later.update(e for items in series for item in items[1:] for e in item.iter())
+    return later
+
+
+def _holder_of_links(column: Column, element: Element) -> Element:
+    parent = element.getparent()
+    return parent if column.source == "link" and parent is not None else element
+
+
+def _links_in(holder: Element) -> list[Element]:
+    items = [child for child in holder if wrappers(child)[-1].tag in ("a", "img")]
+    is_series = len({(item.tag, item.get("class")) for item in items}) == 1
+    return items if is_series and len(items) >= len(holder) - 1 else []

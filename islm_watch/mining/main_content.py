@@ -1,0 +1,2 @@
+def is_main_content(survey, candidate):
+    return len(candidate.heads) >= 3
