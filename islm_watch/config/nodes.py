@@ -12,7 +12,7 @@ DEEPEST = 32  # no setting is nested a quarter as deep
 MOST_MERGED_KEYS = 256  # a merge copies its keys, so a long chain of them would be quadratic
 
 # The C parser is ten times as fast; PyYAML can be built without it.
-_Parser = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+Parser = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 
 @dataclass(slots=True)
@@ -51,7 +51,7 @@ class Composer:
     """Builds nodes from the parser's events. Raises `yaml.YAMLError` where it cannot go on."""
 
     def __init__(self, text: str) -> None:
-        self._next = _Parser(text).get_event
+        self._next = Parser(text).get_event
         self._anchors: dict[str, Node] = {}
         self.mistakes: list[tuple[int, str]] = []  # with their lines
 

@@ -1,0 +1,140 @@
+"""Adding, renaming and removing watches in the user's own files.
+
+Only the lines concerned change. The result is loaded before it is saved, and is saved whole or
+not at all.
+"""
+
+import fcntl
+import os
+import stat
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import mkstemp
+from typing import Any
+
+from islm_watch.config import layout
+from islm_watch.config.files import SavedText, read_text
+from islm_watch.config.load import load_config, raise_for, read_config
+from islm_watch.config.model import Config
+from islm_watch.config.names import check_name
+from islm_watch.config.paths import CONFIG_NAME, config_files, is_folder
+from islm_watch.config.problems import ConfigError
+
+
+def watch_yaml(name: str, settings: dict[str, Any]) -> str:
+    """A watch as `add_watch` would write it."""
+    return layout.to_yaml({name: settings})
+
+
+def add_watch(config_path: Path, name: str, settings: dict[str, Any]) -> Path:
+    """`settings` has the shape of the YAML. Returns the file, which is made if need be."""
+    return add_watches(config_path, {name: settings})
+
+
+def add_watches(config_path: Path, watches: dict[str, dict[str, Any]]) -> Path:
+    with _editing(config_path) as config:
+        _check_free(config, list(watches))
+        file = file_for_new_watches(config_path)
+        empty = '{"watches": {}}\n' if file.suffix.lower() == ".json" else ""
+        _rewrite(config, file, lambda text: layout.with_watches(text or empty, watches), {*watches})
+    return file
+
+
+def rename_watch(config_path: Path, old: str, new: str) -> Path:
+    with _editing(config_path) as config:
+        old = config.watch(old).name
+        _check_free(config, [new], but=old)
+        file = config.places[old].file
+        if new != old:
+            _rewrite(config, file, lambda text: layout.with_name(text, old, new), {old, new})
+    return file
+
+
+def remove_watch(config_path: Path, name: str) -> Path:
+    with _editing(config_path) as config:
+        name = config.watch(name).name
+        file = config.places[name].file
+        _rewrite(config, file, lambda text: layout.without_watch(text, name), {name})
+    return file
+
+
+def file_for_new_watches(config_path: Path) -> Path:
+    """In a folder: watches.yaml, unless it holds the defaults that all the files share."""
+    if not is_folder(config_path):
+        return config_path
+    existing = [file for file in config_files(config_path) if file.stem.lower() == "watches"]
+    if not existing:
+        return config_path / CONFIG_NAME
+    is_shared = len(config_files(config_path)) > 1 and not layout.has_watches(
+        read_text(existing[0]).text
+    )
+    return config_path / "added.yaml" if is_shared else existing[0]
+
+
+def _check_free(config: Config, names: list[str], but: str | None = None) -> None:
+    taken = {name.casefold(): name for name in config.watches if name != but}
+    for name in names:
+        check_name(name)
+        if other := taken.get(name.casefold()):
+            raise ConfigError(
+                f"there is already a watch named {other!r}, at {config.places[other]}; "
+                "choose another name"
+            )
+
+
+@contextmanager
+def _editing(config_path: Path) -> Iterator[Config]:
+    """The config, under a lock on its folder: the file itself is replaced, so it cannot hold one."""
+    folder = config_path if is_folder(config_path) else config_path.parent
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+            yield load_config(config_path, missing_ok=True)
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+    except OSError as error:
+        raise ConfigError(f"cannot write {config_path}: {error.strerror}") from error
+
+
+def _rewrite(config: Config, file: Path, change: Callable[[str], str], touched: set[str]) -> None:
+    """`touched` are the names that should come or go; nothing else may differ."""
+    saved = read_text(file) if file.exists() else SavedText("")
+    text = change(saved.text)
+    draft = read_config(config.path, {file: text})
+    try:
+        raise_for(draft.problems)
+    except ConfigError as error:
+        raise ConfigError(f"{file} is unchanged, as the edit would be faulty:\n{error}") from error
+    before, after = config.watches, draft.config.watches
+    others_differ = any(before[name] != after[name] for name in before.keys() & after)
+    if others_differ or before.keys() ^ after != touched:
+        raise ConfigError(f"{file} cannot be edited without changing other watches; do it by hand")
+    _replace(file.resolve(), saved.encode(text))
+
+
+def _replace(file: Path, content: bytes) -> None:
+    """A new file is private, since it may come to hold secrets; an old one keeps its mode."""
+    if file.exists() and not os.access(file, os.W_OK):
+        raise ConfigError(f"cannot write {file}: it is read-only")
+    descriptor, name = mkstemp(dir=file.parent, prefix=f".{file.name}.")
+    draft = Path(name)
+    try:
+        with os.fdopen(descriptor, "wb") as out:
+            out.write(content)
+            out.flush()
+            if file.exists():
+                _copy_permissions(file.stat(), descriptor)
+            os.fsync(descriptor)
+        draft.replace(file)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _copy_permissions(original: os.stat_result, descriptor: int) -> None:
+    os.fchmod(descriptor, stat.S_IMODE(original.st_mode))
+    if os.geteuid() == 0:  # after sudo, the daemon's own user must still be able to read it
+        os.fchown(descriptor, original.st_uid, original.st_gid)
