@@ -1,0 +1,25 @@
+# The demo's watches: one for each way to begin.
+defaults:
+  every: 1s
+  delay: 0s
+
+watches:
+  shop:                         # by selectors
+    url: {{shop}}
+    records: .product
+    fields:
+      name: .name a
+      price: {css: .price, type: price}
+      stock: {css: .stock, type: availability}
+      link: {css: .name a, attr: href, type: url}
+
+  jobs:                         # by example: one record, as the page shows it
+    url: {{jobs}}
+    fields:
+      title: {example: Site Reliability Engineer}
+      company: {example: Quillon Freight}
+      place: {example: Rotterdam}
+      salary: {example: '€78,000', type: price}
+
+  notices:                      # by URL alone: the list and its fields are found
+    url: {{notices}}

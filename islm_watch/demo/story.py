@@ -1,0 +1,88 @@
+"""What happens to the sample sites, scene by scene."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from islm_watch.demo.sites import SampleSites
+from islm_watch.demo.sites_content import Job, Notice, Product
+
+
+class Scene(NamedTuple):
+    watch: str  # the one whose site changes
+    narration: str  # what the site does; what islm-watch makes of it is read from the database
+    change: Callable[[SampleSites], None]
+
+    def play(self, sites: SampleSites) -> None:
+        with sites.changing():
+            self.change(sites)
+
+
+def _product(sites: SampleSites, name: str) -> Product:
+    return next(product for product in sites.shop.items if product.name == name)
+
+
+def _prices_move(sites: SampleSites) -> None:
+    _product(sites, "Cedar Lamp").price = "74.00"
+    _product(sites, "Merino Wool Throw").price = "169.00"
+    _product(sites, "Cast Iron Skillet").in_stock = True
+    sites.shop.items.sort(key=lambda product: product.name)
+
+
+def _jobs_appear(sites: SampleSites) -> None:
+    for job in sites.jobs.items:
+        job.days_old += 1
+    sites.jobs.items[:0] = [
+        Job(4189, "Senior Python Developer", "Gannet Analytics", "Remote", 88_000, 0),
+        Job(4185, "Machine Room Technician", "Coldwater Hosting", "Helsinki", 49_500, 0),
+    ]
+
+
+def _notice_appears(sites: SampleSites) -> None:
+    sites.notices.items.insert(0, Notice(2324, "关于本周六延长开放至二十二时的通知", 0))
+
+
+def _sale_begins(sites: SampleSites) -> None:
+    _product(sites, "Cedar Lamp").price = "59.00"
+    _product(sites, "Enamel Kettle").in_stock = False
+    sites.shop.items.append(Product("Beech Bread Bin", "63.00"))
+
+
+def _shop_closes(sites: SampleSites) -> None:
+    sites.shop.design = "shop-maintenance"
+
+
+def _shop_is_redesigned(sites: SampleSites) -> None:
+    sites.shop.design = "shop-redesigned"
+
+
+def _lamp_is_cheaper_still(sites: SampleSites) -> None:
+    _product(sites, "Cedar Lamp").price = "39.00"
+
+
+def _board_is_redesigned(sites: SampleSites) -> None:
+    sites.jobs.design = "jobs-redesigned"
+
+
+OPENING = "Three watches begin: by selectors, by one example, and by a URL alone."
+SCENES = (
+    Scene(
+        "shop", "The shop changes two prices, restocks a pan and sorts its rows anew.", _prices_move
+    ),
+    Scene("jobs", "Two jobs are posted, and every “1 day ago” becomes “2 days ago”.", _jobs_appear),
+    Scene("notices", "The library's page, in the GBK encoding, gains a notice.", _notice_appears),
+    Scene(
+        "shop", "A sale begins: a lamp is reduced, a kettle sells out, a bin is new.", _sale_begins
+    ),
+    Scene("shop", "The shop shows a maintenance page, with status 200.", _shop_closes),
+    Scene(
+        "shop",
+        "It is back, redesigned: cards, and .price is now a monthly instalment.",
+        _shop_is_redesigned,
+    ),
+    Scene("shop", "In the new design, the lamp gets cheaper still.", _lamp_is_cheaper_still),
+    Scene(
+        "jobs",
+        "The job board is redesigned too, and no longer shows salaries.",
+        _board_is_redesigned,
+    ),
+)
