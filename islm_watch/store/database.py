@@ -32,6 +32,10 @@ class Database:
             self._raise_explained(error)
             raise
 
+    def insert(self, sql: str, parameters: Parameters) -> int:
+        """The new row's id."""
+        return self.execute(sql, parameters).lastrowid or 0
+
     def execute_many(self, sql: str, rows: Iterable[Parameters]) -> None:
         try:
             self.connection.executemany(sql, rows)

@@ -3,6 +3,7 @@
 import fcntl
 import os
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,6 +11,14 @@ from pathlib import Path
 from islm_watch.store.errors import StoreError
 
 _SET_UP = 0  # watch ids start at 1
+
+
+def pauses() -> Iterator[float]:
+    """Seconds to wait between tries for a lock: short at first, since most checks are."""
+    pause = 0.02
+    while True:
+        yield pause
+        pause = min(1.5 * pause, 1.0)
 
 
 class FileLocks:
@@ -28,6 +37,18 @@ class FileLocks:
 
     def release(self, watch_id: int) -> None:
         self._file.release(watch_id)
+
+    @contextmanager
+    def held(self, watch_id: int) -> Iterator[None]:
+        """Blocks until the watch is free."""
+        for pause in pauses():
+            if self.acquire(watch_id):
+                break
+            time.sleep(pause)
+        try:
+            yield
+        finally:
+            self.release(watch_id)
 
     @contextmanager
     def set_up(self) -> Iterator[None]:

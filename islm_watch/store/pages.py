@@ -41,12 +41,10 @@ def digest_of(documents: list[Document]) -> str:
 
 def save_page(db: Database, watch_id: int, documents: list[Document], digest: str, at: str) -> int:
     known = db.value("SELECT id FROM pages WHERE watch_id = ? AND digest = ?", [watch_id, digest])
-    page_id: int = known or db.value(
-        "INSERT INTO pages (watch_id, digest, fetched_at, documents) VALUES (?, ?, ?, ?)"
-        " RETURNING id",
+    return known or db.insert(
+        "INSERT INTO pages (watch_id, digest, fetched_at, documents) VALUES (?, ?, ?, ?)",
         [watch_id, digest, at, pack(documents)],
     )
-    return page_id
 
 
 def load_page(db: Database, page_id: int) -> StoredPage:
@@ -63,6 +61,18 @@ def latest_page(db: Database, watch_id: int) -> StoredPage | None:
 
 def good_page(db: Database, watch_id: int) -> StoredPage | None:
     return _sighted(db, watch_id, "good_page")
+
+
+def newest_answer(db: Database, watch_id: int) -> StoredPage:
+    """The last page that was no outage, whether it verified or not, and when it came."""
+    row = db.row(
+        """SELECT page_id, fetched_at, id FROM backlog WHERE watch_id = :watch
+        UNION ALL SELECT good_page, good_page_at, 0 FROM sightings WHERE watch_id = :watch
+        ORDER BY id DESC LIMIT 1""",
+        {"watch": watch_id},
+    )
+    page = load_page(db, row[0] if row else 0)
+    return page._replace(fetched_at=row[1]) if row and row[1] else page
 
 
 def _sighted(db: Database, watch_id: int, column: str) -> StoredPage | None:

@@ -37,15 +37,15 @@ CREATE INDEX paused_watches ON watches (id) WHERE paused;
 -- Lets a reader fetch only the watches that were written since it last looked.
 CREATE TABLE clock (seq INTEGER NOT NULL, removals INTEGER NOT NULL);
 INSERT INTO clock VALUES (0, 0);
-CREATE TRIGGER watch_added AFTER INSERT ON watches BEGIN
+CREATE TRIGGER on_watch_added AFTER INSERT ON watches BEGIN
     UPDATE clock SET seq = seq + 1;
     UPDATE watches SET seq = (SELECT seq FROM clock) WHERE id = new.id;
 END;
-CREATE TRIGGER watch_written AFTER UPDATE ON watches WHEN new.seq = old.seq BEGIN
+CREATE TRIGGER on_watch_written AFTER UPDATE ON watches WHEN new.seq = old.seq BEGIN
     UPDATE clock SET seq = seq + 1;
     UPDATE watches SET seq = (SELECT seq FROM clock) WHERE id = new.id;
 END;
-CREATE TRIGGER watch_removed AFTER DELETE ON watches BEGIN
+CREATE TRIGGER on_watch_removed AFTER DELETE ON watches BEGIN
     UPDATE clock SET seq = seq + 1, removals = removals + 1;
 END;
 
@@ -125,6 +125,7 @@ CREATE TABLE rule_versions (
     rules TEXT NOT NULL,
     rolled_back INTEGER NOT NULL DEFAULT 0,
     left_run INTEGER,         -- the last run before another version took over,
+    left_at TEXT,             -- when this one last verified,
     left_records BLOB,        -- and the list at that time, compressed: a rollback returns to it
     PRIMARY KEY (watch_id, number)
 );
@@ -181,7 +182,11 @@ CREATE INDEX backlog_by_watch ON backlog (watch_id, id);
 """
 
 _MANNERS = """
-CREATE TABLE origins (key TEXT PRIMARY KEY, state TEXT NOT NULL);  -- Retry-After and robots.txt
+CREATE TABLE origins (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    key TEXT NOT NULL UNIQUE,
+    state TEXT NOT NULL       -- its Retry-After and robots.txt
+);
 
 CREATE TABLE schedule (
     watch_id INTEGER PRIMARY KEY REFERENCES watches ON DELETE CASCADE,
@@ -190,12 +195,37 @@ CREATE TABLE schedule (
     settings TEXT NOT NULL,   -- digest of the request and rules; an edit is checked at once
     failures INTEGER NOT NULL DEFAULT 0
 );
-CREATE TRIGGER watch_planned AFTER INSERT ON schedule BEGIN
+CREATE TRIGGER on_watch_planned AFTER INSERT ON schedule BEGIN
     UPDATE watches SET seq = seq WHERE id = new.watch_id;
 END;
-CREATE TRIGGER watch_replanned AFTER UPDATE OF next_due ON schedule BEGIN
+CREATE TRIGGER on_watch_replanned AFTER UPDATE OF next_due ON schedule BEGIN
     UPDATE watches SET seq = seq WHERE id = new.watch_id;
 END;
 """
 
-STEPS = {"0001_initial": _WATCHES + _DATA + _RULES + _PAGES + _MANNERS}
+_ALERTS = """
+CREATE TABLE outbox (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    watch_id INTEGER NOT NULL REFERENCES watches ON DELETE CASCADE,
+    destination TEXT NOT NULL,  -- a digest of its settings, never the settings
+    label TEXT NOT NULL,        -- its kind and host, or its variable's name
+    addressed TEXT NOT NULL,    -- the digests of all that the watch notified at the time
+    alert TEXT NOT NULL,
+    queued_at TEXT NOT NULL,
+    attempts INTEGER NOT NULL DEFAULT 0,
+    error TEXT,
+    due REAL NOT NULL DEFAULT 0
+);
+CREATE INDEX outbox_by_destination ON outbox (destination, id);
+CREATE INDEX outbox_by_watch ON outbox (watch_id);
+
+CREATE TABLE alert_state (
+    watch_id INTEGER PRIMARY KEY REFERENCES watches ON DELETE CASCADE,
+    state TEXT NOT NULL
+);
+
+-- No foreign key: this row is how the view of a forgotten watch is found and dropped.
+CREATE TABLE views (watch_id INTEGER PRIMARY KEY, name TEXT NOT NULL);
+"""
+
+STEPS = {"0001_initial": _WATCHES + _DATA + _RULES + _PAGES + _MANNERS + _ALERTS}

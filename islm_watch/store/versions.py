@@ -75,6 +75,12 @@ def save_verdict(db: Database, watch_id: int, verdict: Verdict) -> None:
     )
 
 
+def load_rules(db: Database, watch_id: int, version: int | None) -> RuleTree | None:
+    query = "SELECT rules FROM rule_versions WHERE watch_id = ? AND number = ?"
+    text = db.value(query, [watch_id, version])
+    return None if text is None else from_json(text, RuleTree)
+
+
 def _stored(row: sqlite3.Row) -> StoredVersion:
     number, rules, origin, spec_digest, created_at, rolled_back = row
     version = RuleVersion(number, from_json(rules, RuleTree), origin, spec_digest)

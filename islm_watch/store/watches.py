@@ -112,3 +112,7 @@ def register(db: Database, listings: Iterable[Listing]) -> None:
 
 def set_paused(db: Database, name: str, paused: bool) -> None:
     db.execute("UPDATE watches SET paused = ? WHERE id = ?", [paused, get_watch(db, name).id])
+
+
+def paused_names(db: Database) -> list[str]:
+    return [row[0] for row in db.rows("SELECT name FROM watches WHERE paused")]

@@ -1,0 +1,90 @@
+"""Put rules that the user vouches for into effect, on a stored page and those kept around it."""
+
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from islm_watch.check.model import Job, Memory, Outcome
+from islm_watch.check.run import run_check
+from islm_watch.config.model import Watch
+from islm_watch.errors import IslmWatchError
+from islm_watch.repair.model import Repair
+from islm_watch.rules.tree import RuleTree
+from islm_watch.runner.model import Performed, Reading, Task
+from islm_watch.runner.prepare import prepare
+from islm_watch.runner.replay import replay
+from islm_watch.store import backlog
+from islm_watch.store.backlog import KeptPage
+from islm_watch.store.database import Database
+from islm_watch.store.pages import StoredPage
+
+
+class ReviewError(IslmWatchError):
+    """The decision cannot be carried out, and nothing was changed."""
+
+
+class Adoption(NamedTuple):
+    rules: RuleTree
+    page: StoredPage  # on which the user judged them
+    reason: str
+    repair: Repair | None = None
+    corrected: str | None = None  # a field whose stored values were wrong, so that none "changes"
+
+
+def adopt(db: Database, watch: Watch, adoption: Adoption) -> tuple[Task, Performed]:
+    """The result, ready to be committed."""
+    with db.snapshot():
+        task = prepare(db, watch, with_memory=True)
+        before, fetched_at, after = _around(backlog.kept_pages(db, task.watch_id), adoption.page)
+    job = task.job(adoption.page.documents, fetched_at, _unedited_memory(task))
+    outcome = _read(replace(job, adopt=adoption.rules, repair="off"), adoption)
+    readings = replay(job, outcome, before, after) or [Reading(fetched_at, outcome)]
+    if adoption.corrected:
+        readings[0] = _without_field(readings[0], adoption.corrected)
+    # With no digest, the next check reads the page afresh: the site may have moved on.
+    return task, Performed(datetime.now(UTC), 0.0, outcome, job.documents, replayed=readings)
+
+
+def _unedited_memory(task: Task) -> Memory:
+    memory = task.memory
+    if not memory or not memory.active or memory.active.version.spec_digest != task.spec.digest:
+        raise ReviewError(
+            f"the rules of {task.watch} were edited since its last good check; "
+            f"run `islm-watch check {task.watch}` first"
+        )
+    return memory
+
+
+def _around(
+    kept: list[KeptPage], page: StoredPage
+) -> tuple[list[KeptPage], datetime, list[KeptPage]]:
+    """The pages kept before this one, when it was last fetched, and those kept after it."""
+    places = [index for index, other in enumerate(kept) if other.page_id == page.id]
+    if not places:
+        return [], datetime.fromisoformat(page.fetched_at), kept
+    place = places[-1]
+    return kept[:place], datetime.fromisoformat(kept[place].fetched_at), kept[place + 1 :]
+
+
+def _read(job: Job, adoption: Adoption) -> Outcome:
+    outcome = run_check(job)
+    if not outcome.trusted:
+        raise ReviewError(f"these rules cannot read the stored page: {outcome.reason}")
+    status = "repaired" if adoption.repair else "ok"
+    if outcome.lost_fields:
+        status = "degraded"
+    repair = adoption.repair and replace(adoption.repair, state="applied")
+    reason = outcome.reason if status == "degraded" else adoption.reason
+    return replace(outcome, status=status, reason=reason, repair=repair)
+
+
+def _without_field(reading: Reading, field: str) -> Reading:
+    hidden = {field, f"{field}_currency"}
+    changes = []
+    for change in reading.outcome.changes:
+        old = {name: value for name, value in change.old.items() if name not in hidden}
+        old_raw = {name: text for name, text in change.old_raw.items() if name not in hidden}
+        if old or change.kind != "changed":
+            changes.append(replace(change, old=old, old_raw=old_raw))
+    return replace(reading, outcome=replace(reading.outcome, changes=changes))

@@ -1,0 +1,114 @@
+"""A watch's records and their changes. Only what differs is written."""
+
+import sqlite3
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from islm_watch.changes.model import Change
+from islm_watch.identity.record import Record, Values
+from islm_watch.serial import from_json, to_json
+from islm_watch.store.database import Database
+
+_AS_JSON = """'{"key":' || json_quote(key) || ',"raw":' || raw || ',"values":' || data || '}'"""
+
+
+class StoredChange(NamedTuple):
+    id: int
+    change: Change
+
+
+class Moment(NamedTuple):
+    """Which run writes, and when the page that it read was fetched."""
+
+    watch_id: int
+    run: int
+    at: str
+    rule_version: int | None
+
+
+def current_records_json(db: Database, watch_id: int) -> str:
+    """The current list in page order, joined from the stored JSON without decoding it."""
+    query = f"""SELECT {_AS_JSON} FROM records
+        WHERE watch_id = ? AND position IS NOT NULL ORDER BY position"""
+    return _array(db.execute(query, [watch_id]))
+
+
+def current_records(db: Database, watch_id: int) -> list[Record]:
+    return from_json(current_records_json(db, watch_id), list[Record])
+
+
+def gone_records(db: Database, watch_id: int, limit: int) -> list[Record]:
+    """Newest first."""
+    query = f"""SELECT {_AS_JSON} FROM records
+        WHERE watch_id = ? AND gone_at IS NOT NULL ORDER BY gone_at DESC LIMIT ?"""
+    return from_json(_array(db.execute(query, [watch_id, limit])), list[Record])
+
+
+def _array(rows: sqlite3.Cursor) -> str:
+    return f"[{','.join([row[0] for row in rows])}]"
+
+
+def write_list(
+    db: Database, moment: Moment, records: list[Record], changes: list[Change]
+) -> list[StoredChange]:
+    """Make `records` the current list, and log `changes`."""
+    stored = [_log(db, moment, _with_long_memory(db, moment.watch_id, c)) for c in changes]
+    _write_records(db, moment, records)
+    if changes:
+        db.execute_many(
+            "UPDATE records SET changed_at = ? WHERE watch_id = ? AND key = ?",
+            [(moment.at, moment.watch_id, change.key) for change in changes],
+        )
+    return stored
+
+
+def _with_long_memory(db: Database, watch_id: int, change: Change) -> Change:
+    """A check knows only the recently gone, so what it calls `added` may have returned."""
+    if change.kind != "added":
+        return change
+    query = "SELECT data, raw FROM records WHERE watch_id = ? AND key = ?"
+    known = db.row(query, [watch_id, change.key])
+    if known is None:
+        return change
+    values, raw = from_json(known["data"], Values), from_json(known["raw"], Values)
+    old = {name: v for name, v in values.items() if change.values.get(name, v) != v}
+    old_raw = {name: raw[name] for name in old if name in raw}
+    return replace(change, kind="returned", old=old, old_raw=old_raw)
+
+
+def _log(db: Database, moment: Moment, change: Change) -> StoredChange:
+    texts = map(to_json, (change.values, change.raw, change.old, change.old_raw))
+    change_id = db.insert(
+        """INSERT INTO changes (watch_id, run, at, rule_version, kind, key, slid_off,
+        data, raw, old, old_raw) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
+        [*moment, change.kind, change.key, change.slid_off, *texts],
+    )
+    return StoredChange(change_id, change)
+
+
+def _write_records(db: Database, moment: Moment, records: list[Record]) -> None:
+    query = """SELECT key, position, data, raw FROM records
+        WHERE watch_id = ? AND position IS NOT NULL"""
+    before = {row[0]: row[1:] for row in db.execute(query, [moment.watch_id])}
+    differing = []
+    for position, record in enumerate(records, 1):
+        now = (position, to_json(record.values), to_json(record.raw))
+        if before.pop(record.key, None) != now:
+            differing.append((moment.watch_id, record.key, *now, moment.run, moment.at))
+    if differing:
+        db.execute_many(_UPSERT, differing)
+    if before:
+        db.execute_many(
+            "UPDATE records SET position = NULL, gone_at = ? WHERE watch_id = ? AND key = ?",
+            [(moment.at, moment.watch_id, key) for key in before],
+        )
+
+
+_UPSERT = """
+INSERT INTO records (watch_id, key, position, data, raw, first_run, first_seen)
+VALUES (?, ?, ?, ?, ?, ?, ?)
+ON CONFLICT (watch_id, key) DO UPDATE SET
+    position = excluded.position, data = excluded.data, raw = excluded.raw, gone_at = NULL,
+    first_data = ifnull(first_data, nullif(data, excluded.data))
+"""
