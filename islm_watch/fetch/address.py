@@ -35,4 +35,8 @@ def followed(link: str, base: httpx.URL, what: str) -> httpx.URL:
 
 
 def origin_of(url: httpx.URL) -> Origin:
-    return f"{url.scheme}://{url.raw_host.decode()}:{url.port or _DEFAULT_PORTS.get(url.scheme)}"
+    return f"{url.scheme}://{url.raw_host.decode()}:{port_of(url)}"
+
+
+def port_of(url: httpx.URL) -> int:
+    return url.port or _DEFAULT_PORTS.get(url.scheme, 0)

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 
 import httpx
 
+NETWORK_ERRORS = (httpx.HTTPError, OSError, UnicodeError)
+
 _OS_ERRORS = {
     errno.ECONNREFUSED: "the connection to {peer} was refused",
     errno.ECONNRESET: "{peer} reset the connection",
@@ -37,13 +39,16 @@ def _protocol_cause(error: Exception, peer: str) -> str:
     detail = str(error)
     if isinstance(error, httpx.ProxyError):
         return f"the proxy refused the request: {detail}"
-    if isinstance(error, httpx.LocalProtocolError):  # its message would quote the header's value
+    if isinstance(error, httpx.LocalProtocolError):
+        # Its message would quote the header's value.
         return "the request cannot be sent: its method or a header is not valid HTTP"
     if "complete message body" in detail:
         return f"the page was cut off: {peer} closed the connection before its end"
     if isinstance(error, httpx.RemoteProtocolError) and "disconnected" not in detail:
         return f"the answer of {peer} is not valid HTTP"
-    if isinstance(error, httpx.ConnectError):
+    if f"[Errno {errno.ECONNREFUSED}]" in detail:  # for each of the host's addresses
+        return _OS_ERRORS[errno.ECONNREFUSED].format(peer=peer)
+    if isinstance(error, httpx.ConnectError | OSError | UnicodeError):
         return f"cannot connect to {peer}" + (f": {detail}" if detail else "")
     return f"{peer} closed the connection without a complete answer"
 

@@ -13,9 +13,10 @@ import httpx
 from islm_watch.fetch.address import Origin
 from islm_watch.fetch.answer import WHOLE_PAGE, Answer
 from islm_watch.fetch.body import TOO_LARGE, read_body
-from islm_watch.fetch.causes import cause_of
+from islm_watch.fetch.causes import NETWORK_ERRORS, cause_of
 from islm_watch.fetch.limits import MAX_BODY_BYTES, MAX_LARGE_BODIES, MAX_REQUESTS
 from islm_watch.fetch.model import FetchError, Unreachable
+from islm_watch.fetch.transport import DirectTransport
 
 IDLE_SECONDS = 4.0  # many servers hang up after five
 _SHORT_BODY_BYTES = 16 * 1024  # an unwanted body this short is read, to keep the connection
@@ -44,7 +45,7 @@ class Connections:
                 body = await self._body_of(response, any_body and request.method != "HEAD")
             finally:
                 await response.aclose()
-        except (httpx.HTTPError, OSError, UnicodeError) as error:
+        except NETWORK_ERRORS as error:
             peer = "the proxy" if route.proxy else request.url.netloc.decode()
             raise Unreachable(cause_of(error, peer)) from error
         self._idle.append((route, transport, time.monotonic()))
@@ -89,11 +90,13 @@ class Connections:
             await self._idle.pop(0)[1].aclose()
 
     def _open(self, route: Route) -> httpx.AsyncBaseTransport:
-        context = self._context(route.verify if route.origin.startswith("https:") else False)
-        proxy = route.proxy if not route.proxy or "://" in route.proxy else f"http://{route.proxy}"
+        context = self._context(route.verify) if route.origin.startswith("https:") else None
+        if route.proxy is None:
+            return DirectTransport(context)
+        proxy = route.proxy if "://" in route.proxy else f"http://{route.proxy}"
         limits = httpx.Limits(keepalive_expiry=IDLE_SECONDS)
         try:
-            return httpx.AsyncHTTPTransport(verify=context, proxy=proxy, limits=limits)
+            return httpx.AsyncHTTPTransport(verify=context or False, proxy=proxy, limits=limits)
         except ImportError as error:
             raise FetchError("a SOCKS proxy needs: pip install 'httpx[socks]'") from error
         except (ValueError, httpx.InvalidURL) as error:

@@ -6,6 +6,7 @@ from islm_watch.errors import PageError
 from islm_watch.page.decode import to_utf8
 from islm_watch.page.document import Document
 from islm_watch.page.formats import format_of
+from islm_watch.page.html_tree import hide_titles
 from islm_watch.page.limits import check_tag_count
 from islm_watch.page.links import base_url_of
 from islm_watch.page.tree import Element, Page
@@ -41,3 +42,4 @@ def _empty_the_unshown(root: Element) -> None:
         if "ld+json" not in element.get("type", ""):
             element.text = None
             del element[:]
+    hide_titles(root)

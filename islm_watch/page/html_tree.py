@@ -38,7 +38,21 @@ def build_html_tree(markup: bytes, *, keep_unshown: bool = False) -> Element:
                 pending.append((child, copy, depth + 1))
             elif content := _unshown_content(child, copy, keep_unshown):
                 pending.append((content, copy, depth + 1))
+    if not keep_unshown:
+        hide_titles(root)
     return root
+
+
+def hide_titles(root: Element) -> None:
+    """A drawing's title is a tooltip, and the page's own belongs in <head> wherever it stands."""
+    head = root.find("head")
+    for element in list(root.iter("title", "desc")):
+        if next(element.iterancestors("svg"), None) is not None:
+            element.clear(keep_tail=True)
+        elif element.tag == "title" and element.getparent() is not head:
+            if head is not None and head.find("title") is None:
+                etree.SubElement(head, "title").text = element.text
+            element.text = None
 
 
 def _browser_tree(markup: bytes) -> LexborNode:

@@ -13,7 +13,7 @@ from islm_watch.page.links import base_url_of
 from islm_watch.page.tree import Page
 
 _QUOTED = re.compile(r"""'[^']*'|"[^"]*\"""")
-_UNSHOWN_STEP = re.compile(r"(?<![\w@.-])(?:script|style|noscript|template)(?![\w-])")
+_UNSHOWN_STEP = re.compile(r"(?<![\w@.-])(?:script|style|noscript|template|svg)(?![\w-])")
 
 
 def parse(document: Document, *, keep_unshown: bool = False) -> Page:
