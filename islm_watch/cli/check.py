@@ -44,6 +44,7 @@ def check(
                 progress.advance()
 
             reports, undelivered = run_round(db, config, watches, show)
+            output.finish()
     for warning in [*(report.warning for report in reports if report.warning), *undelivered]:
         click.echo(f"Warning: {harmless_line(warning)}", err=True)
     if len(reports) != 1 and not (as_json or quiet):

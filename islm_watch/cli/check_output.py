@@ -33,6 +33,11 @@ class InOrder:
             if text := self._ready.pop(self._waiting.popleft()):
                 self._echo(text)
 
+    def finish(self) -> None:
+        """Print what waits behind a watch that gave no report."""
+        while self._waiting:
+            self.add(self._waiting[0], None)
+
 
 def json_line(db: Database, report: Report) -> str:
     records = current_records_json(db, report.watch_id) if report.trusted else "[]"

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from islm_watch.config.model import Config, Watch
 from islm_watch.runner.checker import Checker
-from islm_watch.runner.delivery import deliver_due
 from islm_watch.runner.model import Report
 from islm_watch.runner.registry import sync
+from islm_watch.runner.sending import deliver
 from islm_watch.store.database import Database
+from islm_watch.store.errors import NotStoredError
 from islm_watch.store.watches import paused_names
 
 
@@ -43,14 +44,18 @@ def run_round(
 ) -> Round:
     """`on_report` is called as each check is stored, before anything else is."""
     sync(db, config)
-    return asyncio.run(_round(db, config, watches, on_report))
+    reports = asyncio.run(_check_all(db, config, watches, on_report))
+    return Round(reports, deliver(db, config))
 
 
-async def _round(
+async def _check_all(
     db: Database, config: Config, watches: list[Watch], on_report: Callable[[Report], None] | None
-) -> Round:
-    async def check(watch: Watch) -> Report:
-        report = await checker.check(watch)
+) -> list[Report]:
+    async def check(watch: Watch) -> Report | None:
+        try:
+            report = await checker.check(watch)
+        except NotStoredError:  # renamed or forgotten while it waited
+            return None
         if on_report:
             on_report(report)
         return report
@@ -61,4 +66,4 @@ async def _round(
                 tasks = [group.create_task(check(watch)) for watch in watches]
         except ExceptionGroup as errors:
             raise errors.exceptions[0] from None
-    return Round([task.result() for task in tasks], await deliver_due(db.path, config.watches))
+    return [report for task in tasks if (report := task.result())]

@@ -217,7 +217,7 @@ CREATE TABLE outbox (
     due REAL NOT NULL DEFAULT 0
 );
 CREATE INDEX outbox_by_destination ON outbox (destination, id);
-CREATE INDEX outbox_by_watch ON outbox (watch_id);
+CREATE INDEX outbox_by_watch ON outbox (watch_id, destination, due);
 
 CREATE TABLE alert_state (
     watch_id INTEGER PRIMARY KEY REFERENCES watches ON DELETE CASCADE,

@@ -1,0 +1,142 @@
+"""`islm-watch repairs`: list, show, approve, reject and correct."""
+
+import click
+
+from islm_watch.cli.context import Locations, with_locations
+from islm_watch.cli.formats import screen_width, standard_output
+from islm_watch.cli.repair_report import repair_json, report_lines
+from islm_watch.cli.review import carry_out
+from islm_watch.cli.table import table_lines
+from islm_watch.config.paths import database_path
+from islm_watch.repair.model import ColumnChoice, Repair
+from islm_watch.serial import to_json
+from islm_watch.store.database import open_database
+from islm_watch.store.repairs import StoredRepair, all_repairs, get_repair
+from islm_watch.store.watches import get_watch
+
+_repair_id = click.argument("repair_id", metavar="ID", type=click.IntRange(1, 2**62))
+_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+class ListByDefault(click.Group):
+    """So that `repairs` and `repairs NAME` list, and options may stand anywhere."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        command = next((arg for arg in args if arg in self.commands), None)
+        if command:
+            args.remove(command)
+        if command or "--help" not in args:
+            args = [command or "list", *args]
+        return super().parse_args(ctx, args)
+
+
+@click.group(cls=ListByDefault)
+def repairs() -> None:
+    """List, show, approve, reject or correct repairs. Without a command, list them."""
+
+
+@repairs.command("list")
+@click.argument("name", required=False)
+@click.option("--pending", is_flag=True, help="Only those that wait for you.")
+@_json
+@with_locations
+def list_repairs(locations: Locations, name: str | None, pending: bool, as_json: bool) -> None:
+    """List the repairs of one watch or of all, newest first."""
+    with open_database(database_path(*locations), create=False) as db:
+        found = all_repairs(db, get_watch(db, name).id if name else None)
+        wanted = (stored for stored in found if not pending or stored.state == "pending")
+        if as_json:
+            lines = (to_json(repair_json(stored)) for stored in wanted)
+        else:
+            header = ["id", "watch", "at", "state", "rules", "summary"]
+            lines = table_lines(header, map(_row, wanted), screen_width(), wrap=True)
+        printed = 0
+        with standard_output(data=as_json) as out:
+            for line in lines:
+                printed += out.write(line + "\n")
+    if not printed and not as_json:
+        click.echo("No repair waits for you." if pending else "No repairs so far.", err=True)
+
+
+@repairs.command()
+@_repair_id
+@_json
+@with_locations
+def show(locations: Locations, repair_id: int, as_json: bool) -> None:
+    """Show why a repair began, its rules and values before and after, and the evidence."""
+    with open_database(database_path(*locations), create=False) as db:
+        stored = get_repair(db, repair_id)
+    with standard_output(data=as_json) as out:
+        lines = [to_json(repair_json(stored))] if as_json else report_lines(stored, screen_width())
+        click.echo("\n".join(lines), out)
+
+
+@repairs.command()
+@_repair_id
+@_json
+@with_locations
+def approve(locations: Locations, repair_id: int, as_json: bool) -> None:
+    """Put a pending repair into effect, and read the pages kept meanwhile."""
+    from islm_watch.runner import review
+
+    carry_out(locations, as_json, lambda db, config: review.approve(db, config, repair_id))
+
+
+@repairs.command()
+@_repair_id
+@with_locations
+def reject(locations: Locations, repair_id: int) -> None:
+    """Turn a pending repair down. It is not proposed again."""
+    from islm_watch.runner import review
+
+    with open_database(database_path(*locations), create=False) as db:
+        review.reject(db, repair_id)
+    click.echo(f"Rejected repair {repair_id}. The next check looks for another.")
+
+
+@repairs.command()
+@_repair_id
+@click.argument("field")
+@click.option("--example", metavar="VALUE", help="One of its values, as the new page shows it.")
+@click.option("--column", type=click.IntRange(1), help="The number of a column in `repairs show`.")
+@_json
+@with_locations
+def correct(
+    locations: Locations,
+    repair_id: int,
+    field: str,
+    example: str | None,
+    column: int | None,
+    as_json: bool,
+) -> None:
+    """Point one FIELD of a repair elsewhere, and put the repair into effect.
+
+    FIELD=VALUE is short for FIELD --example VALUE.
+    """
+    from islm_watch.runner import review
+
+    if "=" in field and example is None:
+        field, _, example = field.partition("=")
+    if (example is None) == (column is None):
+        raise click.UsageError("give either --example VALUE or --column N")
+    with open_database(database_path(*locations), create=False) as db:
+        choice = _column(get_repair(db, repair_id).repair, field, column) if column else None
+    carry_out(
+        locations,
+        as_json,
+        lambda db, config: review.correct(db, config, repair_id, field, example, choice),
+    )
+
+
+def _column(repair: Repair, field: str, number: int) -> ColumnChoice:
+    columns = next((item.alternatives for item in repair.fields if item.field == field), [])
+    if number > len(columns):
+        raise click.UsageError(f"the repair shows no column {number} for {field}; try --example")
+    return columns[number - 1]
+
+
+def _row(stored: StoredRepair) -> list[object]:
+    step = f"v{stored.repair.from_version}"
+    if stored.to_version:
+        step += f" → v{stored.to_version}"
+    return [stored.id, stored.watch, stored.at, stored.state, step, stored.repair.summary]
