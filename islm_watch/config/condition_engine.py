@@ -132,7 +132,9 @@ def _compile_like(pattern: str, escape: object) -> re.Pattern[str]:
     return re.compile(f"{pieces[0]}{inner}.*{pieces[-1]}", re.DOTALL)
 
 
-def _calculate(operation: Callable[[Decimal, Decimal], Decimal], a: object, b: object) -> object:
+def _calculate(
+    operation: Callable[[Decimal, Decimal], Decimal], a: object, b: object
+) -> float | None:
     if a is None or b is None:
         return None
     try:

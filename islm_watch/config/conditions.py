@@ -1,7 +1,7 @@
 """A `where` expression, checked against a watch's fields and evaluated on its records."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from functools import lru_cache
 from itertools import pairwise
@@ -53,6 +53,9 @@ class Condition:
             return bool(evaluate(self._sql, parameters))
         except ConditionError as error:
             raise self._failure(error) from error
+
+    def reads_any(self, columns: Iterable[str]) -> bool:
+        return any(self._field_of(column) in self.names for column in columns)
 
     def _failure(self, error: ConditionError) -> ConditionError:
         shown = self.where if len(self.where) <= 80 else self.where[:79] + "…"

@@ -1,0 +1,111 @@
+"""Which of a check's changes and records the user asked to hear of."""
+
+from collections.abc import Callable, Sequence, Set
+from typing import NamedTuple, TypeAlias
+
+from islm_watch.alerts.model import Event
+from islm_watch.changes.model import Change
+from islm_watch.check.model import RECENTLY_GONE
+from islm_watch.config.conditions import Condition, ConditionError, Fields, condition
+from islm_watch.config.model import Alert
+from islm_watch.identity.record import Record, Values
+
+Changes: TypeAlias = Sequence[tuple[int, Change]]  # each with its id
+Matches: TypeAlias = dict[str, list[str]]  # for each `where` alone, the keys that match it
+
+
+class Selection(NamedTuple):
+    matches: Matches
+    fault: str | None = None  # a condition failed on this page's values
+    chosen: Sequence[list[Event]] = ()  # by each alert in turn; by the usual choice if it has none
+    told: Set[str] = frozenset()  # keys that matched a condition which has been edited since
+
+    def events(self, alerts: Sequence[int]) -> list[Event]:
+        """What any of these alerts chose: each change or record once, the changes in order."""
+        events = [e for index, chosen in enumerate(self.chosen) if index in alerts for e in chosen]
+        changed = {event.id: event for event in events if event.id is not None}
+        skipped = self.told | {event.key for event in changed.values()}
+        matched = {e.key: e for e in events if e.id is None and e.key not in skipped}
+        return [*(changed[change_id] for change_id in sorted(changed)), *matched.values()]
+
+
+class Found(NamedTuple):
+    """What a trusted check found. `records` is called only where a `where` stands alone."""
+
+    changes: Changes
+    records: Callable[[], Sequence[Record]]
+    fields: Fields
+    lost_fields: Sequence[str] = ()
+
+
+def select(alerts: Sequence[Alert], found: Found, before: Matches) -> Selection:
+    if not alerts:
+        usual = [(i, c) for i, c in found.changes if c.kind != "returned" and not c.slid_off]
+        return Selection({}, None, [[Event.of(*change) for change in usual]])
+    standing = standing_conditions(alerts)
+    matches = {where: before[where] for where in standing if where in before}
+    told = {key for where, keys in before.items() if where not in standing for key in keys}
+    chosen: list[list[Event]] = []
+    fault = None
+    for alert in alerts:
+        try:
+            chosen.append(_events(alert, found, before, matches))
+        except ConditionError as error:
+            chosen.append([])
+            fault = str(error)
+    return Selection(matches, fault, chosen, told)
+
+
+def standing_conditions(alerts: Sequence[Alert]) -> list[str]:
+    """Those that hold of a record rather than of a change: a `where` without a `when`."""
+    return [alert.where for alert in alerts if alert.where and not alert.when]
+
+
+def _events(alert: Alert, found: Found, before: Matches, matches: Matches) -> list[Event]:
+    test = condition(alert.where, found.fields) if alert.where else None
+    if test and not alert.when:
+        events, matches[test.where] = _standing(test, found, before.get(test.where, []))
+        return events
+    return [
+        Event.of(change_id, change)
+        for change_id, change in found.changes
+        if change.kind in alert.when and (not test or test.matches(change.values, _old(change)))
+    ]
+
+
+def _standing(test: Condition, found: Found, keys: list[str]) -> tuple[list[Event], list[str]]:
+    """What is news, and the keys that match now."""
+    matching = dict.fromkeys(keys)
+    # A lost field reads as null. Its records have not ceased to match, so their return is no news.
+    can_lapse = test.names.isdisjoint(found.lost_fields)
+
+    def is_news(key: str, values: Values, old: Values | None, edited: bool) -> bool:
+        if not test.matches(values, old):
+            if can_lapse:
+                matching.pop(key, None)
+            return False
+        is_new = key not in matching
+        matching[key] = None
+        return is_new or edited
+
+    events = []
+    for change_id, change in found.changes:
+        if change.kind != "removed":
+            if is_news(change.key, change.values, _old(change), test.reads_any(change.old)):
+                events.append(Event.of(change_id, change))
+        elif not change.slid_off:  # one that only slid off is no news when it slides back
+            matching.pop(change.key, None)
+    changed = {change.key for _, change in found.changes}
+    records = found.records()
+    events += [
+        Event(None, "matched", record.key, record.values, record.raw)
+        for record in records
+        if record.key not in changed and is_news(record.key, record.values, record.values, False)
+    ]
+    present = {record.key for record in records}
+    forgotten = set([key for key in matching if key not in present][:-RECENTLY_GONE])
+    return events, [key for key in matching if key not in forgotten]
+
+
+def _old(change: Change) -> Values | None:
+    return None if change.kind == "added" else change.values | change.old

@@ -1,0 +1,120 @@
+"""The status command."""
+
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from operator import itemgetter
+from pathlib import Path
+
+import click
+
+from islm_watch.cli.context import Locations, with_locations
+from islm_watch.cli.formats import format_options, print_table, screen_width, standard_output
+from islm_watch.cli.status_report import TROUBLE, Overview, overview
+from islm_watch.cli.table import wrapped
+from islm_watch.config.durations import DAY, HOUR, MINUTE
+from islm_watch.harmless import harmless_line
+from islm_watch.store.export_columns import local_time, own_columns
+from islm_watch.store.export_formats import Column, Item, Table
+
+_FLAT = (
+    "watch status reason state url tags records rule_version lost_fields checked_at "
+    "status_since changed_at next_check pending_repair alerts_waiting delivery_error daemon"
+)
+
+
+@click.command()
+@click.argument("names", nargs=-1, metavar="[NAME]...")
+@format_options
+@click.option("--json", "as_json", is_flag=True, help="The same as --format jsonl.")
+@click.option("--require-daemon", is_flag=True, help="Also exit with 1 if no daemon runs.")
+@with_locations
+def status(
+    locations: Locations,
+    names: tuple[str, ...],
+    format: str | None,
+    output: Path | None,
+    as_json: bool,
+    require_daemon: bool,
+) -> None:
+    """Show each watch's health, and the daemon's.
+
+    Exits with 1 if a watch is degraded, broken or unavailable, or the daemon is in trouble.
+    """
+    format = "jsonl" if as_json else format
+    found = overview(locations, names)
+    table = Table(found.watches, own_columns(_FLAT.split(), []), _shown(found))
+    print_table(table, format, output, empty="No watches yet: `islm-watch add URL`.", wrap=True)
+    if not output and format in (None, "table"):
+        _print_notes([*_notes(found)])
+    if found.config_error:
+        raise found.config_error
+    sys.exit(int(not found.healthy or (require_daemon and found.daemon is None)))
+
+
+def _shown(found: Overview) -> list[Column]:
+    times = {"checked": "checked_at", "changed": "changed_at"}
+    times |= {"next": "next_check"} if found.daemon else {}
+    return [
+        *own_columns(["watch", "status", "records"], []),
+        *(_time_column(name, key) for name, key in times.items()),
+        Column("note", _note),
+    ]
+
+
+def _time_column(name: str, key: str) -> Column:
+    return Column(name, lambda watch: _from_now(watch[key]))
+
+
+def _from_now(stamp: str | None) -> str:
+    if stamp is None:
+        return "-"
+    seconds = (datetime.now(UTC) - datetime.fromisoformat(stamp)).total_seconds()
+    units = ((DAY, "d"), (HOUR, "h"), (MINUTE, "m"))
+    length, unit = next((unit for unit in units if abs(seconds) >= 2 * unit[0]), (1, "s"))
+    amount = f"{abs(seconds) / length:.0f}{unit}"
+    return f"{amount} ago" if seconds >= 0 else f"in {amount}"
+
+
+def _note(watch: Item) -> str:
+    notes = [
+        {"active": "", "unconfigured": "not in the config"}.get(watch["state"], watch["state"]),
+        "not checked yet" if watch["status"] == "new" else watch["reason"],
+        watch["pending_repair"] and f"repair {watch['pending_repair']} awaits approval",
+        watch["delivery_error"] and f"alerts undelivered: {watch['alerts_waiting']}",
+    ]
+    return "; ".join(filter(None, notes))
+
+
+def _notes(found: Overview) -> Iterator[str]:
+    if len(found.watches) > 1:
+        counts = Counter(map(itemgetter("status"), found.watches))
+        in_order = sorted(counts.items(), key=lambda count: count[0] not in TROUBLE)
+        yield f"{len(found.watches)} watches: " + ", ".join(f"{n} {word}" for word, n in in_order)
+    for dead in found.failing:
+        yield (
+            f"Destination {dead.label} is failing: {dead.error}. Alerts kept for a retry: "
+            f"{sum(dead.alerts.values())}, since {local_time(dead.since)}."
+        )
+    if pending := [watch["pending_repair"] for watch in found.watches if watch["pending_repair"]]:
+        yield f"To review a repair: islm-watch repairs show {pending[0]}"
+    if gone := [watch["watch"] for watch in found.watches if watch["state"] == "unconfigured"]:
+        yield f"To delete the data of a watch that is not in the config: islm-watch forget {gone[0]}"
+    yield _daemon_line(found)
+
+
+def _daemon_line(found: Overview) -> str:
+    if (daemon := found.daemon) is None:
+        return "The daemon is not running."
+    line = f"The daemon is running (pid {daemon.pid}, since {local_time(str(daemon.started_at))})"
+    line += f", listening on {daemon.listen}" if daemon.listen else ""
+    return f"{line}, but {daemon.problem}" if daemon.problem else f"{line}."
+
+
+def _print_notes(notes: list[str]) -> None:
+    width = screen_width()
+    with standard_output() as file:
+        file.write("\n")
+        for note in map(harmless_line, notes):
+            file.writelines(line + "\n" for line in (wrapped(note, width) if width else [note]))

@@ -1,0 +1,168 @@
+"""Send what is due in the outbox. Each destination has its own task, so none waits for another.
+
+An alert is sent at least once: a kill just after the sending repeats it, under the same id.
+"""
+
+import asyncio
+import logging
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from islm_watch.alerts.destinations import destinations_of, label, labels_of
+from islm_watch.config.model import Destination, Watch
+from islm_watch.runner.delivery_round import OutboxThread, Round
+from islm_watch.store import outbox
+from islm_watch.store.database import Database
+from islm_watch.store.errors import StoreError
+from islm_watch.store.locks import FileLocks
+from islm_watch.store.outbox import RETRY_WAITS
+from islm_watch.store.times import stamp
+
+POLL_SECONDS = 2.0  # how soon the daemon sees an alert that another process left
+CLOSING_SECONDS = 5.0  # for sends in flight; one that is cut off is repeated at the next start
+ONE_OFF_SECONDS = (
+    120.0  # after these, `check` begins no more sends, so that cron runs never pile up
+)
+ONE_OFF_FORESIGHT = 30.0  # `check` takes along the retries due this soon: it will be gone by then
+
+_LOCK_BYTES = 2**48  # destinations lock the bytes from here on, far beyond those of watches
+
+log = logging.getLogger("islm_watch.alerts")
+
+
+async def deliver_due(db_path: Path, watches: Mapping[str, Watch]) -> list[str]:
+    """Send all that is due and return. The result has a line for each destination that failed."""
+    courier = Courier(db_path, watches)
+    try:
+        return await courier.deliver_once()
+    finally:
+        await courier.close()
+
+
+class Courier:
+    """Safe beside others on the same database: a destination is served under a lock."""
+
+    def __init__(self, db_path: Path, watches: Mapping[str, Watch]) -> None:
+        self.watches = watches
+        self._db = OutboxThread(db_path)
+        self._locks = FileLocks(db_path)
+        self._rounds: dict[str, asyncio.Task[None]] = {}
+        self._woken = asyncio.Event()
+        self._stop_at = float("inf")
+
+    @property
+    def watches(self) -> Mapping[str, Watch]:
+        return self._watches
+
+    @watches.setter
+    def watches(self, watches: Mapping[str, Watch]) -> None:
+        self._watches, self._configured_at, self._readdressed = watches, stamp(), False
+
+    def wake(self) -> None:
+        self._woken.set()
+
+    async def run(self) -> None:
+        """Until `close`."""
+        while not self._stopping:
+            self._woken.clear()
+            try:
+                pause = await self._start_rounds()
+            except StoreError as error:
+                log.warning("alerts wait for the database: %s", error)
+                pause = POLL_SECONDS
+            with suppress(TimeoutError):
+                async with asyncio.timeout(pause):
+                    await self._woken.wait()
+
+    async def deliver_once(self) -> list[str]:
+        self._stop_at = time.monotonic() + ONE_OFF_SECONDS
+        due_by = time.time() + ONE_OFF_FORESIGHT
+        due = [(d, target) for d, (target, at) in (await self._due()).items() if at <= due_by]
+        failures = await asyncio.gather(*(self._with_first_retry(*each) for each in due))
+        return [failure for failure in failures if failure]
+
+    async def close(self) -> None:
+        self._stop_at = 0.0
+        self.wake()
+        if rounds := list(self._rounds.values()):
+            for late in (await asyncio.wait(rounds, timeout=CLOSING_SECONDS))[1]:
+                late.cancel()
+            await asyncio.wait(rounds)
+        await self._db.close()
+
+    @property
+    def _stopping(self) -> bool:
+        return time.monotonic() >= self._stop_at
+
+    async def _start_rounds(self) -> float:
+        """Returns the seconds until it should look again."""
+        pause = POLL_SECONDS
+        for digest, (target, due) in (await self._due()).items():
+            if (wait := due - time.time()) > 0:
+                pause = min(pause, wait)
+            elif digest not in self._rounds and not self._stopping:
+                self._rounds[digest] = asyncio.create_task(self._logged_round(digest, target))
+        return pause
+
+    async def _due(self) -> dict[str, tuple[Destination, float]]:
+        """Each destination that has alerts waiting, and when the first of them is due."""
+        if not self._readdressed:
+            await self._db.call(_readdress, self._watches, self._configured_at)
+            self._readdressed = True
+        due: dict[str, tuple[Destination, float]] = {}
+        for entry in await self._db.call(outbox.waiting):
+            watch = self._watches.get(entry.watch)
+            if watch and (target := destinations_of(watch).get(entry.destination)):
+                _, earliest = due.setdefault(entry.destination, (target, entry.due))
+                due[entry.destination] = (target, min(earliest, entry.due))
+        return due
+
+    async def _logged_round(self, digest: str, target: Destination) -> None:
+        try:
+            result = await self._round(digest, target, foresight=0)
+            if result.error:
+                log.warning("%s", result.complaint)
+            if result.sent:
+                log.info("sent %d to %s", result.sent, label(target))
+            if result.sent or result.error:
+                self.wake()  # an alert may have come while it ended, and a retry needs its timer
+        except StoreError as error:
+            log.warning("alerts wait for the database: %s", error)
+        finally:
+            del self._rounds[digest]
+
+    async def _with_first_retry(self, digest: str, target: Destination) -> str | None:
+        """The next run from cron may be hours away, so a quick failure is retried in this one."""
+        began = time.monotonic()
+        result = await self._round(digest, target, ONE_OFF_FORESIGHT)
+        while result.attempts == 1 and time.monotonic() - began < RETRY_WAITS[1]:
+            await asyncio.sleep(RETRY_WAITS[0])
+            result = await self._round(digest, target, ONE_OFF_FORESIGHT)
+        return result.complaint if result.error else None
+
+    async def _round(self, digest: str, target: Destination, foresight: float) -> Round:
+        current = Round(self._db, digest, target)
+        byte = _LOCK_BYTES + int(digest[:12], 16)
+        if not self._locks.acquire(byte):
+            return current  # whoever holds it goes on until nothing is due
+        try:
+            while not self._stopping and await current.step(time.time() + foresight, self._watches):
+                pass
+            await current.finish()
+        finally:
+            self._locks.release(byte)
+        return current
+
+
+def _readdress(db: Database, watches: Mapping[str, Watch], configured_at: str) -> None:
+    """Alerts queued after this config was read may come from a newer one, and are left alone."""
+    for entry in outbox.waiting(db):
+        if (watch := watches.get(entry.watch)) is None:
+            continue
+        labels = labels_of(watch)
+        if entry.destination in labels:
+            continue
+        if dropped := outbox.readdress(db, entry, labels, configured_at):
+            log.warning("dropped %d of %s's alerts: their destination is gone", dropped, watch.name)
