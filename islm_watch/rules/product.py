@@ -1,0 +1,80 @@
+"""A product page from its URL alone: its name, price and availability."""
+
+from islm_watch.mining.hooks import UTILITY, hooks_of
+from islm_watch.mining.lists import MinedList
+from islm_watch.mining.paths import element_path
+from islm_watch.page.selectors import select
+from islm_watch.page.tree import Element, Page, tag_of
+from islm_watch.rules.product_shown import ShownProduct, shown_product
+from islm_watch.rules.product_stated import stated_rule
+from islm_watch.rules.structured_data import Item, main_item
+from islm_watch.rules.tree import FieldRule, RuleTree
+from islm_watch.values.availability import read_availability
+
+_NAMES_STOCK = "contains(@class,'stock') or contains(@class,'availab') or contains(@class,'sold')"
+
+
+def product_rules(page: Page, rival: MinedList | None) -> RuleTree | None:
+    """None unless the page sells one thing. `rival` is a list that may be its subject instead."""
+    item = main_item(page)
+    if item is not None and not item.is_for_sale:
+        item = None
+    shown = shown_product(page, item.name if item else None)
+    if not _sells_one_thing(item, shown, rival):
+        return None
+    fields = [_name(page, item, shown), _price(page, item, shown), _stock(page, item, shown)]
+    found = tuple(field for field in fields if field is not None)
+    return RuleTree(None, found) if len(found) > 1 else None
+
+
+def _sells_one_thing(
+    item: Item | None, shown: ShownProduct | None, rival: MinedList | None
+) -> bool:
+    tops = {top for block in rival.blocks for top in block} if rival else set()
+
+    def stands_apart(element: Element | None) -> bool:
+        return element is not None and tops.isdisjoint((element, *element.iterancestors()))
+
+    if item is not None and "price" in item.statements:
+        return stands_apart(item.statements["price"][0].element)
+    if shown is None:
+        return item is not None and rival is None
+    signs = [shown.price, shown.availability, shown.buy_button]
+    needed = 1 if item and not rival else 2
+    return sum(map(stands_apart, signs)) >= needed or (rival is None and shown.is_plainly_priced)
+
+
+def _name(page: Page, item: Item | None, shown: ShownProduct | None) -> FieldRule | None:
+    if shown and (item is None or item.name is None or shown.bears(item.name)):
+        return FieldRule("name", element_path(page, shown.name), "text")
+    stated = stated_rule(page, item, "name", "text") if item else None
+    return stated or (shown and FieldRule("name", element_path(page, shown.name), "text"))
+
+
+def _price(page: Page, item: Item | None, shown: ShownProduct | None) -> FieldRule | None:
+    if item and (stated := stated_rule(page, item, "price", "price")):
+        return stated
+    if shown and shown.price is not None:
+        return FieldRule("price", element_path(page, shown.price), "price")
+    return None
+
+
+def _stock(page: Page, item: Item | None, shown: ShownProduct | None) -> FieldRule | None:
+    if item and (stated := stated_rule(page, item, "availability", "availability")):
+        return stated
+    if shown and shown.availability is not None:
+        return FieldRule("availability", _lasting_path(page, shown.availability), "availability")
+    return None
+
+
+def _lasting_path(page: Page, element: Element) -> str:
+    """A path that does not hold on to a class such as `in-stock`, which goes when the stock does."""
+    for hook in hooks_of(element):
+        path = f"//{tag_of(element)}[{hook.predicate}]"
+        is_lasting = hook.cost < UTILITY and not read_availability(hook.name)
+        if is_lasting and select(path, page.root)[:1] == [element]:
+            return path
+    path, parent = element_path(page, element), element.getparent()
+    if parent is None or not any(read_availability(hook.name) for hook in hooks_of(element)):
+        return path
+    return f"{path} | ({element_path(page, parent)})[1]/*[{_NAMES_STOCK}]"

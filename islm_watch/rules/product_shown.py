@@ -1,0 +1,143 @@
+"""Find a product's name, price and availability in the text that the page shows."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+from rapidfuzz import fuzz
+
+from islm_watch.mining.annotation import label_before
+from islm_watch.mining.hooks import markup_words
+from islm_watch.page.cells import Cell
+from islm_watch.page.text import UNSHOWN, visible_text
+from islm_watch.page.tree import Element, Page
+from islm_watch.rules.one_record_places import is_aside, steps_up
+from islm_watch.values.availability import is_stock_phrase, read_availability
+from islm_watch.values.folding import plain
+from islm_watch.values.numbers import sole_price
+
+_REACH = 900  # elements after the name; a price further down belongs to something else
+_LOOK_BACK = 25  # elements before it, where a few shops put the price
+_LONGEST_VALUE = 60
+_WORDS_BESIDE_PRICE = 20  # characters, as in "incl. VAT"
+_LARGEST_VALUE = 10  # elements inside one value
+_LIKE_TITLE = 85  # out of 100
+_STRUCK = frozenset({"del", "s", "strike"})
+_PRICE_WORDS = frozenset({"price", "preis", "prix", "precio", "prezzo", "preco", "amount"})
+_PAID_WORDS = frozenset({"sale", "current", "now", "our", "final", "special", "deal", "offer"})
+_OTHER_PRICE = re.compile(
+    r"\b(?:old|was|list|rrp|msrp|mrp|uvp|compare|strike\w*|original|before|previous|save|savings?"
+    r"|shipping|delivery|versand\w*|tax|monthly|instal+ments?|unit|statt|over|orders?|off)\b",
+    re.IGNORECASE,
+)
+_STOCK_WORDS = frozenset({"availability", "stock", "instock", "outofstock", "inventory"})
+_BUY = re.compile(
+    r"add[-_ ]?to[-_ ]?(?:shopping[-_ ]?)?(?:cart|basket|bag|trolley)|buy[-_ ]?(?:it )?now|^buy$"
+    r"|in den (?:warenkorb|einkaufswagen)|au panier|a la cesta|al carr(?:ito|ello)|ao carrinho"
+    r"|in winkelwagen|do koszyka|в корзину|カートに|加入购物车|加入購物車|장바구니 담기",
+    re.IGNORECASE,
+)
+
+
+@dataclass
+class ShownProduct:
+    name: Element
+    price: Element | None
+    availability: Element | None
+    buy_button: Element | None
+
+    @property
+    def is_plainly_priced(self) -> bool:
+        """An article may name a sum too, but its markup does not call that the price."""
+        return self.price is not None and bool(_words_around(self.price) & _PRICE_WORDS)
+
+    def bears(self, name: str) -> bool:
+        return (
+            fuzz.partial_ratio(visible_text(self.name).casefold(), name.casefold()) >= _LIKE_TITLE
+        )
+
+
+def shown_product(page: Page, stated_name: str | None) -> ShownProduct | None:
+    name = _name(page, stated_name)
+    if name is None:
+        return None
+    near = [pair for pair in _short_texts(page, name) if not is_aside(pair[0], name)]
+    buttons = (element for element, text in near if _is_buy_button(element, text))
+    return ShownProduct(name, _price(near, name), _availability(near), next(buttons, None))
+
+
+def _name(page: Page, stated_name: str | None) -> Element | None:
+    """The heading that the page's title, or its stated name, repeats; else its only `h1`."""
+    title = (stated_name or page.title).casefold()
+    headings = {h: text for h in page.body.iter("h1", "h2") if (text := visible_text(h).casefold())}
+    first = [heading for heading in headings if heading.tag == "h1"]
+    alike = [h for h, text in headings.items() if fuzz.partial_ratio(text, title) >= _LIKE_TITLE]
+    if alike:  # the shop's own name is in the title too, but is shorter and a link
+        return max(alike, key=lambda h: (h.find(".//a") is None, h.tag == "h1", len(headings[h])))
+    return first[-1] if 0 < len(first) <= 2 else None
+
+
+def _short_texts(page: Page, name: Element) -> Iterator[tuple[Element, str]]:
+    """The small elements around the name: first those after it, then those just before."""
+    elements = list(page.body.iter())
+    at = elements.index(name)
+    for element in elements[at + 1 : at + _REACH] + elements[max(0, at - _LOOK_BACK) : at][::-1]:
+        is_small = next(islice(element.iter(), _LARGEST_VALUE, None), None) is None
+        if is_small and element.tag not in UNSHOWN:
+            text = visible_text(element) or element.get("value", "")
+            if 0 < len(text) <= _LONGEST_VALUE:
+                yield element, text
+
+
+def _price(near: list[tuple[Element, str]], name: Element) -> Element | None:
+    costs: dict[Element, float] = {}
+    for element, text in near:
+        text = plain(text)
+        if (amount := sole_price(text)) and amount.sign and element.tag != "input":
+            rest = text[: amount.start] + text[amount.end :]
+            if len(rest) <= _WORDS_BESIDE_PRICE and not _is_other_price(element, text, rest):
+                words = _words_around(element)
+                costs[element] = (
+                    0.15 * len(costs)
+                    + 0.3 * steps_up(name, element)
+                    + 0.5 * bool(rest)
+                    + 0.2 * bool(len(element))
+                    - 1.0 * bool(words & _PRICE_WORDS)
+                    - 0.5 * bool(words & _PAID_WORDS)
+                )
+    return min(costs, key=costs.__getitem__, default=None)
+
+
+def _is_other_price(element: Element, text: str, rest: str) -> bool:
+    """An old price, a saving, the postage, or the price on a link to another product."""
+    holders = (element, *islice(element.iterancestors(), 2))
+    if any(
+        h.tag in _STRUCK or "line-through" in h.get("style", "") + h.get("class", "")
+        for h in holders
+    ):
+        return True
+    if any(inner.tag in _STRUCK for inner in element.iter()):
+        return True
+    label = label_before(Cell(text, element)) or ""
+    words = " ".join(markup_words(element) | markup_words(holders[1]) - {"list"})
+    is_with_tax = re.search(r"in[ck]l", f"{label} {rest} {words}", re.IGNORECASE)
+    return (
+        bool(_OTHER_PRICE.search(f"{label if len(label) < 20 else ''} {rest} {words}"))
+        and not is_with_tax
+    )
+
+
+def _availability(near: list[tuple[Element, str]]) -> Element | None:
+    """Best is an element that its markup names, since it stays when the phrase changes."""
+    phrases = [element for element, text in near if is_stock_phrase(text)]
+    named = [e for e, text in near if markup_words(e) & _STOCK_WORDS and read_availability(text)]
+    return next(iter(named + phrases), None)
+
+
+def _is_buy_button(element: Element, text: str) -> bool:
+    return bool(_BUY.search(text)) and len(text) <= _LONGEST_VALUE / 2
+
+
+def _words_around(element: Element) -> frozenset[str]:
+    return frozenset().union(*map(markup_words, (element, *islice(element.iterancestors(), 2))))
