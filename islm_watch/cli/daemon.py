@@ -1,0 +1,154 @@
+"""`daemon`, `daemon stop` and `daemon unit`."""
+
+import os
+import signal
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from islm_watch.cli.context import Locations, with_locations
+from islm_watch.config.paths import config_path, database_path
+from islm_watch.errors import IslmWatchError
+
+if TYPE_CHECKING:
+    from islm_watch.config.model import Listen
+
+log_format_option = click.option(
+    "--log-format",
+    type=click.Choice(["text", "json"]),
+    default="text",
+    help="Readable lines, or one JSON object a line.",
+)
+verbose_option = click.option("-v", "--verbose", is_flag=True, help="Log every check.")
+
+
+@click.group(invoke_without_command=True)
+@click.option("--detach", is_flag=True, help="Run in the background, and log beside the database.")
+@click.option("--listen", metavar="[HOST:]PORT", help="Serve /healthz, /metrics and the feeds.")
+@log_format_option
+@click.option(
+    "--log-file",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Log to this file, which is rotated, and not to standard error.",
+)
+@verbose_option
+@click.option("--exit-with-parent", is_flag=True, help="Stop when the starting process ends.")
+@click.option("--background", is_flag=True, hidden=True)  # the child of --detach
+@with_locations
+def daemon(locations: Locations, /, detach: bool, **options: Any) -> None:
+    """Check on schedule until stopped.
+
+    The config is loaded again when it changes, and on SIGHUP. SIGTERM or Ctrl-C lets the checks
+    under way end; a second one stops at once.
+    """
+    context = click.get_current_context()
+    context.obj = locations
+    if context.invoked_subcommand:
+        return
+    config, db = config_path(locations.config), database_path(*locations)
+    if detach:
+        _detach(config, db, _passed_on(**options), options["log_file"])
+    else:
+        _run(config, db, **options)
+
+
+@daemon.command()
+@with_locations
+def stop(locations: Locations) -> None:
+    """Stop the daemon on this database, and wait until it has finished its checks."""
+    from islm_watch.daemon.control import stop_daemon
+
+    db = database_path(*locations)
+    state = stop_daemon(db)
+    click.echo(f"Stopped the daemon (pid {state.pid})." if state else f"No daemon runs on {db}.")
+
+
+@daemon.command()
+@click.option("--system", is_flag=True, help="For the system's manager, not the user's.")
+@with_locations
+def unit(locations: Locations, system: bool) -> None:
+    """Print a systemd unit. Options given before `unit` go into it."""
+    from islm_watch.daemon.unit import systemd_unit
+
+    parent = click.get_current_context().parent
+    assert parent is not None
+    options = _passed_on(**parent.params)
+    if log_file := parent.params["log_file"]:
+        options += ["--log-file", str(log_file.absolute())]
+    config, db = config_path(locations.config), database_path(*locations)
+    click.echo(systemd_unit(config, db, options, system=system), nl=False)
+
+
+def _passed_on(listen: str | None, log_format: str, verbose: bool, **_: object) -> list[str]:
+    _address(listen)
+    return [
+        *(["--listen", listen] if listen else []),
+        *(["--log-format", log_format] if log_format != "text" else []),
+        *(["--verbose"] if verbose else []),
+    ]
+
+
+def _address(listen: str | None) -> "Listen | None":
+    if listen is None:
+        return None
+    from islm_watch.config.settings import parse_listen
+
+    try:
+        return parse_listen(listen)
+    except IslmWatchError as error:
+        raise click.BadParameter(str(error), param_hint="--listen") from error
+
+
+def _detach(config: Path, db: Path, options: list[str], log_file: Path | None) -> None:
+    from islm_watch.daemon.control import start_detached
+    from islm_watch.store.daemon_state import log_path
+
+    state = start_detached(config, db, options, log_file)
+    click.echo(f"Started the daemon (pid {state.pid}); its log is {log_file or log_path(db)}.")
+    if state.listen:
+        click.echo(f"It listens on {state.listen}.")
+
+
+def _run(
+    config: Path,
+    db: Path,
+    *,
+    listen: str | None,
+    log_format: str,
+    log_file: Path | None,
+    verbose: bool,
+    exit_with_parent: bool,
+    background: bool,
+) -> None:
+    # Until the daemon has handlers of its own, there is nothing to drain or to reload.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    parent = os.getppid() if exit_with_parent else None
+
+    import asyncio
+    import logging
+
+    from islm_watch.daemon.logs import facts, set_up_logging
+    from islm_watch.daemon.service import Options, run_daemon
+
+    set_up_logging(as_json=log_format == "json", verbose=verbose, file=log_file)
+    on_ready = _let_go_of_starter if background else None
+    try:
+        asyncio.run(run_daemon(Options(config, db, _address(listen), parent, on_ready)))
+    except IslmWatchError as error:
+        if log_file or log_format == "json":
+            logging.getLogger(__name__).critical("%s", error, extra=facts("failed"))
+        if log_format == "json" and not log_file:
+            sys.exit(2)  # every line of the log stays JSON
+        raise
+    except Exception:
+        logging.getLogger(__name__).critical("internal error", exc_info=True, extra=facts("failed"))
+        sys.exit(1)
+
+
+def _let_go_of_starter() -> None:
+    """`start_detached` reads standard error to its end."""
+    with Path(os.devnull).open("w") as nowhere:
+        os.dup2(nowhere.fileno(), sys.stderr.fileno())

@@ -1,0 +1,1 @@
+"""Checks made by workers on other machines, through Celery and Redis."""

@@ -1,0 +1,23 @@
+"""The broker's address. This module works without the `cluster` extra."""
+
+from importlib.util import find_spec
+from urllib.parse import urlsplit
+
+from islm_watch.config.secrets import remember, resolve
+from islm_watch.store.daemon_state import DaemonError
+
+
+def broker_url(setting: str) -> str:
+    """The URL with its variables filled in; raises where it cannot be used here."""
+    if not (find_spec("celery") and find_spec("redis")):
+        raise DaemonError("a broker needs Celery and Redis: pip install 'islm-watch[cluster]'")
+    url = resolve(setting)
+    try:
+        parts = urlsplit(url)
+        usable = parts.scheme in ("redis", "rediss") and parts.hostname and parts.port != 0
+    except ValueError:
+        usable = False
+    if not usable:
+        raise DaemonError("the broker must be a URL such as redis://localhost:6379/0 or rediss://…")
+    remember(parts.password or "")
+    return url

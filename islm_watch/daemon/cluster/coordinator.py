@@ -1,0 +1,93 @@
+"""Checks made by remote workers. The locks, the manners and the database stay with the daemon."""
+
+import logging
+
+from islm_watch.config.model import Watch
+from islm_watch.config.request import Request
+from islm_watch.config.secrets import redact
+from islm_watch.daemon.cluster.desk import Desk
+from islm_watch.daemon.cluster.wire import Done, Order
+from islm_watch.daemon.lanes import Pace
+from islm_watch.daemon.local import local_pace
+from islm_watch.daemon.logs import facts
+from islm_watch.fetch.limits import MAX_CRAWL_DELAY_SECONDS
+from islm_watch.fetch.local import is_local
+from islm_watch.fetch.model import Failed
+from islm_watch.runner.checker import Checker
+from islm_watch.runner.model import Performed, Report, Task
+from islm_watch.runner.pool import CPU_LIMIT, WALL_FACTOR
+from islm_watch.runner.prepare import prepare
+
+log = logging.getLogger(__name__)
+
+MAX_WORKERS_LOST = 3  # one is bad luck; this many in a row, and it is the page that kills them
+
+
+class Coordinator:
+    def __init__(self, checker: Checker, desk: Desk) -> None:
+        self._checker, self._desk = checker, desk
+        self._kept_here: set[str] = set()
+
+    @property
+    def trouble(self) -> str | None:
+        return self._desk.trouble
+
+    def pace(self, watch: Watch) -> Pace:
+        """An order may wait for a worker, so only its end tells when the site was asked."""
+        pace = local_pace(watch)
+        return Pace(pace.origin, 1, rest=pace.gap) if pace.gap else pace
+
+    def wind_down(self) -> None:
+        self._desk.wind_down()
+
+    async def check(self, watch: Watch) -> Report:
+        if self._stays_here(watch):
+            return await self._checker.check(watch)
+        async with self._checker.turn(watch):
+            while True:  # again where the user rolled back or approved in the meantime
+                task = prepare(self._checker.db, watch, with_memory=True)
+                if report := await self._checker.store(watch, task, await self._perform(task)):
+                    return report
+
+    async def _perform(self, task: Task) -> Performed:
+        fetcher, workers_lost = self._checker.fetcher, 0
+        while workers_lost < MAX_WORKERS_LOST:
+            await self._desk.ready()
+            self._checker.load_origins()
+            permit = await fetcher.admit(task.request)
+            if isinstance(permit, Failed):
+                return Performed.unavailable(permit.reason, permit.retry_after)
+            reply = await self._desk.place(Order(task, permit), _time_limit(task.request))
+            if isinstance(reply, Done):
+                fetcher.adopt(reply.origins)
+                return reply.performed
+            if reply.by_worker:
+                workers_lost += 1
+                details = facts("worker_lost", watch=task.watch)
+                log.warning("%s: its worker was lost during the check", task.watch, extra=details)
+        return Performed.unavailable(f"{workers_lost} workers in a row died during this check")
+
+    def _stays_here(self, watch: Watch) -> bool:
+        if is_local(watch.request.url):
+            return True
+        if not _spells_out_a_secret(watch.request):
+            return False
+        if watch.name not in self._kept_here:
+            self._kept_here.add(watch.name)
+            advice = "write it as ${NAME} to have workers check it"
+            log.warning("%s is checked here, as its request holds a secret; %s", watch.name, advice)
+        return True
+
+
+def _spells_out_a_secret(request: Request) -> bool:
+    password = request.auth[1] if request.auth else None
+    values = [*request.headers.values(), *request.cookies.values()]
+    texts = [request.url, request.proxy, request.body, password, *values]
+    return any(redact(text) != text for text in texts if text)
+
+
+def _time_limit(request: Request) -> float:
+    """Past every deadline of the check itself: only a frozen process gets this far."""
+    fetching = request.timeout * (2 if request.render else 1)
+    waiting = max(request.delay, MAX_CRAWL_DELAY_SECONDS)
+    return request.pages * (fetching + waiting) + CPU_LIMIT * WALL_FACTOR

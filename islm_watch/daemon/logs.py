@@ -1,0 +1,78 @@
+"""The log: one line an event, readable or JSON, without secrets or control characters."""
+
+import json
+import logging
+import os
+import sys
+from datetime import UTC, datetime
+from io import TextIOWrapper
+from logging.handlers import RotatingFileHandler
+from pathlib import Path
+from typing import Any
+
+from islm_watch.config.secrets import redact
+from islm_watch.harmless import harmless, harmless_line
+from islm_watch.store.daemon_state import DaemonError
+
+LOG_BYTES = 10 * 2**20  # with the older files, a log never takes more than 40 MB
+OLDER_LOGS = 3
+
+
+def facts(event: str, **details: object) -> dict[str, Any]:
+    """For a log call's `extra`: the keys that a JSON line has beside its message."""
+    return {"facts": {"event": event, **details}}
+
+
+def set_up_logging(*, as_json: bool, verbose: bool, file: Path | None) -> None:
+    handler = _file_handler(file) if file else logging.StreamHandler(sys.stderr)
+    handler.setFormatter(JsonFormatter() if as_json else ReadableFormatter())
+    logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
+    logging.getLogger("islm_watch").setLevel(logging.DEBUG if verbose else logging.INFO)
+    logging.captureWarnings(True)
+    logging.raiseExceptions = False  # a log on a full disk must not stop the watching
+
+
+class ReadableFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        moment = datetime.fromtimestamp(record.created)
+        message = harmless_line(redact(record.getMessage()))
+        line = f"{moment:%Y-%m-%d %H:%M:%S} {record.levelname.lower():7} {message}"
+        if record.exc_info:
+            trace = _clean(self.formatException(record.exc_info))
+            line += "".join(f"\n    {part}" for part in trace.splitlines())
+        return line
+
+
+class JsonFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        moment = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
+        entry = {
+            "time": moment.replace("+00:00", "Z"),
+            "level": record.levelname.lower(),
+            "event": "message",
+            "message": _clean(record.getMessage()),
+            **getattr(record, "facts", {}),
+        }
+        if entry.get("reason"):
+            entry["reason"] = _clean(entry["reason"])
+        if record.exc_info:
+            entry["traceback"] = _clean(self.formatException(record.exc_info))
+        return json.dumps(entry)
+
+
+def _clean(text: str) -> str:
+    return harmless(redact(text))
+
+
+class _PrivateFileHandler(RotatingFileHandler):
+    def _open(self) -> TextIOWrapper:
+        descriptor = os.open(self.baseFilename, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
+        return os.fdopen(descriptor, "a", encoding="utf-8", errors="backslashreplace")
+
+
+def _file_handler(file: Path) -> logging.Handler:
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        return _PrivateFileHandler(file, maxBytes=LOG_BYTES, backupCount=OLDER_LOGS)
+    except OSError as error:
+        raise DaemonError(f"cannot write the log {file}: {error.strerror}") from error

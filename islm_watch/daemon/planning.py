@@ -1,0 +1,73 @@
+"""When a watch is due next: at a start, after an edit, and after a check. No clock is read."""
+
+from hashlib import blake2b
+from itertools import islice, takewhile
+
+from islm_watch.config.durations import HOUR
+from islm_watch.config.model import Watch
+from islm_watch.daemon.rhythm import Rhythm, rhythm_of, times_after
+from islm_watch.serial import to_json
+from islm_watch.store.schedule import Appointment
+
+SPREAD_STEP = 0.05  # seconds between overdue watches: a few start at once, a thousand in a minute
+FREE_FAILURES = 2  # a flaky site is not checked any less often
+MAX_DOUBLINGS = 4  # so a site that is back is noticed within 16 intervals,
+MAX_BACKOFF = HOUR  # and within the hour
+_MAX_COUNTED = 1000  # a clock that is set forward by years must not be counted out in seconds
+
+
+def opening(watch: Watch, stored: Appointment | None, now: float) -> Appointment:
+    """What a stored appointment is worth now. A new or edited watch is due before all others."""
+    rhythm, settings = rhythm_of(watch), settings_digest(watch)
+    if stored is None or stored.settings != settings:
+        return Appointment(watch.name, 0.0, str(rhythm), settings)
+    if stored.due <= now:
+        due = stored.due
+    elif stored.plan != str(rhythm):
+        due = rhythm.after(now, stored.due)
+    else:  # no later than a check made now would leave it: the clock may have been set back
+        due = min(stored.due, _backed_off(rhythm, now, stored.due, stored.failures))
+    return Appointment(watch.name, due, str(rhythm), settings, stored.failures)
+
+
+def spread(openings: list[tuple[Watch, Appointment]], now: float) -> list[Appointment]:
+    """Overdue watches follow each other, longest overdue first, each within its own interval."""
+    placed = [booked for _, booked in openings if booked.due > now]
+    overdue = sorted((pair for pair in openings if pair[1].due <= now), key=lambda p: p[1].due)
+    for place, (watch, booked) in enumerate(overdue):
+        room = rhythm_of(watch).after(now, now) - now
+        placed.append(booked._replace(due=now + place * min(SPREAD_STEP, room / len(overdue))))
+    return placed
+
+
+def following(
+    watch: Watch, met: Appointment, started: float, *, failed: bool, retry_at: float | None = None
+) -> Appointment:
+    """The appointment after a check. It is already past where the check outlasted its interval."""
+    rhythm = rhythm_of(watch)
+    failures = met.failures + 1 if failed else 0
+    due = _backed_off(rhythm, max(started, met.due), met.due, failures)
+    if retry_at is not None:
+        # A site that names a time is taken at its word, unless it keeps doing so.
+        due = retry_at if failures <= FREE_FAILURES else max(due, retry_at)
+    return Appointment(watch.name, due, str(rhythm), settings_digest(watch), failures)
+
+
+def times_merged(watch: Watch, met: Appointment, started: float) -> int:
+    """How often the watch fell due again before its check could start."""
+    later = islice(times_after(rhythm_of(watch), met.due, met.due), _MAX_COUNTED)
+    return sum(1 for _ in takewhile(lambda moment: moment <= started, later))
+
+
+def settings_digest(watch: Watch) -> str:
+    """Of what decides a check's result. Too short to confirm a guess at a password in it."""
+    settings = (watch.request, watch.spec, watch.repair, [alert.where for alert in watch.alerts])
+    return blake2b(to_json(settings).encode(), digest_size=4).hexdigest()
+
+
+def _backed_off(rhythm: Rhythm, moment: float, anchor: float, failures: int) -> float:
+    times = times_after(rhythm, moment, anchor)
+    regular = next(times)
+    skipped = 2 ** min(max(failures - FREE_FAILURES, 0), MAX_DOUBLINGS) - 1
+    near = takewhile(lambda later: later <= moment + MAX_BACKOFF, islice(times, skipped))
+    return max(near, default=regular)
