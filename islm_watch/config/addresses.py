@@ -1,5 +1,6 @@
 """URLs and local paths. No message here quotes a URL, which may hold a secret."""
 
+import os
 import re
 from pathlib import Path
 from urllib.parse import quote, urlsplit
@@ -28,7 +29,7 @@ def as_url(address: str, base: Path) -> str:
         raise BadValueError("the address is mistyped; it begins with https:// or http://")
     path = absolute(address, base)
     host = _HOST.match(address)
-    if host and not _PAGE_SUFFIX.search(host[0]) and not (base / host[0][:255]).exists():
+    if host and not _PAGE_SUFFIX.search(host[0]) and not os.path.lexists(base / host[0]):
         raise BadValueError(f"there is no such file; did you mean https://{host[0]}...?")
     return "file://" + quote("/" + path.as_posix().lstrip("/"), "/:${}", errors="surrogateescape")
 

@@ -20,7 +20,7 @@ from islm_watch.config.kinds import (
 )
 from islm_watch.config.model import Alert, Destination, Health
 from islm_watch.config.nodes import Mapping, Node, Scalar
-from islm_watch.config.problems import BadValueError
+from islm_watch.config.problems import BadValueError, MissingFileError
 from islm_watch.config.reading import FAILED, Kind, Reading, Setting, Table, table_schema, usable
 from islm_watch.config.request_settings import HEADERS, read_path
 from islm_watch.config.secrets import remember_headers, remember_literal, resolve
@@ -74,7 +74,7 @@ def _check_program(program: str, reading: Reading) -> None:
 
     name = resolve(program)
     if which(reading.folder / name if "/" in name else name) is None:
-        raise BadValueError(
+        raise MissingFileError(
             f"{program} is missing or not executable; a path is counted from the config file"
         )
 

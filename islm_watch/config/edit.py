@@ -85,7 +85,7 @@ def _check_free(config: Config, names: list[str], but: str | None = None) -> Non
 
 @contextmanager
 def _editing(config_path: Path) -> Iterator[Config]:
-    """The config, under a lock on its folder: the file itself is replaced, so it cannot hold one."""
+    """The config, under a lock on its folder: the file is replaced, so it cannot hold one."""
     folder = config_path if is_folder(config_path) else config_path.parent
     try:
         folder.mkdir(parents=True, exist_ok=True)

@@ -76,14 +76,14 @@ class Retention(Struct, frozen=True):
     """Seconds to keep each; the evidence of a repair is kept for ever."""
 
     runs: float = 30 * DAY
-    pages: float = 7 * DAY
+    pages: float = 90 * DAY  # a watch can stay broken over a long holiday
 
 
 class Settings(Struct, frozen=True):
     """The top-level settings, which hold for all watches."""
 
     workers: int | None = None  # None: one a core
-    concurrency: int | None = None  # None leaves it to the fetcher
+    concurrency: int | None = None  # None leaves it to the daemon
     browser: str | None = None
     broker: str | None = None
     listen: Listen | None = None

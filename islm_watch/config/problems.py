@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from islm_watch.errors import IslmWatchError
 
@@ -26,6 +26,10 @@ class BadValueError(ConfigError):
     """A value that makes no sense; whoever read it adds the place."""
 
 
+class MissingFileError(BadValueError):
+    """A setting names a file that is not there, though it may be by the time it is used."""
+
+
 class InvalidConfigError(ConfigError):
     """Every mistake that was found, in the order of the files."""
 
@@ -35,6 +39,9 @@ class InvalidConfigError(ConfigError):
         if len(lines) > 1:
             lines.insert(0, f"{len(lines)} mistakes in the config")
         super().__init__("\n".join(lines))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.problems,)
 
 
 class UnknownWatchError(ConfigError):

@@ -1,9 +1,10 @@
 """The settings that make up a watch's `Request`."""
 
+import os
 import re
 from functools import cache, partial
-from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 from islm_watch.config.addresses import WEB_SCHEMES, as_url, checked_url
 from islm_watch.config.kinds import (
@@ -20,7 +21,7 @@ from islm_watch.config.kinds import (
 )
 from islm_watch.config.nodes import Mapping, Node, Sequence
 from islm_watch.config.paths import absolute
-from islm_watch.config.problems import BadValueError, quoted
+from islm_watch.config.problems import BadValueError, MissingFileError, quoted
 from islm_watch.config.reading import FAILED, Kind, Reading, Setting, Table, table_schema, usable
 from islm_watch.config.secrets import resolve
 from islm_watch.config.selectors import SELECTOR
@@ -40,6 +41,8 @@ def _read_url(node: Node, reading: Reading) -> str:
     url = as_url(text, reading.folder)
     if "${" in url and not url.startswith("file:"):
         reading.deferred.append((lambda: checked_url(resolve(url), WEB_SCHEMES), node.line))
+    elif url.startswith("file:///") and "{page}" not in url:
+        reading.deferred.append((partial(check_exists, unquote(url[len("file://") :])), node.line))
     return url
 
 
@@ -105,8 +108,8 @@ def _read_bundle(node: Node, reading: Reading) -> str:
 
 
 def check_exists(path: str) -> None:
-    if not Path(resolve(path)).exists():
-        raise BadValueError(f"there is no file {path}; a path is counted from the config file")
+    if not os.path.exists(resolve(path)):  # noqa: PTH110 - Path's raises on a long name
+        raise MissingFileError(f"there is no file {path}; a path is counted from the config file")
 
 
 @cache

@@ -109,7 +109,9 @@ RETENTION_SETTINGS: Table = {
 _KEPT = block_of(RETENTION_SETTINGS, "`retention`")
 GLOBAL_SETTINGS: Table = {
     "workers": Setting(whole_number(1, 1024), "Processes that check pages.", "processes"),
-    "concurrency": Setting(whole_number(1, 10_000), "Fetches at one time.", "connections"),
+    "concurrency": Setting(
+        whole_number(1, 10_000), "Checks that the daemon has under way at one time.", "connections"
+    ),
     "browser": Setting(Kind(_read_browser, STRING), "The Chromium program.", "chromium chrome"),
     "broker": Setting(parsed(_checked_broker, SECRET), "Redis, for remote workers.", "redis"),
     "listen": Setting(

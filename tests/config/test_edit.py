@@ -80,7 +80,7 @@ def test_removing_keeps_the_comments_of_others(file):
         "{}",
         '{"watches": null}',
         '{"watches": {}}',
-        '{\n\t"watches": {\n\t\t"a": {"url": "https://example.org", "tags": ["\\ud83d\\ude00"]}\n\t}\n}',
+        '{\n\t"watches": {\n\t\t"a": {"url": "a.html", "tags": ["\\ud83d\\ude00"]}\n\t}\n}',
     ],
 )
 def test_every_layout_can_be_added_to_renamed_and_removed_from(file, text):

@@ -1,0 +1,1 @@
+"""Reading other monitors' files as data: nothing in them is ever run."""
