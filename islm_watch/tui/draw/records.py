@@ -1,0 +1,65 @@
+"""Records as table rows. A change is told by a sign as well as by colour."""
+
+from collections.abc import Sequence
+from urllib.parse import urlsplit
+
+from textual.content import Content
+
+from islm_watch.identity.record import Record
+from islm_watch.rules.tree import FieldRule
+from islm_watch.tui.draw.columns import Column
+from islm_watch.tui.model.records import NUMERIC, MarkedRecord, number_of
+from islm_watch.tui.text import cell
+from islm_watch.tui.theme import GOOD, MUTED, STRONG, WARN
+from islm_watch.tui.words import CHANGES, look_of
+from islm_watch.values.model import Value
+
+
+def record_columns(
+    fields: Sequence[FieldRule], sort_field: str | None = None, *, descending: bool = False
+) -> list[Column]:
+    arrow = " ↓" if descending else " ↑"
+    return [
+        Column(""),
+        *(
+            Column(
+                rule.name + " (lost)" * rule.lost + arrow * (rule.name == sort_field),
+                least=28 if index == 0 else 14,
+                right=rule.type in NUMERIC,
+            )
+            for index, rule in enumerate(fields)
+        ),
+    ]
+
+
+def record_cells(item: MarkedRecord, fields: Sequence[FieldRule]) -> list[Content]:
+    look = look_of(CHANGES, item.kind) if item.kind else None
+    sign = Content.styled(look.sign, f"{STRONG} {look.style}") if look else Content(" ")
+    return [sign, *(_cell(item, rule) for rule in fields)]
+
+
+def _cell(item: MarkedRecord, rule: FieldRule) -> Content:
+    shown = _shown(item.record, rule)
+    if rule.name in item.old or f"{rule.name}_currency" in item.old:
+        sign = movement(item.old.get(rule.name), item.record.values.get(rule.name))
+        return Content.styled(f"{sign} ", WARN) + cell(shown, f"{STRONG} {WARN}")
+    if rule.type in ("url", "image") or item.kind == "removed":
+        return cell(shown, MUTED)
+    return cell(shown, GOOD if item.kind == "added" else "")
+
+
+def movement(before: Value, after: Value) -> str:
+    old, new = number_of(before), number_of(after)
+    return "~" if old is None or new is None or old == new else "▼" if new < old else "▲"
+
+
+def _shown(record: Record, rule: FieldRule) -> Value:
+    """A link is shown from its path on: in a narrow column, the host would be all that fits."""
+    text = record.raw.get(rule.name)
+    if rule.type not in ("url", "image") or not isinstance(text, str):
+        return text
+    try:
+        parts = urlsplit(text)
+    except ValueError:
+        return text
+    return text if len(parts.path) < 2 else parts._replace(scheme="", netloc="").geturl()

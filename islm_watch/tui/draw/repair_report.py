@@ -1,0 +1,90 @@
+"""A repair told for someone who has to judge it: cause, values, evidence, rules, blocks."""
+
+from itertools import zip_longest
+
+from textual.content import Content
+
+from islm_watch.repair.model import BlockMatch, FieldEvidence, Repair
+from islm_watch.tui.draw.bars import bar
+from islm_watch.tui.draw.columns import Column, hanging, table
+from islm_watch.tui.draw.rule_diff import rule_diff
+from islm_watch.tui.draw.sections import section
+from islm_watch.tui.text import cell, fit, joined, line
+from islm_watch.tui.theme import BAD, FAINT, GOOD, INFO, MUTED, STRONG, WARN
+from islm_watch.tui.words import Look, badge, counted, sentence
+
+SAMPLES = 3
+DECISIONS = {
+    "kept": Look("=", MUTED, "kept"),
+    "moved": Look("→", INFO, "moved"),
+    "unsure": Look("?", WARN, "unsure"),
+    "lost": Look("✗", BAD, "lost"),
+}
+_SOURCES = {
+    "earlier version": "by trying an earlier version of the rules",
+    "old rules": "from the parts of the old rules that still hold",
+    "wave": "in a wave of the new page",
+    "semantic blocks": "in semantic blocks grown from known values",
+    "user": "by your choice",
+}
+
+
+def repair_report(repair: Repair, width: int) -> list[Content]:
+    doubts = [text for doubt in repair.doubts for text in _bullet(doubt, width, WARN)]
+    evidence = [text for field in repair.fields for text in _evidence(field, width)]
+    return [
+        *section("Why it began", [line(sentence(repair.cause))], width),
+        *section("What it does", [line(sentence(repair.summary)), _origin(repair)], width),
+        *section("Why it asks you", doubts, width),
+        *section("Values before and after", _values(repair.fields, width), width),
+        *section("Rule tree", rule_diff(repair.old_rules, repair.new_rules, width), width),
+        *section("Evidence", evidence, width),
+        *section("Semantic blocks that matched", _blocks(repair.blocks, width), width),
+    ]
+
+
+def _origin(repair: Repair) -> Content:
+    source = _SOURCES.get(repair.source, repair.source)
+    return line(f"{counted(repair.record_count, 'record')}, found {source}.", MUTED)
+
+
+def _bullet(text: str, width: int, style: str = "", indent: int = 0) -> list[Content]:
+    return hanging(Content.styled(" " * indent + "• ", FAINT), line(text, style), width)
+
+
+def _values(fields: list[FieldEvidence], width: int) -> list[Content]:
+    rows = []
+    for field in fields:
+        pairs = list(zip_longest(field.before[:SAMPLES], field.after[:SAMPLES])) or [(None, None)]
+        for index, (before, after) in enumerate(pairs):
+            label = [line(field.field, STRONG), badge(DECISIONS, field.decision)]
+            rows.append([*([Content()] * 2 if index else label), cell(before, MUTED), cell(after)])
+    columns = [Column("Field"), Column(""), Column("Before"), Column("After")]
+    return table(columns, rows, width) if rows else []
+
+
+def _evidence(field: FieldEvidence, width: int) -> list[Content]:
+    style = DECISIONS[field.decision].style
+    score = Content.assemble(("score ", MUTED), bar(field.score, 8, style), f" {field.score:.2f}")
+    lead = line(f"{field.margin:.2f} ahead of the next column", MUTED)
+    figures = [] if field.decision == "lost" else [score, lead]
+    head = joined([line(field.field, STRONG), *figures])
+    reasons = [text for reason in field.reasons for text in _bullet(reason, width, indent=2)]
+    return [fit(head, width), *reasons]
+
+
+def _blocks(blocks: list[BlockMatch], width: int) -> list[Content]:
+    if not blocks:
+        return []
+    names = list(dict.fromkeys(name for block in blocks for name in block.values))
+    columns = [Column("Match"), Column("Record"), *(Column(n, 10, optional=True) for n in names)]
+    rows = [
+        [
+            line(block.match, GOOD if block.match == "full" else INFO),
+            line("known", GOOD) if block.known else line("new", MUTED),
+            *(cell(block.values.get(name)) for name in names),
+        ]
+        for block in blocks
+    ]
+    note = "Full: the old paths still hold. Partial: the paths were rewritten."
+    return [*table(columns, rows, width), line(note, MUTED)]

@@ -1,0 +1,85 @@
+"""All watches and the newest changes, kept current from the database's news."""
+
+from collections import Counter
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from islm_watch.store.dashboard_overview import STREAM_LENGTH, News, Position, Scheduled
+from islm_watch.store.dashboard_records import LoggedChange
+from islm_watch.store.watches import WatchRow
+from islm_watch.tui.words import STATES
+
+TROUBLE = frozenset({"broken", "review", "degraded", "unavailable"})
+_URGENCY = {state: rank for rank, state in enumerate(STATES)}
+
+
+def state_of(row: WatchRow) -> str:
+    if not row.enabled:
+        return "disabled"
+    if row.pending_repair is not None:
+        return "review"
+    return "paused" if row.paused else row.status
+
+
+class Order(NamedTuple):
+    title: str
+    key: Callable[[Scheduled], Any]
+    descending: bool = False
+
+
+def _next_due(watch: Scheduled) -> float:
+    idle = watch.row.paused or not watch.row.enabled
+    return float("inf") if idle or watch.next_due is None else watch.next_due
+
+
+ORDERS = {
+    "state": Order("trouble first", lambda watch: _URGENCY.get(state_of(watch.row), 0)),
+    "name": Order("by name", lambda watch: 0),
+    "records": Order("most records first", lambda watch: watch.row.record_count, True),
+    "change": Order("last changed first", lambda watch: watch.row.changed_at or "", True),
+    "next": Order("next check first", _next_due),
+}
+
+
+class Board:
+    def __init__(self) -> None:
+        self.position = Position()
+        self.watches: dict[int, Scheduled] = {}
+        self.changes: list[LoggedChange] = []
+        self.counts: Counter[str] = Counter()
+
+    @property
+    def held(self) -> dict[int, int]:
+        return {change.id: change.watch_id for change in self.changes}
+
+    def take(self, news: News) -> None:
+        if news.complete:
+            self.watches, self.changes, self.counts = {}, [], Counter()
+        for watch in news.watches:
+            if before := self.watches.pop(watch.row.id, None):
+                self.counts[state_of(before.row)] -= 1
+            if watch.row.configured:
+                self.watches[watch.row.id] = watch
+                self.counts[state_of(watch.row)] += 1
+        kept = [change for change in self.changes if change.id not in news.withdrawn]
+        self.changes = [*news.changes, *kept][:STREAM_LENGTH]
+        self.position = news.position
+
+    def find(self, name: str) -> WatchRow | None:
+        rows = (watch.row for watch in self.watches.values())
+        return next((row for row in rows if row.name.casefold() == name.casefold()), None)
+
+    def listed(self, query: str, order: Order) -> list[Scheduled]:
+        """Those that hold every word of the query in their name, URL, tags or state."""
+        words = query.casefold().split()
+        found = [watch for watch in self.watches.values() if not words or _holds(watch.row, words)]
+        found.sort(key=lambda watch: watch.row.name.casefold())
+        found.sort(key=order.key, reverse=order.descending)
+        return found
+
+
+def _holds(row: WatchRow, words: list[str]) -> bool:
+    state = state_of(row)
+    trouble = "trouble" if state in TROUBLE else ""
+    text = f"{row.name} {row.url} {row.tags_json} {state} {row.status} {trouble}".casefold()
+    return all(word in text for word in words)

@@ -1,0 +1,77 @@
+"""The keys of the screen behind it, and what the signs and the words mean."""
+
+from collections.abc import Iterable
+from typing import Any, ClassVar
+
+from textual.binding import Binding, BindingType
+from textual.containers import VerticalScroll
+from textual.content import Content
+from textual.screen import Screen
+from textual.widget import Widget
+
+from islm_watch.tui.draw.columns import hanging
+from islm_watch.tui.draw.sections import section
+from islm_watch.tui.draw.watches import RUNS
+from islm_watch.tui.keys import explained_keys
+from islm_watch.tui.screens.dialog import Dialog
+from islm_watch.tui.text import fit, joined, line
+from islm_watch.tui.theme import KEY, STRONG
+from islm_watch.tui.widgets.fitted import Fitted
+from islm_watch.tui.words import CHANGES, STATES, Look, state_badge
+
+MARGIN = 17
+EVERYWHERE = {
+    "↑ ↓ or j k": "Move in a table; also PgUp, PgDn, Home and End",
+    "← →": "Scroll a wide table",
+    "tab": "Go to the next panel",
+    "ctrl+p": "Find any command or watch by name",
+    "mouse": "Click to select, and again to open; click a column's title to sort",
+}
+TERMS = {
+    "rule tree": "Where a watch's records are on the page, and its fields in each record.",
+    "repair": "New rules, found after a redesign. Each keeps its evidence, and can be undone.",
+    "contour": "The left edge of the page's HTML, were it printed with standard indentation.",
+    "wave": "A stretch of the contour that repeats: a list. Each repetition is a segment.",
+    "self-similarity": "How alike a wave's neighbouring segments are, from 0 to 1. Under the "
+    "threshold T, the stretch is no wave.",
+    "semantic block": "The smallest part of a page that holds one whole record.",
+    "H, A, I": "A field's data features: whether it is a hyperlink, the label that annotates it, "
+    "and its type.",
+}
+
+
+class HelpScreen(Dialog[None]):
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("question_mark", "close", show=False)]
+
+    def __init__(self, about: Screen[Any]) -> None:
+        super().__init__("Help")
+        self._keys = [
+            (about.app.get_key_display(active.binding), active.binding.tooltip)
+            for active in explained_keys(about)
+        ]
+
+    def body(self) -> Iterable[Widget]:
+        yield VerticalScroll(Fitted())
+
+    def on_mount(self) -> None:
+        self.query_one(Fitted).show(self._lines)
+
+    def _lines(self, width: int) -> list[Content]:
+        def glossary(entries: Iterable[tuple[Content, str]]) -> list[Content]:
+            pairs = (hanging(fit(term, MARGIN), line(text), width) for term, text in entries)
+            return [text for lines in pairs for text in lines]
+
+        parts = {
+            "Keys here": glossary((line(key, KEY), text) for key, text in self._keys),
+            "Keys everywhere": glossary((line(key, KEY), text) for key, text in EVERYWHERE.items()),
+            "States": glossary((state_badge(name), look.meaning) for name, look in STATES.items()),
+            "Recent runs, newest on the right": [_legend(RUNS.values())],
+            "Changes": [_legend(CHANGES.values()), line("▲ ▼ mark a number that rose or fell.")],
+            "Words": glossary((line(term, STRONG), text) for term, text in TERMS.items()),
+        }
+        return [text for title, body in parts.items() for text in section(title, body, width)]
+
+
+def _legend(looks: Iterable[Look]) -> Content:
+    entries = (Content.assemble((look.sign, look.style), f" {look.meaning}") for look in looks)
+    return joined(entries, "  ")

@@ -1,0 +1,76 @@
+"""Drive the real app by keys and mouse, and read its screen as text."""
+
+import asyncio
+import time
+from contextlib import asynccontextmanager
+
+from islm_watch.tui.app import Dashboard
+
+SMALL, WIDE = (80, 24), (140, 40)
+PATIENCE = 60  # seconds; only a failing test waits this long
+
+
+class User:
+    def __init__(self, pilot):
+        self.pilot, self.app = pilot, pilot.app
+
+    @property
+    def lines(self):
+        return [strip.text.rstrip() for strip in self.app.screen._compositor.render_strips()]
+
+    @property
+    def screen(self):
+        return "\n".join(self.lines)
+
+    @property
+    def messages(self):
+        return "\n".join(notification.message for notification in self.app._notifications)
+
+    async def press(self, *keys):
+        for key in keys:
+            await self.pilot.press(key)
+            await self.settle()
+
+    async def type(self, text):
+        """As a paste: a key press a letter would be slow."""
+        self.app.focused.insert_text_at_cursor(text)
+        await self.settle()
+
+    async def click(self, text):
+        y, row = next((y, row) for y, row in enumerate(self.lines) if text in row)
+        await self.pilot.click(offset=(row.index(text), y))
+        await self.settle()
+
+    async def sees(self, text):
+        await self.until(lambda: text in self.screen or text in self.messages)
+
+    async def until(self, condition):
+        deadline = time.monotonic() + PATIENCE
+        while not condition():
+            assert time.monotonic() < deadline, f"{self.screen}\n{self.messages}"
+            await asyncio.sleep(0.02)
+
+    async def settle(self):
+        """Until the work that a key began is done, and the screen has stopped changing."""
+        before = None
+        while self.app.is_running and (self._is_busy() or before != self.screen):
+            before = None if self._is_busy() else self.screen
+            await self.until(lambda: not self._is_busy())
+            await self.pilot.pause(0.01)
+
+    def row_with(self, text):
+        return next(row for row in self.lines if text in row)
+
+    def _is_busy(self):
+        workers = (w for w in self.app.workers if w.group != "_follow_config")
+        return any(not worker.is_finished for worker in workers)
+
+
+@asynccontextmanager
+async def dashboard(folder, size=SMALL, **options):
+    app = Dashboard(folder / "watches.yaml", folder / "watches.db", **options)
+    async with app.run_test(size=size) as pilot:
+        user = User(pilot)
+        await user.until(lambda: app.hub.config_known)
+        await user.settle()
+        yield user
