@@ -9,15 +9,14 @@ from islm_watch.mining.block import Block
 from islm_watch.mining.column_model import Column
 from islm_watch.mining.field_cells import (
     NEARLY_ALL,
-    agreement,
     element_of,
     fill,
-    is_typed,
     is_written_on,
     mean_length,
     mostly,
     sample,
     sampled_rows,
+    share,
     variety,
 )
 from islm_watch.mining.field_grain import find_wholes, without_fragments, without_sums
@@ -27,6 +26,7 @@ from islm_watch.page.cells import Cell
 
 _KNOWN = 0.6  # of a column's values, and it is another path to what better columns hold
 _SAME = 0.95  # of two columns' values, before those in different places count as one
+_SHORT = 20  # characters of a number, price or date
 _FILE = re.compile(r"\.(?:pdf|docx?|xlsx?|csv|zip|gz|mp[34]|ics)(?:$|[?#])", re.IGNORECASE)
 _DIGIT = re.compile(r"\d")
 _LETTER = re.compile(r"[^\W\d_]")
@@ -47,7 +47,7 @@ def choose_columns(columns: list[Column], blocks: Sequence[Block]) -> list[Colum
     chosen = {
         *texts,
         *_choose_links(_distinct(by_source["link"], mixtures), texts),
-        *_distinct(by_source["image"], mixtures)[:1],
+        *sorted(by_source["image"], key=lambda c: (-variety(c), c in mixtures, c.cost))[:1],
         *_choose_attributes([c for c in by_source["attribute"] if c not in mixtures], texts),
     }
     return [column for column in columns if column in chosen]
@@ -81,16 +81,12 @@ def _distinct(columns: Iterable[Column], mixtures: set[Column]) -> list[Column]:
 
 def _demerit(column: Column) -> tuple[float, float, bool, float]:
     """Full and uniform columns first; of equals, the one with the least beside its value."""
-    has_digits = agreement(len(c.text) < 20 and bool(_DIGIT.search(c.text)) for c in column.filled)
-    uniform = (
-        1.0 if has_digits >= 1 or element_of(column.filled[0]).tag == "td" else has_digits**0.5
-    )
-    return (
-        -len(column.filled) * uniform,
-        mean_length(column),
-        column.source == "text node",
-        column.cost,
-    )
+    if column.is_address:
+        return -variety(column), -len(column.filled), False, column.cost
+    numeric = share(len(cell.text) <= _SHORT and _DIGIT.search(cell.text) for cell in column.filled)
+    uniform = numeric**0.5 if numeric > 0.5 and element_of(column.filled[0]).tag != "td" else 1
+    is_text_node = column.source == "text node"
+    return -len(column.filled) * uniform, mean_length(column), is_text_node, column.cost
 
 
 def _is_read_twice(one: Column, other: Column, equal: int) -> bool:
@@ -113,9 +109,11 @@ def _choose_attributes(attributes: list[Column], texts: list[Column]) -> list[Co
     kept: list[Column] = []
     for column in sorted(attributes, key=lambda c: (c.attribute != "datetime", _demerit(c))):
         others = [*texts, *kept]
-        if fill(column) > 0.5 and not mostly(
-            _is_said(row, c, others, kept) for row, c in sampled_rows(column)
-        ):
+        is_new = not mostly(_is_said(row, c, others, kept) for row, c in sampled_rows(column))
+        is_exact_time = column.attribute == "datetime" and all(
+            column.texts != c.texts for c in others
+        )
+        if fill(column) > 0.5 and (is_new or is_exact_time):
             kept.append(column)
     return kept
 

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 
+from islm_watch.mining.annotation import header_of
 from islm_watch.mining.column_model import Column
 from islm_watch.mining.field_cells import (
     HEADINGS,
@@ -43,8 +44,7 @@ def without_fragments(columns: list[Column], wholes: set[Column]) -> list[Column
     return [
         column
         for column in columns
-        if column in wholes
-        and not _is_formatting(column, inside)
+        if (column in wholes and not _is_formatting(column, inside))
         or not _is_fragment(column, inside, inside_typed)
     ]
 
@@ -66,6 +66,8 @@ def _is_whole(column: Column) -> bool:
         return False
     if is_typed(column):
         return True
+    if _is_card(column):
+        return False
     loose = [_loose_text(element) for element in elements]
     if 2 * len(set(loose)) <= len(loose):
         return False
@@ -134,10 +136,12 @@ def _is_beside_a_field(cell: Cell) -> bool:
 def _is_sum(column: Column, smaller: list[Column], is_whole: bool) -> bool:
     pieces = [(cell, _pieces(row, cell, smaller)) for row, cell in sampled_rows(column)]
     is_joined = mostly(len(texts) > 1 for _, texts in pieces)
-    if is_joined and _is_title_like(column, is_whole):
+    if is_joined and _stands_joined(column, is_whole):
         return False
     if not mostly(texts for _, texts in pieces):
         return False
+    if is_joined and _is_card(column):
+        return True
     rests = [_rest(cell.text, texts) for cell, texts in pieces]
     counts = Counter(rests)
     unsaid = [rest for rest in rests if rest and counts[rest] == 1]  # the others are labels
@@ -146,9 +150,19 @@ def _is_sum(column: Column, smaller: list[Column], is_whole: bool) -> bool:
     return len(unsaid) <= _LEFT_OVER * len(rests)
 
 
-def _is_title_like(column: Column, is_whole: bool) -> bool:
-    tags = {element.tag for element in wrappers(element_of(column.filled[0]))}
+def _stands_joined(column: Column, is_whole: bool) -> bool:
+    """A title, or a table's one-line cell, is a field even where its pieces are too."""
+    element = element_of(column.filled[0])
+    tags = {holder.tag for holder in wrappers(element)}
+    if element.tag == "td" and not any(inner.tag in BLOCKS for inner in element.iterdescendants()):
+        return header_of(element) is not None
     return (is_whole and "a" in tags) or not tags.isdisjoint(HEADINGS)
+
+
+def _is_card(column: Column) -> bool:
+    """Whether the column is the record's own element, and that has several lines."""
+    element = wrappers(element_of(column.filled[0]))[-1]
+    return column.path == "." and any(child.tag in BLOCKS for child in element)
 
 
 def _pieces(row: int, cell: Cell, smaller: list[Column]) -> list[str]:

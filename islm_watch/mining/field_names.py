@@ -97,7 +97,7 @@ def _wishes(column: Column, kind: FieldType, is_title: bool, values: set[str]) -
         yield "datetime"
     if kind == "number":
         yield identifier(unit_of(column) or "")
-    if label not in _PREPOSITIONS:
+    if label not in _PREPOSITIONS and not (len(label) == 1 and label.isascii()):
         yield "author" if label in _BYLINES else identifier(label)
     yield from (_NAME_OF_WORD[word] for word in words if word in _NAME_OF_WORD)
     if kind == "text" and mean_length(column) >= _PROSE_LENGTH:

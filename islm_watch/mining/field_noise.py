@@ -25,7 +25,12 @@ _WORD = re.compile(r"[^\W_]")
 _DIGIT = re.compile(r"\d")
 _CONTROL_NAME = re.compile(r"btn|button|share", re.IGNORECASE)
 _LABEL_NAME = re.compile(r"sr-only|hidden|offscreen|screen-?reader|icon|[-_]label", re.IGNORECASE)
-_NO_ADDRESS = ("javascript:", "#")
+_INVITATION = re.compile(
+    r"\W*(?:(?:read|learn|see|show|view|find out) (?:more|details|article|post|job|product)|more"
+    r"|continue reading|details|apply(?: now)?|add to (?:cart|basket|bag)|buy now|weiterlesen|mehr"
+    r"|lire la suite|en savoir plus|leer más|leia mais|подробнее|阅读全文|查看详情|続きを読む)\W*",
+    re.IGNORECASE,
+)
 
 
 def is_noise(column: Column) -> bool:
@@ -65,7 +70,7 @@ def _is_wording(column: Column) -> bool:
 def _leads_elsewhere_each_time(column: Column) -> bool:
     """ "Read more" does, while the name of a blog's only author leads to one place."""
     anchors = [a for cell in sample(column) if (a := anchor_of(column, cell)) is not None]
-    if len(anchors) < 2:
+    if len(anchors) < 2 or len(visible_text(anchors[0])) > 2 * len(column.filled[0].text):
         return False
     return _goes_nowhere(anchors[0]) or 2 * len({a.get("href") for a in anchors}) > max(
         2, len(anchors)
@@ -76,6 +81,8 @@ def _is_caption(cell: Cell) -> bool:
     element = element_of(cell)
     if _DIGIT.search(cell.text):
         return False
+    if _INVITATION.fullmatch(cell.text):
+        return True
     buttons = [visible_text(button) for button in element.iter("button")]
     return cell.text in buttons or any(
         map(_is_control, [*lineage(element)[:3], *wrappers(element)])
@@ -105,5 +112,7 @@ def _stands_by_a_value(element: Element, text: str) -> bool:
     """A bare word in a line of text labels that line; a value would have a name or a link."""
     if element.tag in BLOCKS or element.tag == "a" or element.get("class") or _DIGIT.search(text):
         return False
-    parent = element.getparent()
-    return parent is not None and visible_text(parent) != text
+    parent, following = element.getparent(), element.getnext()
+    if text[0] in "[【(" or parent is None or (following is not None and following.tag == "br"):
+        return False
+    return visible_text(parent) != text

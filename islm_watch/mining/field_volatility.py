@@ -1,14 +1,13 @@
 """Fields that move by themselves: ranks, counters and relative times."""
 
 import re
-from datetime import UTC, datetime
 from itertools import pairwise
 
 from islm_watch.mining.column_model import Column
 from islm_watch.mining.field_cells import sample
 from islm_watch.mining.field_markup import nearby_words, unit_of
-from islm_watch.values.model import FieldType, ValueFormat
-from islm_watch.values.read import read_value
+from islm_watch.values.dates import is_relative
+from islm_watch.values.model import FieldType
 
 _RANK = re.compile(r"[#№(]?\s*(\d{1,6})\s*[.):]?")
 _COUNTED = re.compile(
@@ -19,7 +18,6 @@ _COUNTED = re.compile(
     r"|просмотр|комментар|отзыв|浏览|阅读|点击|评论|回复|点赞|閲覧|コメント|조회|댓글|추천"
 )
 _LONGEST_COUNTER = 30  # characters
-_ANY_DAY = datetime(2000, 1, 1, tzinfo=UTC)  # whether a time is relative does not depend on when
 
 
 def is_volatile(column: Column, kind: FieldType, language: str | None) -> bool:
@@ -53,7 +51,6 @@ def _is_counter(column: Column, kind: FieldType, texts: list[str]) -> bool:
 
 def _is_relative(kind: FieldType, texts: list[str], language: str | None) -> bool:
     """One relative time marks a date, as lists write "2 hours ago" only for their newest."""
-    form = ValueFormat(language=language)
-    dated = [text for text in texts if len(text) <= 3 * _LONGEST_COUNTER]
-    relative = sum(read_value(text, "date", form, _ANY_DAY).relative for text in dated)
+    short = [text for text in texts if len(text) <= 3 * _LONGEST_COUNTER]
+    relative = sum(is_relative(text, language) for text in short)
     return relative > (0 if kind == "date" else len(texts) / 2)

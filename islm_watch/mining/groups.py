@@ -103,11 +103,12 @@ def _cards(survey: Survey) -> Iterator[Nodes]:
     tags, ends, pieces = survey.contour.tags, survey.contour.ends, survey.pieces
     by_tag = defaultdict(list)
     for node in survey.shown:
-        named = survey.classes[node] or tags[node] == "article"
+        named = survey.classes[node] or tags[node] in ("article", "tr")
         if named and pieces[ends[node]] - pieces[node] >= _LEAST_CARD_TEXTS:
             by_tag[tags[node]].append(node)
     for tag, nodes in by_tag.items():
-        for family in [*_by_class(survey, nodes), *([tuple(nodes)] if tag == "article" else [])]:
+        families = _by_cell_count(survey, nodes) if tag == "tr" else _by_class(survey, nodes)
+        for family in [*families, tuple(nodes)] if tag == "article" else families:
             if len({survey.paths[node] for node in family}) > 1:
                 yield (*(a for a, b in pairwise(family) if b >= ends[a]), family[-1])
 

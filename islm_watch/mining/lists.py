@@ -57,7 +57,7 @@ class MinedList:
     @cached_property
     def is_main_content(self) -> bool:
         """False for the menus, related items and paragraphs of a page about one thing."""
-        return is_main_content(self._survey, self._candidate)
+        return is_main_content(self._survey, self._candidate, self.score)
 
     def _runs(self) -> list[tuple[int, ...]]:
         run = self._survey.contour.run

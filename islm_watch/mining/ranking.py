@@ -1,109 +1,118 @@
-"""How much a candidate looks like the list that a page is there to show."""
+"""How much a candidate looks like the list that a page is there to show.
 
+The score is a weighted sum of signals. The weights were fitted to labelled pages of many kinds of
+site and rounded; the ranking changes little when one of them moves by a third.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
 from itertools import pairwise
 from math import log
+from typing import NamedTuple
 
 from islm_watch.mining.groups import Candidate
-from islm_watch.mining.regions import furniture_of
-from islm_watch.mining.survey import CONTROL, DIGIT, HEADING, IMAGE, LINK, Survey
+from islm_watch.mining.survey import DIGIT, IMAGE, LINK, LINKED_HEADING, Survey
 from islm_watch.mining.waves import dice
 
+# Of the list as a whole.
+_COUNT = 3.3  # for the logarithm of the number of records
+_FEW = -4.5  # over that number: any two things can look alike
+_SELF_SIMILARITY = 3.0
+_CONFORMITY = 5.0  # of the least typical record, so that one advert or header row spoils a list
+_EVENNESS = 3.0  # layout blocks differ in size by far more than records do
+_SCATTER = -1.5  # one to a parent, they are more likely a field of another list
 
-WEIGHTS = {
-    "count": 3.6,
-    "text": 1.9,
-    "furniture": -4.5,
-    "likeness": 1.2,
-    "slots": 2.8,
-    "worst": 6.8,
-    "record_tag": 2.7,
-    "single": -5.6,
-    "image": 2.5,
-    "repetition": -2.4,
-    "scattered": -1.8,
-    "few": -3.7,
-    "digit": 1.5,
-    "link": 1.5,
-}
+_COMPLETENESS = 3.0  # for the logarithm of its share of the text in all elements of its kind
+
+# Of each record; the list gets their mean.
+_TEXT = 1.5  # for the logarithm of its text, less what the page repeats
+_FIELDS = 3.0  # for the logarithm of the number of places in which it has text
+_BARE = -6.5  # a single text: a menu entry, a paragraph or a table cell
+_REPETITION = -1.8  # many texts in few places: it holds a list, as a grid's row does
+_FURNITURE = -5.0
+_RECORD_TAG = 2.7
+_TRAITS = {IMAGE: 2.5, LINKED_HEADING: 2.0, LINK: 1.7, DIGIT: 1.2}
+
+_RECORD_TAGS = frozenset({"li", "tr", "article", "dt"})
+_ENOUGH_FIELDS = 6  # more do not make a better record, only a larger block
+_LEAST_TEXT = 5  # characters added before a logarithm, so that an empty record has one
+
+
+class _Record(NamedTuple):
+    merit: float
+    signature: int
+    text: float
+    log_text: float
 
 
 class Ranker:
-    def __init__(self, survey):
-        self.survey = survey
-        self.furniture = furniture_of(survey)
+    """Measures each record once, however many candidates it stands in."""
 
-    def score(self, candidate):
-        signals = self.signals(candidate)
-        return sum(weight * signals[name] for name, weight in WEIGHTS.items())
+    def __init__(self, survey: Survey) -> None:
+        self._survey = survey
+        self._records: dict[tuple[int, int], _Record] = {}
+        self._kinds, self._text_of_kind = _kinds(survey)
 
-    def signals(self, candidate: Candidate) -> dict[str, float]:
-        s = self.survey
-        c = s.contour
-        heads, lasts = candidate
-        n = len(heads)
-        stops = [c.ends[last] for last in lasts]
-        spans = list(zip(heads, stops))
+    def score(self, candidate: Candidate) -> float:
+        known, count = self._records, len(candidate.heads)
+        records = [known.get(run) or self._measure(*run) for run in zip(*candidate, strict=True)]
+        merits, signatures, texts, log_texts = zip(*records, strict=True)
+        parents = self._survey.contour.parents
+        return (
+            sum(merits) / count
+            + _COUNT * log(count)
+            + _FEW / count
+            + _likeness(signatures)
+            + _COMPLETENESS * log(self._completeness(candidate.heads))
+            + _EVENNESS * (sum(log_texts) / count - log(sum(texts) / count))
+            + _SCATTER * len({parents[head] for head in candidate.heads}) / count
+        )
 
-        def sums(total):
-            return [total[b] - total[a] for a, b in spans]
+    def _completeness(self, heads: Sequence[int]) -> float:
+        """Leaving out a thin advert costs little; leaving out true records, in proportion."""
+        text, ends = self._survey.text, self._survey.contour.ends
+        taken = sum([text[ends[head]] - text[head] for head in heads])
+        kinds = {self._kinds[head] for head in heads}
+        return min(1, (1 + taken) / (1 + sum([self._text_of_kind[kind] for kind in kinds])))
 
-        def unions(sets):
-            if heads is lasts:
-                return [sets[h] for h in heads]
-            out = []
-            for a, b in spans:
-                u = 0
-                while a < b:
-                    u |= sets[a]
-                    a = c.ends[a]
-                out.append(u)
-            return out
+    def _measure(self, head: int, last: int) -> _Record:
+        survey = self._survey
+        contour, end = survey.contour, survey.contour.ends[last]
+        signature = contour.union(survey.signatures, head, last)
+        text = _LEAST_TEXT + survey.novel_text[end] - survey.novel_text[head]
+        pieces = survey.pieces[end] - survey.pieces[head]
+        fields = contour.union(survey.slots, head, last).bit_count() or 1
+        merit = (
+            _TEXT * log(text)
+            + _FIELDS * log(min(fields, _ENOUGH_FIELDS))
+            + (_REPETITION * log(max(1, pieces / fields)) if pieces > 1 else _BARE)
+            + _FURNITURE * survey.furniture[head]
+            + _RECORD_TAG * (contour.tags[head] in _RECORD_TAGS)
+            + sum([weight for trait, weight in _TRAITS.items() if signature & trait])
+        )
+        record = self._records[head, last] = _Record(merit, signature, text, log(text))
+        return record
 
-        text, novel, pieces = sums(s.text), sums(s.novel_text), sums(s.pieces)
-        sigs, slots = unions(s.signatures), unions(s.slots)
-        logs = [log(5 + t) for t in novel]
-        mean = sum(logs) / n
-        sims = [dice(a, b) for a, b in pairwise(sigs)]
-        slotsims = [dice(a, b) for a, b in pairwise(slots)]
-        tag = c.tags[heads[0]]
-        share = lambda bit: sum(1 for x in sigs if x & bit) / n
-        widths = [len(c.elements[h]) if c.tags[h] == "tr" else 0 for h in heads]
-        nslots = [max(x.bit_count(), min(w, p), 1) for x, w, p in zip(slots, widths, pieces)]
-        nparents = len({c.parents[h] for h in heads})
-        link = share(LINK)
-        digit = share(DIGIT)
-        return {
-            "count": log(n),
-            "few": 1 / n,
-            "text": mean,
-            "capped_text": sum(min(x, 5) for x in logs) / n,
-            "total": log(5 + sum(novel)),
-            "evenness": mean - log(5 + sum(novel) / n),
-            "slots": sum(log(min(x, 6)) for x in nslots) / n,
-            "single": sum(p <= 1 for p in pieces) / n,
-            "repetition": sum(log(max(1, p / x)) for p, x in zip(pieces, nslots)) / n,
-            "furniture": sum(self.furniture[h] for h in heads) / n,
-            "likeness": sum(sims) / (n - 1),
-            "worst": min(sims),
-            "slot_likeness": sum(slotsims) / (n - 1),
-            "link": link,
-            "mixed_link": float(0 < link < 1),
-            "digit": digit,
-            "mixed_digit": float(0 < digit < 1),
-            "heading": share(HEADING),
-            "image": share(IMAGE),
-            "control": share(CONTROL),
-            "link_text": min(1, sum(sums(s.link_text)) / (1 + sum(text))),
-            "novelty": (1 + sum(novel)) / (1 + sum(text)),
-            "density": (1 + sum(text)) / (1 + s.text[stops[-1]] - s.text[heads[0]]),
-            "runs": float(heads is not lasts),
-            "parents": log(nparents),
-            "scattered": nparents / n,
-            "paths": log(len({s.paths[h] for h in heads})),
-            "record_tag": float(tag in ("li", "tr", "article", "dt")),
-            "field_tag": float(
-                tag in ("td", "th", "p", "span", "dd", "b", "code", "font", "strong")
-                and heads is lasts
-            ),
-            "group_tag": float(tag in ("ul", "ol", "section", "tbody")),
-        }
+
+def _kinds(survey: Survey) -> tuple[dict[int, object], dict[object, int]]:
+    """Each node's kind, by its classes or else by its parent, and the text in each kind."""
+    contour, text = survey.contour, survey.text
+    kinds: dict[int, object] = {}
+    totals: dict[object, int] = defaultdict(int)
+    for node in survey.shown:
+        kind = kinds[node] = contour.tags[node], survey.classes[node] or contour.parents[node]
+        if not survey.furniture[node]:
+            totals[kind] += text[contour.ends[node]] - text[node]
+    return kinds, totals
+
+
+def _likeness(signatures: Sequence[int]) -> float:
+    """A variant has all that a typical record has, and more; a stranger lacks much of it."""
+    if len(set(signatures)) == 1:
+        return _SELF_SIMILARITY + _CONFORMITY
+    count = len(signatures)
+    one, two, three = (signatures[count * quarter // 4] for quarter in (1, 2, 3))
+    typical = one & two | one & three | two & three
+    least = min([(signature & typical).bit_count() for signature in signatures])
+    self_similarity = sum([dice(*pair) for pair in pairwise(signatures)]) / (count - 1)
+    return _SELF_SIMILARITY * self_similarity + _CONFORMITY * least / max(1, typical.bit_count())

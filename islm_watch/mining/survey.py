@@ -5,23 +5,20 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import accumulate
 
-from islm_watch.mining.contour import Contour
-from islm_watch.page.text import UNSHOWN
+from islm_watch.mining.contour import Contour, bit_for
+from islm_watch.mining.regions import find_furniture
+from islm_watch.page.text import UNSHOWN, collapse
 
-# Bit sets wrap around at this width, so that a page of ever new names still costs linear time.
-_BITS = [1 << place for place in range(1021)]
-_WIDTH = len(_BITS)
+# Traits are the lowest bits of a signature; tags and classes take the others.
+_TRAIT_BITS = 7
+TEXT, LINK, IMAGE, DIGIT, HEADING, LINKED_HEADING, DATA_CELL = map(bit_for, range(_TRAIT_BITS))
+_CONTENT = TEXT | LINK | IMAGE
+_TRAIT_OF_TAG = {"img": IMAGE, "td": DATA_CELL} | {f"h{level}": HEADING for level in range(1, 7)}
+
 _NO_CONTENT = UNSHOWN | {"svg", "select", "datalist", "textarea", "iframe"}
-_HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
+_NEAR = 12  # elements into a link, within which its heading stands
 _DIGIT = re.compile(r"\d")
-_WIDE_SCRIPT_FROM = "\u2e80"  # Chinese, Japanese and Korean say as much in half the characters
-
-# Traits are the lowest bits of a signature.
-TEXT, LINK, IMAGE, DIGIT, HEADING, CONTROL, DATA_CELL = _BITS[:7]
-CONTENT = TEXT | LINK | IMAGE
-_TRAITS_OF_TAG = {"img": IMAGE, "input": CONTROL, "select": CONTROL, "td": DATA_CELL}
-_TRAITS_OF_TAG |= dict.fromkeys(_HEADINGS, HEADING)
-_FIRST_NAME_BIT = 7
+_WIDE_SCRIPTS_FROM = "\u2e80"  # Chinese, Japanese and Korean say as much in half the characters
 
 
 @dataclass(eq=False)
@@ -32,73 +29,73 @@ class Survey:
     shown: list[int]  # the nodes that hold something to see
     classes: list[tuple[str, ...]]  # less those that only one element has
     paths: list[int]  # the same for elements with the same tags from the root down
-    signatures: list[int]  # the subtree's traits, tags and classes
-    slots: list[int]  # the kinds of place in which the subtree has text
+    signatures: list[int]  # the subtree's traits, tags and classes, as a bit set
+    slots: list[int]  # the kinds of place in which the subtree has text, as a bit set
+    furniture: list[bool]
     text: list[int]  # running total of characters
     novel_text: list[float]  # the same, with a repeated text shared among its occurrences
-    link_text: list[int]
     pieces: list[int]  # running total of text nodes
 
 
 def survey_of(contour: Contour) -> Survey:
     classes, marks = _names(contour)
-    paths = _paths(contour)
-    texts = _texts(contour)
-    count = len(marks)
-    sizes, novel, pieces, slots = [0] * count, [0.0] * count, [0] * count, [0] * count
-    occurrences = Counter([text for _, _, text in texts])
-    kinds: dict[tuple[int, tuple[str, ...]], int] = {}
-    for node, holder, text in texts:
-        size = len(text) * (2 if text[len(text) // 2] >= _WIDE_SCRIPT_FROM else 1)
-        sizes[node] += size
-        novel[node] += size / occurrences[text]
-        pieces[node] += 1
+    paths, texts = _paths(contour), _texts(contour)
+    for _, holder, text in texts:
         marks[holder] |= TEXT | DIGIT if _DIGIT.search(text) else TEXT
-        kind = kinds.setdefault((paths[holder], classes[holder]), len(kinds))
-        slots[holder] |= _BITS[kind % _WIDTH]
-    link_sizes = [0] * count
-    text = list(accumulate(sizes, initial=0))
-    for node, tag in enumerate(contour.tags):
-        if tag == "a" and contour.elements[node].get("href"):
-            marks[node] |= LINK
-            link_sizes[node] = text[contour.ends[node]] - text[node]
     signatures = contour.gathered(marks)
+    sizes, novel_text, pieces = _totals(texts, len(marks))
+    shown = [node for node in range(1, len(marks)) if signatures[node] & _CONTENT]
+    containers = [node for node in shown if pieces[contour.ends[node]] - pieces[node] > 1]
     return Survey(
         contour,
-        shown=[node for node in range(1, count) if signatures[node] & CONTENT],
+        shown=shown,
         classes=classes,
         paths=paths,
         signatures=signatures,
-        slots=contour.gathered(slots),
-        text=text,
-        novel_text=list(accumulate(novel, initial=0.0)),
-        link_text=list(accumulate(link_sizes, initial=0)),
-        pieces=list(accumulate(pieces, initial=0)),
+        slots=_slots(contour, [holder for _, holder, _ in texts], paths, classes),
+        furniture=find_furniture(contour, containers, sizes),
+        text=sizes,
+        novel_text=novel_text,
+        pieces=pieces,
     )
 
 
 def _names(contour: Contour) -> tuple[list[tuple[str, ...]], list[int]]:
-    """Each element's shared classes, and its tag and those classes as a bit set."""
+    """Each element's shared classes, and its tag and those classes as a bit set.
+
+    Within one page a hashed class that recurs is as good a witness as any. It is paths that must
+    not rely on one.
+    """
     written = [element.get("class") or "" for element in contour.elements]
-    uses: Counter[str] = Counter()
-    for attribute, count in Counter(written).items():
-        for name in attribute.split():
-            uses[name] += count
-    shared = {
-        text: tuple([name for name in text.split() if uses[name] > 1]) for text in set(written)
-    }
-    places: dict[str, int] = {}
+    shared = _shared_classes(written)
+    kinds = list(zip(contour.tags, written, strict=True))
+    numbers: dict[str, int] = {}
     marks = {}
-    for tag, attribute in dict.fromkeys(zip(contour.tags, written, strict=True)):
-        mark = _TRAITS_OF_TAG.get(tag, 0)
-        for name in (f"<{tag}", *shared[attribute]):
-            place = places.setdefault(name, len(places))
-            mark |= _BITS[_FIRST_NAME_BIT + place % (_WIDTH - _FIRST_NAME_BIT)]
+    for tag, attribute in dict.fromkeys(kinds):
+        mark = _TRAIT_OF_TAG.get(tag, 0)
+        for name in (f"<{tag}>", *shared[attribute]):
+            mark |= bit_for(numbers.setdefault(name, len(numbers))) << _TRAIT_BITS
         marks[tag, attribute] = mark
-    return (
-        [shared[attribute] for attribute in written],
-        [marks[kind] for kind in zip(contour.tags, written, strict=True)],
-    )
+    own = [marks[kind] for kind in kinds]
+    _mark_links(contour, own)
+    return [shared[attribute] for attribute in written], own
+
+
+def _mark_links(contour: Contour, marks: list[int]) -> None:
+    for node in [node for node, tag in enumerate(contour.tags) if tag == "a"]:
+        if href := contour.elements[node].get("href"):
+            inside = marks[node + 1 : min(contour.ends[node], node + _NEAR)]
+            is_title = marks[contour.parents[node]] & HEADING or any(m & HEADING for m in inside)
+            marks[node] |= LINK | LINKED_HEADING if is_title and href[0] != "#" else LINK
+
+
+def _shared_classes(attributes: list[str]) -> dict[str, tuple[str, ...]]:
+    counts = Counter(attributes)
+    uses: dict[str, int] = {}
+    for attribute, count in counts.items():
+        for name in attribute.split():
+            uses[name] = uses.get(name, 0) + count
+    return {text: tuple([name for name in text.split() if uses[name] > 1]) for text in counts}
 
 
 def _paths(contour: Contour) -> list[int]:
@@ -110,9 +107,9 @@ def _paths(contour: Contour) -> list[int]:
 
 
 def _texts(contour: Contour) -> list[tuple[int, int, str]]:
-    """Each text node, with the element that it is counted for and the one that holds it.
+    """Each text node, after the element that it counts for and the one that holds it.
 
-    Text after an element counts for that element: in a flat list it belongs to the record.
+    Text that follows an element counts for that element: in a flat list it is the record's.
     """
     texts = []
     tags, parents, ends = contour.tags, contour.parents, contour.ends
@@ -122,10 +119,41 @@ def _texts(contour: Contour) -> list[tuple[int, int, str]]:
             continue
         if tags[node] in _NO_CONTENT:
             skip_until = ends[node]
-        elif (text := element.text) and (text := text.strip()):
-            texts.append((node, node, text if "  " not in text else " ".join(text.split())))
-        if (text := element.tail) and node and (text := text.strip()):
-            texts.append(
-                (node, parents[node], text if "  " not in text else " ".join(text.split()))
-            )
+        elif (text := element.text) and not text.isspace():
+            texts.append((node, node, collapse(text)))
+        if (text := element.tail) and node and not text.isspace():
+            texts.append((node, parents[node], collapse(text)))
     return texts
+
+
+def _totals(
+    texts: list[tuple[int, int, str]], count: int
+) -> tuple[list[int], list[float], list[int]]:
+    sizes, novel, pieces = [0] * (count + 1), [0.0] * (count + 1), [0] * (count + 1)
+    occurrences = Counter([text for _, _, text in texts])
+    for node, _, text in texts:
+        size = len(text)
+        if text[size // 2] >= _WIDE_SCRIPTS_FROM:
+            size *= 2
+        sizes[node + 1] += size
+        novel[node + 1] += size / occurrences[text]
+        pieces[node + 1] += 1
+    return list(accumulate(sizes)), list(accumulate(novel)), list(accumulate(pieces))
+
+
+def _slots(
+    contour: Contour, holders: list[int], paths: list[int], classes: list[tuple[str, ...]]
+) -> list[int]:
+    """A place is known by its tags and classes; a table's cell is also a place by its column."""
+    numbers: dict[object, int] = {}
+    slots = [0] * len(paths)
+    for holder in holders:
+        slots[holder] = bit_for(numbers.setdefault((paths[holder], classes[holder]), len(numbers)))
+    slots = contour.gathered(slots)
+    for row in [node for node, tag in enumerate(contour.tags) if tag == "tr"]:
+        cells = [cell for cell in contour.children(row) if slots[cell]]
+        if len(cells) > slots[row].bit_count():
+            slots[row] = 0
+            for column in range(len(cells)):
+                slots[row] |= bit_for(numbers.setdefault((paths[row], column), len(numbers)))
+    return slots
