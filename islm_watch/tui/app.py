@@ -34,8 +34,7 @@ class Dashboard(App[None]):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("question_mark", "help", "Help", tooltip="Show the keys and the signs"),
         Binding("t", "switch_theme", "Theme", show=False, tooltip="Switch between light and dark"),
-        # With priority it works in dialogs too; a text field still takes the letter first.
-        Binding("q", "quit", "Quit", priority=True, tooltip="Quit; the daemon keeps watching"),
+        Binding("q", "quit", "Quit", tooltip="Quit; the daemon keeps watching"),
     ]
 
     def __init__(self, config: Path, db: Path, now: Callable[[], datetime] = local_time) -> None:

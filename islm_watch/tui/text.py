@@ -3,6 +3,7 @@
 Whatever comes from a page, the config or an error reaches a widget through this module.
 """
 
+import re
 from collections.abc import Iterable
 
 from rich.cells import chop_cells
@@ -14,6 +15,8 @@ from islm_watch.values.model import Value
 
 NOTHING = Content.styled("–", FAINT)
 LONGEST_CELL = 400  # characters; wider than any column, and a page may hold a novel in one value
+
+_ORIGIN = re.compile(r"^https?://[^/\s]+(?=/\S+$)")
 
 
 def line(text: object, style: str = "") -> Content:
@@ -35,6 +38,11 @@ def value_text(value: Value) -> str:
 def cell(value: Value, style: str = "") -> Content:
     text = value_text(value)[:LONGEST_CELL]
     return line(text, style) if text else NOTHING
+
+
+def without_origin(value: Value) -> Value:
+    """A link from its path on: in a narrow column, the host would be all that fits."""
+    return _ORIGIN.sub("…", value) if isinstance(value, str) else value
 
 
 def fit(content: Content, width: int, *, right: bool = False) -> Content:

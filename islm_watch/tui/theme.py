@@ -22,6 +22,7 @@ def _theme(name: str, *, dark: bool, cursor: str, rule: str, **colours: str) -> 
         "block-cursor-blurred-background": colours["panel"],
         "border": colours["primary"],
         "border-blurred": rule,
+        "button-focus-text-style": "bold underline",
         "footer-background": colours["panel"],
         "footer-key-foreground": colours["accent"],
         "scrollbar": rule,

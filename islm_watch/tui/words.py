@@ -58,7 +58,8 @@ def badge(looks: dict[str, Look], name: str) -> Content:
 
 
 def span(seconds: float) -> str:
-    unit, size = next((entry for entry in _UNITS if seconds >= entry[1]), _UNITS[-1])
+    """In the largest unit of which there are two: 90m says more than 1h."""
+    unit, size = next((entry for entry in _UNITS if seconds >= 2 * entry[1]), _UNITS[-1])
     return f"{int(seconds // size)}{unit}"
 
 

@@ -4,6 +4,8 @@ import asyncio
 import time
 from contextlib import asynccontextmanager
 
+from textual.events import Paste
+
 from islm_watch.tui.app import Dashboard
 
 SMALL, WIDE = (80, 24), (140, 40)
@@ -33,7 +35,7 @@ class User:
 
     async def type(self, text):
         """As a paste: a key press a letter would be slow."""
-        self.app.focused.insert_text_at_cursor(text)
+        self.app.post_message(Paste(text))
         await self.settle()
 
     async def click(self, text):

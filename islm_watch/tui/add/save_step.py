@@ -27,6 +27,8 @@ from islm_watch.tui.widgets.form import FormRow, text_field
 from islm_watch.tui.work import background, tell
 
 _DESTINATION = "optional: ntfy://topic, mailto://…, a webhook's URL, or ${NAME}"
+_SENT = "It is checked as soon as it is saved."
+_UNSENT = "Alerts are sent only if there is a destination here, or in the config's defaults."
 
 
 class SaveStep(Step):
@@ -39,7 +41,7 @@ class SaveStep(Step):
     def __init__(self, hub: Hub, on_saved: Callable[[str], None]) -> None:
         super().__init__(id="save")
         self._hub, self._on_saved = hub, on_saved
-        self._saving = False
+        self._sound = self._saving = False
         self._watch_name = text_field(id="name")
         self._interval = Choice(INTERVALS, "1h", id="interval")
         self._schedule = text_field("", "45m, or a cron line: 0 8 * * mon-fri", id="schedule")
@@ -70,7 +72,7 @@ class SaveStep(Step):
         self._show()
 
     def action_proceed(self) -> None:
-        if self.offer and not self._saving:
+        if self.offer and self._sound and not self._saving:
             self._saving = True
             self._save(self._watch_name.value.strip(), self.offer)
 
@@ -82,15 +84,16 @@ class SaveStep(Step):
         if self.offer is None:
             return
         name, plan = self._watch_name.value.strip(), self._plan()
+        self._sound = False
         try:
+            text = prose(redact(watch_yaml(name, plan.masked().settings(self.offer))).rstrip())
+            self._yaml.update(text.highlight_regex(r"(?m)^[ -]*\S+:", style=INFO))
             watch_from(name, replace(plan, destination="").settings(self.offer))
-            text = redact(watch_yaml(name, plan.masked().settings(self.offer)))
         except IslmWatchError as error:
-            self.object(str(error))
+            self.object(str(error).removeprefix(f"{name}: "))
         else:
-            self._yaml.update(prose(text.rstrip()).highlight_regex(r"(?m)^[ -]*\S+:", style=INFO))
-            silent = "Without a destination here or in the defaults, changes show only in here."
-            self.advise("It is checked as soon as it is saved." if plan.destination else silent)
+            self._sound = True
+            self.advise(_SENT if plan.destination else _UNSENT)
 
     @background()
     async def _save(self, name: str, offer: Offer) -> None:

@@ -7,7 +7,7 @@ from textual.content import Content
 from islm_watch.tui.draw.braille import painted
 from islm_watch.tui.theme import BAD, FAINT, GOOD, INFO
 
-_LEVELS = "▁▂▃▄▅▆▇█"
+_LEVELS = " ▁▂▃▄▅▆▇█"
 
 
 def bar(share: float, width: int, style: str = INFO) -> Content:
@@ -20,8 +20,10 @@ def share_bar(share: float, width: int, style: str = INFO) -> Content:
     return Content.assemble(bar(share, width - 5, style), f"{share:5.0%}")
 
 
-def similarity_bars(similarities: Sequence[float], threshold: float, width: int) -> list[Content]:
-    """A bar for each pair of neighbours, over a row that marks those under the threshold.
+def similarity_bars(
+    similarities: Sequence[float], threshold: float, width: int, height: int
+) -> list[Content]:
+    """A bar for each pair of neighbours; those under the threshold are marked in a row below.
 
     Where there are more pairs than cells, a cell shows the least similar of its pairs.
     """
@@ -29,10 +31,18 @@ def similarity_bars(similarities: Sequence[float], threshold: float, width: int)
     edges = [len(similarities) * index // count for index in range(count + 1)] if count else []
     lowest = [min(similarities[edges[index] : edges[index + 1]]) for index in range(count)]
     gap = " " if count * 2 <= width else ""
-    bars = [(_level(value) + gap, GOOD if value >= threshold else BAD) for value in lowest]
+    rows = [
+        [
+            (_level(value, row, height) + gap, GOOD if value >= threshold else BAD)
+            for value in lowest
+        ]
+        for row in reversed(range(height))
+    ]
     marks = [((" " if value >= threshold else "^") + gap, BAD) for value in lowest]
-    return [painted(bars), painted(marks)]
+    is_marked = any(value < threshold for value in lowest)
+    return [painted(row) for row in rows + [marks] * is_marked]
 
 
-def _level(share: float) -> str:
-    return _LEVELS[round(share * (len(_LEVELS) - 1))]
+def _level(share: float, row: int, height: int) -> str:
+    eighths = max(1, round(share * height * 8)) - row * 8
+    return _LEVELS[max(0, min(8, eighths))]

@@ -1,15 +1,13 @@
 """Records as table rows. A change is told by a sign as well as by colour."""
 
 from collections.abc import Sequence
-from urllib.parse import urlsplit
 
 from textual.content import Content
 
-from islm_watch.identity.record import Record
 from islm_watch.rules.tree import FieldRule
 from islm_watch.tui.draw.columns import Column
 from islm_watch.tui.model.records import NUMERIC, MarkedRecord, number_of
-from islm_watch.tui.text import cell
+from islm_watch.tui.text import cell, without_origin
 from islm_watch.tui.theme import GOOD, MUTED, STRONG, WARN
 from islm_watch.tui.words import CHANGES, look_of
 from islm_watch.values.model import Value
@@ -39,7 +37,7 @@ def record_cells(item: MarkedRecord, fields: Sequence[FieldRule]) -> list[Conten
 
 
 def _cell(item: MarkedRecord, rule: FieldRule) -> Content:
-    shown = _shown(item.record, rule)
+    shown = without_origin(item.record.raw.get(rule.name))
     if rule.name in item.old or f"{rule.name}_currency" in item.old:
         sign = movement(item.old.get(rule.name), item.record.values.get(rule.name))
         return Content.styled(f"{sign} ", WARN) + cell(shown, f"{STRONG} {WARN}")
@@ -51,15 +49,3 @@ def _cell(item: MarkedRecord, rule: FieldRule) -> Content:
 def movement(before: Value, after: Value) -> str:
     old, new = number_of(before), number_of(after)
     return "~" if old is None or new is None or old == new else "▼" if new < old else "▲"
-
-
-def _shown(record: Record, rule: FieldRule) -> Value:
-    """A link is shown from its path on: in a narrow column, the host would be all that fits."""
-    text = record.raw.get(rule.name)
-    if rule.type not in ("url", "image") or not isinstance(text, str):
-        return text
-    try:
-        parts = urlsplit(text)
-    except ValueError:
-        return text
-    return text if len(parts.path) < 2 else parts._replace(scheme="", netloc="").geturl()

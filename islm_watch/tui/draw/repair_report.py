@@ -13,7 +13,9 @@ from islm_watch.tui.text import cell, fit, joined, line
 from islm_watch.tui.theme import BAD, FAINT, GOOD, INFO, MUTED, STRONG, WARN
 from islm_watch.tui.words import Look, badge, counted, sentence
 
-SAMPLES = 3
+SAMPLES = 2
+TWO_COLUMNS = 114  # from this width on
+GUTTER = 4
 DECISIONS = {
     "kept": Look("=", MUTED, "kept"),
     "moved": Look("→", INFO, "moved"),
@@ -30,16 +32,30 @@ _SOURCES = {
 
 
 def repair_report(repair: Repair, width: int) -> list[Content]:
+    if width < TWO_COLUMNS:
+        return [*_story(repair, width), *_grounds(repair, width)]
+    half = (width - GUTTER) // 2
+    sides = zip_longest(_story(repair, half), _grounds(repair, half), fillvalue=Content())
+    return [fit(left, half).pad_right(GUTTER) + right for left, right in sides]
+
+
+def _story(repair: Repair, width: int) -> list[Content]:
     doubts = [text for doubt in repair.doubts for text in _bullet(doubt, width, WARN)]
-    evidence = [text for field in repair.fields for text in _evidence(field, width)]
+    deeds = [*line(sentence(repair.summary)).wrap(width), *_origin(repair).wrap(width)]
     return [
-        *section("Why it began", [line(sentence(repair.cause))], width),
-        *section("What it does", [line(sentence(repair.summary)), _origin(repair)], width),
+        *section("Why it began", line(sentence(repair.cause)).wrap(width), width),
+        *section("What it does", deeds, width),
         *section("Why it asks you", doubts, width),
         *section("Values before and after", _values(repair.fields, width), width),
+        *section("Semantic blocks that matched", _blocks(repair.blocks, width), width),
+    ]
+
+
+def _grounds(repair: Repair, width: int) -> list[Content]:
+    evidence = [text for field in repair.fields for text in _evidence(field, width)]
+    return [
         *section("Rule tree", rule_diff(repair.old_rules, repair.new_rules, width), width),
         *section("Evidence", evidence, width),
-        *section("Semantic blocks that matched", _blocks(repair.blocks, width), width),
     ]
 
 
@@ -86,5 +102,5 @@ def _blocks(blocks: list[BlockMatch], width: int) -> list[Content]:
         ]
         for block in blocks
     ]
-    note = "Full: the old paths still hold. Partial: the paths were rewritten."
-    return [*table(columns, rows, width), line(note, MUTED)]
+    note = "Full: the old paths hold. Partial: they were rewritten."
+    return [*table(columns, rows, width), *line(note, MUTED).wrap(width)]

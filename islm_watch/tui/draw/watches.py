@@ -10,12 +10,12 @@ from islm_watch.store.watches import WatchRow
 from islm_watch.tui.draw.braille import painted
 from islm_watch.tui.model.board import TROUBLE, state_of
 from islm_watch.tui.text import NOTHING, joined, line
-from islm_watch.tui.theme import BAD, FAINT, GOOD, INFO, MUTED, STRONG, WARN
+from islm_watch.tui.theme import BAD, GOOD, INFO, MUTED, STRONG, WARN
 from islm_watch.tui.words import STATES, Look, ago, counted, look_of, sentence, state_badge, until
 
 RUNS = {
-    "o": Look("▁", GOOD, "no change"),
-    "c": Look("▆", GOOD, "changes"),
+    "o": Look("•", GOOD, "no change"),
+    "c": Look("◆", GOOD, "changes"),
     "r": Look("↻", INFO, "repaired"),
     "d": Look("▲", WARN, "degraded"),
     "b": Look("✗", BAD, "broken"),
@@ -41,8 +41,7 @@ def watch_cells(watch: Scheduled, now: datetime, runs: int, *, daemon: bool) -> 
 
 def run_strip(letters: str, length: int) -> Content:
     """The newest run is on the right."""
-    looks = [look_of(RUNS, letter) for letter in letters[-length:]]
-    return painted([("·", FAINT)] * (length - len(looks)) + [look[:2] for look in looks])
+    return painted([look_of(RUNS, letter)[:2] for letter in letters[-length:]])
 
 
 def tally(counts: Counter[str]) -> Content:

@@ -5,7 +5,7 @@ from textual.content import Content
 from islm_watch.tui.draw.bars import similarity_bars
 from islm_watch.tui.draw.columns import Column
 from islm_watch.tui.model.diagnosis import Diagnosis, Entry
-from islm_watch.tui.text import NOTHING, fit, line
+from islm_watch.tui.text import NOTHING, joined, line
 from islm_watch.tui.theme import BAD, GOOD, MUTED, STRONG
 
 WAVE_COLUMNS = [
@@ -14,33 +14,44 @@ WAVE_COLUMNS = [
     Column("Segs", right=True),
     Column("Self-sim", right=True),
     Column("Element", 7),
-    Column("Kind", optional=True),
 ]
 
 
 def wave_cells(entry: Entry) -> list[Content]:
     rank = f"{f'#{entry.rank}' if entry.rank else '–'}{' ★' * entry.watched}"
     similarity = entry.self_similarity
-    kind = "greatest" if entry.greatest else "nested"
     return [
         line(rank, f"{STRONG} {GOOD}" if entry.watched else "" if entry.rank else MUTED),
         line(entry.depth),
         line(sum(len(wave.segments) for wave in entry.waves)),
         NOTHING if similarity is None else line(f"{similarity:.2f}"),
         line(entry.markup, GOOD if entry.watched else MUTED),
-        line(f"{len(entry.waves)} merged" if len(entry.waves) > 1 else kind, MUTED),
     ]
 
 
-def neighbours(entry: Entry | None, threshold: float, width: int) -> list[Content]:
-    values = entry.similarities if entry else []
+def wave_title(entry: Entry) -> Content:
+    kind = "a greatest wave" if entry.greatest else "a nested wave"
+    merged = f"{len(entry.waves)} sister waves"
+    return line(f"Records of {entry.markup}, {merged if len(entry.waves) > 1 else kind}")
+
+
+def neighbours(values: list[float], threshold: float, height: int, width: int) -> list[Content]:
     if not values:
         return [line("No neighbouring segments.", MUTED)]
-    bars, marks = similarity_bars(values, threshold, width)
+    if height == 1:
+        return similarity_bars(values, threshold, width, height)
+    labels = {0: "1 ┤", height - 1: "0 ┤", height: "   "}
+    labels[min(height - 1, int((1 - threshold) * height))] = "T ┤"
+    bars = similarity_bars(values, threshold, width - 4, height)
+    return [Content.styled(labels.get(y, "  │") + " ", MUTED) + row for y, row in enumerate(bars)]
+
+
+def neighbours_summary(values: list[float], threshold: float) -> Content:
+    if not values:
+        return Content()
     under = sum(value < threshold for value in values)
     verdict = line(f"^ {under} under T", BAD) if under else line("none under T", MUTED)
-    summary = line(f"{min(values):.2f} to {max(values):.2f},", MUTED).pad_right(1) + verdict
-    return [bars, *([marks] if under else []), fit(summary, width)]
+    return joined([line(f"{min(values):.2f} to {max(values):.2f}", MUTED), verdict])
 
 
 def watched_note(diagnosis: Diagnosis, entries: list[Entry]) -> str:

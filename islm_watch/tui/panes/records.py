@@ -24,7 +24,7 @@ from islm_watch.tui.theme import MUTED
 from islm_watch.tui.widgets.caption import Caption
 from islm_watch.tui.widgets.grid import Grid
 from islm_watch.tui.widgets.search_box import SearchBox
-from islm_watch.tui.words import CHANGES, ago, counted
+from islm_watch.tui.words import CHANGES, ago, counted, span
 from islm_watch.tui.work import background
 
 
@@ -155,5 +155,5 @@ class RecordsPane(Pane):
         ]
         stale = self.row and self.row.failures and records and "the last good data"
         since = marks and self._records.marked_since
-        period = f"since {ago(since, self.hub.now())}" if since else ""
+        period = f"in the last {span((self.hub.now() - since).total_seconds())}" if since else ""
         return joined([line(shown, MUTED), line(stale or "", MUTED), *marks, line(period, MUTED)])

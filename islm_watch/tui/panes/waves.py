@@ -15,14 +15,14 @@ from islm_watch.store.dashboard_records import rules_of
 from islm_watch.store.database import Database
 from islm_watch.store.pages import latest_page
 from islm_watch.store.watches import WatchRow
-from islm_watch.tui.draw.waves import WAVE_COLUMNS, neighbours, watched_note, wave_cells
+from islm_watch.tui.draw.waves import WAVE_COLUMNS, watched_note, wave_cells, wave_title
 from islm_watch.tui.hub import Hub
 from islm_watch.tui.model.diagnosis import Diagnosis, Entry, best_at
 from islm_watch.tui.panes.pane import Pane
 from islm_watch.tui.text import line
 from islm_watch.tui.widgets.contour_plot import ContourPlot
-from islm_watch.tui.widgets.fitted import Fitted
 from islm_watch.tui.widgets.grid import Grid
+from islm_watch.tui.widgets.neighbours import Neighbours
 from islm_watch.tui.widgets.preview import PreviewTable
 from islm_watch.tui.words import counted
 from islm_watch.tui.work import background, settle
@@ -56,7 +56,7 @@ class WavesPane(Pane):
         self._diagnosis: Diagnosis | None = None
         self._plot = ContourPlot(id="contour")
         self._waves = Grid[Entry](WAVE_COLUMNS, wave_cells, lambda e: e.identity, id="waves")
-        self._neighbours = Fitted(id="neighbours", classes="panel")
+        self._neighbours = Neighbours(id="neighbours", classes="panel")
         self._preview = PreviewTable(id="wave-records")
 
     def compose(self) -> ComposeResult:
@@ -114,8 +114,7 @@ class WavesPane(Pane):
     def _show_selected(self) -> None:
         entry = self._waves.current
         self._draw(entry.depth if entry else self._plot.indent_line)
-        self._neighbours.border_title = "Similarity of neighbours"
-        self._neighbours.show(partial(neighbours, entry, self.threshold))
+        self._neighbours.compare(entry.similarities if entry else [], self.threshold)
         self._show_records(entry)
         if entry:
             self._plot.reveal(entry.span)
@@ -145,7 +144,7 @@ class WavesPane(Pane):
 
     @background(replace=True)
     async def _show_records(self, entry: Entry | None) -> None:
-        self._preview.border_title = line(f"Records of {entry.markup}" if entry else "Records")
+        self._preview.border_title = wave_title(entry) if entry else "Records"
         if entry is None or self._diagnosis is None:
             self._preview.present([], [])
             return

@@ -17,7 +17,10 @@ T = TypeVar("T")
 
 
 class Dialog(ModalScreen[T | None]):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "close", "Close")]
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape", "close", "Close"),
+        Binding("q", "app.quit", "Quit"),
+    ]
 
     def __init__(self, heading: str) -> None:
         super().__init__()

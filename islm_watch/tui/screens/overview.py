@@ -37,7 +37,7 @@ class OverviewScreen(Frame):
         Binding("r", "repairs", "Repairs", tooltip="Show the repairs of all watches"),
         Binding("slash", "filter", "Filter", tooltip="Filter by name, address, tag or state"),
         Binding("escape", "unfilter", show=False),
-        Binding("s", "sort", "Sort", tooltip="Sort the watches another way"),
+        Binding("s", "sort", "Sort", show=False, tooltip="Sort the watches another way"),
         Binding("d", "daemon", "Daemon", tooltip="Start the daemon, or stop it"),
     ]
 

@@ -11,6 +11,12 @@ class FormRow(HorizontalGroup):
     def __init__(self, label: str, control: Widget, *, id: str | None = None) -> None:
         super().__init__(Label(label, markup=False), control, id=id)
 
+    def on_descendant_focus(self) -> None:
+        self.add_class("-active")
+
+    def on_descendant_blur(self) -> None:
+        self.remove_class("-active")
+
 
 def text_field(value: str = "", placeholder: str = "", *, id: str) -> Input:
     field = Input(value, placeholder, compact=True, id=id)

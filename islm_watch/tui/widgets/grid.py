@@ -20,7 +20,7 @@ from textual.visual import Visual
 from islm_watch.tui.draw import columns as layout
 from islm_watch.tui.draw.columns import Column
 from islm_watch.tui.text import fit, line
-from islm_watch.tui.theme import INFO, MUTED
+from islm_watch.tui.theme import INFO, KEY, MUTED
 
 Item = TypeVar("Item")
 
@@ -158,13 +158,24 @@ class Grid(ScrollView, Generic[Item], can_focus=True):
         if not self.items:
             return self._strip(" ", line(self.empty if y == 0 else "", MUTED), self.visual_style)
         if y < self._header_height:
-            return self._row(" ", layout.titles(self._columns), self.visual_style)
+            return self._header()
         if index >= len(self.items):
             return self._strip(" ", Content(), self.visual_style)
         cells = self._cells(self.items[index])
         if index == self.cursor:
             return self._row("▌", cells, self.get_visual_style("grid--cursor"))
         return self._row(" ", cells, self.visual_style)
+
+    def _header(self) -> Strip:
+        """Arrows at its ends tell of columns out of sight."""
+        header = self._row(" ", layout.titles(self._columns), self.visual_style)
+        width = self.scrollable_content_region.width
+        left = "‹" if self.scroll_x > 0 else " "
+        right = " ›" if self.scroll_x < self.max_scroll_x else ""
+        ends = [
+            self._rendered(Content.styled(end, KEY), self.visual_style) for end in (left, right)
+        ]
+        return Strip.join([ends[0], header.crop(1, width - len(right)), ends[1]])
 
     def _row(self, mark: str, cells: Sequence[Content], style: Style) -> Strip:
         return self._strip(mark, layout.row_text(self._columns, self._widths, cells), style)
@@ -173,8 +184,11 @@ class Grid(ScrollView, Generic[Item], can_focus=True):
         left = self.scroll_offset.x
         width = max(self.size.width + left, self.virtual_size.width, GUTTER + 1)
         whole = Content.styled(mark, INFO) + fit(text, width - GUTTER)
-        strip = Visual.to_strips(self, whole, width, 1, style, pad=True)[0]
-        return strip.crop(left, left + self.size.width)
+        return self._rendered(whole, style).crop(left, left + self.size.width)
+
+    def _rendered(self, text: Content, style: Style) -> Strip:
+        width = text.cell_length
+        return Visual.to_strips(self, text, width, 1, style, pad=True)[0] if width else Strip([])
 
     @property
     def _header_height(self) -> int:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from textual.content import Content
 
 from islm_watch.tui.draw.columns import Column
-from islm_watch.tui.text import cell
+from islm_watch.tui.text import cell, without_origin
 from islm_watch.tui.widgets.grid import Grid
 from islm_watch.values.model import Value
 
@@ -22,4 +22,4 @@ class PreviewTable(Grid[NumberedRow]):
 
 
 def _cells(row: NumberedRow) -> list[Content]:
-    return [cell(value) for value in row[1]]
+    return [cell(without_origin(value)) for value in row[1]]

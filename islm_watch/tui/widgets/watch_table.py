@@ -11,7 +11,7 @@ from islm_watch.tui.draw.columns import Column
 from islm_watch.tui.draw.watches import tally, watch_cells
 from islm_watch.tui.hub import Hub
 from islm_watch.tui.model.board import ORDERS
-from islm_watch.tui.text import line
+from islm_watch.tui.text import hints, joined, line
 from islm_watch.tui.widgets.grid import Grid
 from islm_watch.tui.words import counted
 
@@ -41,7 +41,7 @@ class WatchTable(Grid[Scheduled]):
         self.show(board.listed(self._query, order), _columns(self._runs))
         total = counted(len(board.watches), "watch", "watches")
         shown = f"{len(self.items):,} of {total}" if self._query else total
-        self.border_title = line(f"{shown}, {order.title}")
+        self.border_title = joined([line(f"{shown}, {order.title}"), hints(("s", "sort"))])
         self.border_subtitle = tally(board.counts)
 
     def filter(self, query: str) -> None:
@@ -75,7 +75,7 @@ def _columns(runs: int) -> list[Column]:
         Column("State", 13),
         Column("Watch", 12),
         Column("Records", right=True),
-        Column("Recent runs", runs),
+        Column("Recent runs", runs, right=True),
         Column("Changed", right=True),
         Column("Next", right=True),
         Column("Page or reason", 24, optional=True),

@@ -28,7 +28,9 @@ class Welcome(Vertical):
         )
         title = line("Nothing is watched yet", HEADING)
         yield Static(stacked([_CONTOUR, Content(), title, Content(), prose(pitch)]))
-        yield Center(Button("Add a watch  (a)", variant="primary", action="screen.add", flat=True))
+        yield Center(
+            Button("Add a watch  (a)", variant="primary", action="screen.add", compact=True)
+        )
         notes = [
             f"Watches are saved in {self._config}",
             "For a tour, quit and run: islm-watch demo",
