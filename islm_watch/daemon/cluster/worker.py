@@ -45,6 +45,7 @@ def run_worker(url: str, processes: int, browser: str | None) -> int:
         log.info(message, __version__, processes, redact(url), extra=facts("started"))
 
     signals.setup_logging.connect(lambda **_: None, weak=False)  # Celery leaves our log alone
+    signals.worker_process_shutdown.connect(lambda **_: bench.close(), weak=False)
     signals.worker_ready.connect(announce)
     import_module("islm_watch.check.run")  # before forking, so that the processes share it
     gc.freeze()
@@ -71,6 +72,12 @@ class Bench:
         self._browser = browser
         self._loop = asyncio.Runner()  # made at its first use, which is after the fork
         self._fetcher: Fetcher | None = None
+
+    def close(self) -> None:
+        if self._fetcher:
+            self._loop.run(self._fetcher.__aexit__())
+        self._loop.close()
+        self._redis.close()
 
     def work_on(self, ticket: str) -> None:
         with suppress(RedisError):  # the daemon finds the ticket lost, and orders again

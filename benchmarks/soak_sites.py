@@ -1,0 +1,117 @@
+"""Shops that change, fail and get redesigned, and that know which alerts they are owed."""
+
+import json
+import random
+from collections import Counter, defaultdict
+
+from per_check_shop import THINGS, WORDS
+
+# The chance of each at a request.
+CHANGE, OUTAGE, REDESIGN = 0.2, 0.02, 0.004
+ITEMS = 12
+DESIGNS = [
+    (
+        '<ul class="products">{}</ul>',
+        '<li class="product"><h2><a href="{link}">{title}</a></h2>'
+        '<span class="price">${price}.00</span></li>',
+    ),
+    (
+        "<table><thead><tr><th>Item</th><th>Price</th></tr></thead><tbody>{}</tbody></table>",
+        '<tr><td><a href="{link}">{title}</a></td><td>${price}.00</td></tr>',
+    ),
+    (
+        '<section class="grid">{}</section>',
+        '<article class="card"><div class="cost"><b>${price}.00</b></div>'
+        '<h3><a class="name" href="{link}">{title}</a></h3></article>',
+    ),
+]
+FRAME = """<!doctype html><html><head><title>Homeware</title></head><body>
+<nav><a href="/">Home</a> <a href="/about">About</a></nav><main><h1>All homeware</h1>{}</main>
+<footer>Visit {}</footer></body></html>"""
+MAINTENANCE = b"<html><title>Maintenance</title><h1>Down for maintenance</h1>Back soon.</html>"
+
+
+class Shop:
+    """An item changes again only once its last change has been delivered, so none can be missed."""
+
+    def __init__(self, number, seed):
+        self.owed = set()  # (kind, title, price)
+        self.made = set()
+        self.events = Counter()
+        self.has_baseline = self.frozen = False
+        self._number, self._chance = number, random.Random(f"{seed} {number}")
+        names = [f"{a} {b} {thing}".title() for a in WORDS for b in WORDS for thing in THINGS]
+        self._titles = iter(self._chance.sample(names, 1000))
+        self._items = [self._new_item() for _ in range(ITEMS)]
+        self._design = self._down_for = self._visits = 0
+
+    def visit(self):
+        self._visits += 1
+        if self.has_baseline and not self.frozen:
+            self._move_on()
+        if self._down_for:
+            self._down_for -= 1
+            return self._chance.choice([(503, b"Unavailable"), (200, MAINTENANCE), (200, b"")])
+        outer, inner = DESIGNS[self._design]
+        items = "".join(inner.format(**item) for item in self._items)
+        return 200, FRAME.format(outer.format(items), self._visits // 3).encode()
+
+    def _move_on(self):
+        if self._chance.random() < CHANGE:
+            self._change()
+        if not self._down_for and self._chance.random() < OUTAGE:
+            self._down_for = self._chance.randint(1, 3)
+            self.events["outages"] += 1
+        if self._chance.random() < REDESIGN:
+            self._design = (self._design + self._chance.randint(1, 2)) % len(DESIGNS)
+            self.events["redesigns"] += 1
+
+    def _change(self):
+        item = self._chance.choice(self._items)
+        if any(title == item["title"] for _, title, _ in self.owed):
+            return
+        if self._chance.random() < 0.6:
+            kind = "changed"
+            item["price"] += self._chance.randint(1, 5)
+        elif len(self._items) > ITEMS:
+            kind = "removed"
+            self._items.remove(item)
+        else:
+            kind, item = "added", self._new_item()
+            self._items.insert(self._chance.randrange(ITEMS), item)
+        self.owed.add((kind, item["title"], item["price"]))
+        self.made.add((kind, item["title"], item["price"]))
+
+    def _new_item(self):
+        title = next(self._titles)
+        link = f"/shop/{self._number}/{title.lower().replace(' ', '-')}"
+        return {"title": title, "link": link, "price": self._chance.randrange(20, 400)}
+
+
+class World:
+    """The shops, and the webhook that receives their alerts."""
+
+    def __init__(self, count, seed):
+        self.shops = {f"shop-{number}": Shop(number, seed) for number in range(count)}
+        self.ids = defaultdict(set)  # for each delivered change: (alert id, change id)
+        self.receipts = Counter()  # by alert id
+
+    def answer(self, path, body):
+        if path != "/hook":
+            return self.shops[path[1:]].visit()
+        alert = json.loads(body)
+        self.receipts[alert["id"]] += 1
+        for change in alert["changes"]:
+            what = (change["kind"], change["values"]["title"], change["values"]["price"])
+            self.ids[alert["watch"], what].add((alert["id"], change["id"]))
+            self.shops[alert["watch"]].owed.discard(what)
+        return 200, b""
+
+    def undelivered(self):
+        return [(name, what) for name, shop in self.shops.items() for what in list(shop.owed)]
+
+    def invented(self):
+        return [(name, what) for name, what in self.ids if what not in self.shops[name].made]
+
+    def under_two_ids(self):
+        return [change for change, ids in self.ids.items() if len(ids) > 1]
