@@ -1,5 +1,7 @@
 """`islm-watch repairs`: list, show, approve, reject and correct."""
 
+from collections.abc import Iterator
+
 import click
 
 from islm_watch.cli.context import Locations, with_locations
@@ -45,6 +47,7 @@ def list_repairs(locations: Locations, name: str | None, pending: bool, as_json:
     with open_database(database_path(*locations), create=False) as db:
         found = all_repairs(db, get_watch(db, name).id if name else None)
         wanted = (stored for stored in found if not pending or stored.state == "pending")
+        lines: Iterator[str]
         if as_json:
             lines = (to_json(repair_json(stored)) for stored in wanted)
         else:

@@ -34,6 +34,7 @@ def rules(
         watch = get_watch(db, name)
         one = get_version(db, watch, number)
         shown = all_versions(db, watch.id) if list_all else [one]
+    lines: Iterator[str]
     if as_json:
         lines = (to_json(_as_json(watch, stored)) for stored in shown)
     elif list_all:

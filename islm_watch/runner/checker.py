@@ -35,11 +35,13 @@ KEPT_PAGES_A_LIMIT = 10  # replaying this many takes less than the repair that o
 class Checker:
     """Start as many `check` calls at once as there are watches."""
 
-    def __init__(self, db: Database, settings: Settings = _USUAL) -> None:
+    def __init__(self, db: Database, settings: Settings = _USUAL, pool: Pool | None = None) -> None:
+        """A `pool` that is given stays open afterwards."""
         self.db = db
         self.retention = settings.retention
         self.fetcher = Fetcher(browser=settings.browser)
-        self.pool = Pool(settings.workers)
+        self.pool = pool or Pool(settings.workers)
+        self._owns_pool = pool is None
         self._locks = FileLocks(db.path)
         self._origins_seen = 0
         self._reading = asyncio.Semaphore(2 * self.pool.size)  # bounds the memories held at once
@@ -49,7 +51,8 @@ class Checker:
         return self
 
     async def __aexit__(self, *details: object) -> None:
-        self.pool.close()
+        if self._owns_pool:
+            self.pool.close()
         await self.fetcher.__aexit__(*details)
 
     async def check(self, watch: Watch) -> Report:

@@ -2,6 +2,8 @@
 
 from datetime import datetime, timedelta
 
+from msgspec.structs import replace
+
 from islm_watch.check.model import Outcome
 from islm_watch.config.model import Retention, Watch
 from islm_watch.rules.tree import RuleTree
@@ -43,7 +45,8 @@ def _store(db: Database, watch: Watch, row: WatchRow, task: Task, performed: Per
         readings = performed.replayed or [Reading(performed.checked_at, outcome)]
         _store_rules(db, row, outcome, at)
         changes = _store_lists(db, row, outcome, readings)
-        count = len(readings[-1].outcome.records)
+        outcome = replace(outcome, records=readings[-1].outcome.records)
+        count = len(outcome.records)
     version = outcome.rule_version if outcome.trusted else row.rule_version
     repair_id, pending = keep_evidence(db, row, task, performed, outcome, at)
     run = Run(

@@ -23,7 +23,7 @@ def keep_evidence(
     before = load_sighting(db, row.id)
     seen = _with_page(db, row, before, performed, outcome, at)
     if outcome.trusted:
-        validators = performed.validators and to_json(performed.validators)
+        validators = to_json(performed.validators) if performed.validators else None
         seen = Sighting(task.settings_digest, performed.digest, validators, *seen[3:])
     else:
         seen = seen.doubted()

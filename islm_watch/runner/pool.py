@@ -14,7 +14,7 @@ from islm_watch.runner import pool_worker
 from islm_watch.runner.pool_worker import HEADER, Reply, frame
 
 CPU_LIMIT = 30.0  # seconds for one call; repairing the largest page allowed takes a part of it
-WALL_FACTOR = 6  # a busy machine stretches a call; only a frozen worker takes this much longer
+WALL_MARGIN = 150.0  # seconds by which a busy machine may stretch a call; more means it froze
 
 
 class WorkerError(IslmWatchError):
@@ -80,7 +80,7 @@ class _Worker:
             with theirs:
                 process = subprocess.Popen(
                     [sys.executable, "-P", "-m", pool_worker.__name__],
-                    stdin=theirs,
+                    stdin=theirs.fileno(),
                     stdout=subprocess.DEVNULL,
                     stderr=subprocess.DEVNULL,
                     env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},
@@ -93,7 +93,7 @@ class _Worker:
 
     async def ask(self, message: bytes, limit: float) -> Reply:
         try:
-            async with asyncio.timeout(limit * WALL_FACTOR):
+            async with asyncio.timeout(limit + WALL_MARGIN):
                 await asyncio.get_running_loop().sock_sendall(self._channel, message)
                 (size,) = HEADER.unpack(await self._receive(HEADER.size))
                 return Reply(*pickle.loads(await self._receive(size)))

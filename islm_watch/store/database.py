@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext, supp
 from pathlib import Path
 from typing import Any, Self, TypeAlias
 
-from islm_watch.store.errors import StoreError, explain
+from islm_watch.store.errors import StoreError, damaged, explain
 from islm_watch.store.schema import MIGRATION_SET, STEPS
 
 Parameters: TypeAlias = Sequence[Any] | Mapping[str, Any]
@@ -140,11 +140,20 @@ def _connect(path: Path, patience: float) -> sqlite3.Connection:
         path.parent.mkdir(parents=True, exist_ok=True)
         with suppress(FileExistsError):
             create_private_file(path)
+        _refuse_stump(path)
         return sqlite3.connect(path, timeout=patience, isolation_level=None, cached_statements=256)
     except OSError as error:
         raise StoreError(f"cannot create the database {path}: {error.strerror}") from error
     except sqlite3.Error as error:
         raise explain(error, path) or StoreError(f"cannot open {path}: {error}") from error
+
+
+def _refuse_stump(path: Path) -> None:
+    """SQLite would take a file of a byte or less for a new database, and delete its log."""
+    log = Path(f"{path}-wal")
+    with suppress(FileNotFoundError):
+        if path.stat().st_size == 1 or (log.stat().st_size and not path.stat().st_size):
+            raise damaged(path, "it was cut short")
 
 
 def _set_up(db: Database) -> None:

@@ -18,6 +18,13 @@ class NotStoredError(IslmWatchError):
     """The database holds no such watch, repair, version or page."""
 
 
+def damaged(path: Path, how: str) -> StoreError:
+    return StoreError(
+        f"{path} is damaged or is no database ({how}). It was left as it is: "
+        "put a backup in its place, or move it away to start afresh"
+    )
+
+
 def explain(error: sqlite3.Error, path: Path) -> StoreError | None:
     """The error for the user, or None where the fault is in a statement and not in the file."""
     match getattr(error, "sqlite_errorcode", 0) & 0xFF:
@@ -28,10 +35,7 @@ def explain(error: sqlite3.Error, path: Path) -> StoreError | None:
         case sqlite3.SQLITE_IOERR:
             return StoreBusyError(f"{path} could not be read or written; is the disk full?")
         case sqlite3.SQLITE_CORRUPT | sqlite3.SQLITE_NOTADB:
-            return StoreError(
-                f"{path} is damaged or is no database ({error}). It was left as it is: "
-                "put a backup in its place, or move it away to start afresh"
-            )
+            return damaged(path, str(error))
         case sqlite3.SQLITE_CANTOPEN | sqlite3.SQLITE_READONLY | sqlite3.SQLITE_PERM:
             return StoreError(f"{path} cannot be used ({error}); check it and its folder")
     return None

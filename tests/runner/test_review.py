@@ -1,0 +1,140 @@
+from decimal import Decimal
+
+import pytest
+
+from islm_watch.errors import IslmWatchError
+from islm_watch.runner import review
+from islm_watch.runner.commit import commit
+from islm_watch.runner.perform import perform
+from islm_watch.runner.prepare import prepare
+from islm_watch.store.records import current_records
+from islm_watch.store.repairs import all_repairs
+from islm_watch.store.watches import get_watch
+from tests.support.lamp_shop import LAMPS, MAINTENANCE, new_design, old_design
+
+
+def cedar_at(price):
+    return new_design(LAMPS | {"Cedar Lamp": price})
+
+
+def states(db):
+    return [stored.state for stored in all_repairs(db)][::-1]
+
+
+def prices(report):
+    return [(change.old["price"], change.values["price"]) for _, change in report.changes]
+
+
+def with_trade_prices(page):
+    return page.replace("</b>", "</b><i class=trade>£1.00</i>").replace("£1.00", "£2.50", 1)
+
+
+@pytest.fixture
+async def pending(shop, check):
+    shop.configure("repair: ask")
+    await check()
+    report = await check(cedar_at("30.00"))
+    assert (report.status, report.repair.state) == ("broken", "pending")
+    return report.repair_id
+
+
+async def test_approval_closes_the_gap_and_reports_nothing_twice(pending, check, db, shop):
+    for page in (cedar_at("25.00"), MAINTENANCE, cedar_at("30.00"), cedar_at("20.00"), MAINTENANCE):
+        await check(page)
+    assert (states(db), get_watch(db, "lamps").pending_repair) == (["pending"], pending)
+    report = review.approve(db, shop.config, pending)
+    assert (report.status, report.rule_version, states(db)) == ("repaired", 2, ["approved"])
+    assert prices(report) == [(Decimal("35.50"), 30), (30, 25), (25, 30), (30, 20)]
+    after = await check(cedar_at("20.00"))
+    assert (after.status, after.changes) == ("ok", [])
+    with pytest.raises(IslmWatchError, match="not pending: it was approved"):
+        review.approve(db, shop.config, pending)
+
+
+async def test_a_kept_page_that_does_not_verify_is_skipped(pending, check, db, shop):
+    garbled = cedar_at("30.00").replace("£", "Ask for a quote on lamp no. ")
+    assert not (await check(garbled)).trusted
+    newest = await check(cedar_at("20.00"))
+    report = review.approve(db, shop.config, newest.repair_id)
+    assert prices(report) == [(Decimal("35.50"), 30), (30, 20)]
+
+
+async def test_a_rejected_repair_is_not_proposed_again(pending, check, db):
+    review.reject(db, pending)
+    assert get_watch(db, "lamps").pending_repair is None
+    assert (await check()).status == "broken"
+    fingerprints = [stored.repair.new_rules.fingerprint for stored in all_repairs(db)]
+    assert states(db)[0] == "rejected" and len(fingerprints) == len(set(fingerprints))
+
+
+async def test_a_proposal_is_superseded_when_the_watch_recovers(pending, check, db):
+    assert (await check(old_design())).status == "ok"
+    assert (states(db), get_watch(db, "lamps").pending_repair) == (["superseded"], None)
+
+
+async def test_approval_is_refused_after_the_rules_were_edited(pending, db, shop):
+    shop.configure("within: main")
+    with pytest.raises(IslmWatchError, match="edited"):
+        review.approve(db, shop.config, pending)
+    assert states(db) == ["pending"]
+
+
+async def test_a_rollback_withdraws_what_the_repair_wrote(check, checker, db, shop):
+    await check()
+    before = current_records(db, 1)
+    await check(cedar_at("30.00"))
+    await check(new_design(LAMPS | {"Reed Torch": "22.00"}))
+    watch = shop.config.watch("lamps")
+    under_way = prepare(db, watch, with_memory=True)
+    done = review.rollback(db, "LAMPS")
+    assert (done.to_version, done.records_withdrawn, done.changes_withdrawn) == (1, 1, 3)
+    assert (current_records(db, 1), states(db)) == (before, ["rolled back"])
+    assert commit(db, watch, under_way, await perform(under_way, checker.fetcher)) is None
+    assert (await check()).status == "broken"
+    with pytest.raises(IslmWatchError, match="no earlier rule version"):
+        review.rollback(db, "lamps")
+
+
+async def test_a_field_of_a_pending_repair_is_corrected_by_an_example(pending, check, db, shop):
+    newest = await check(with_trade_prices(new_design()))
+    report = review.correct(db, shop.config, newest.repair_id, "price", "£2.50")
+    assert (report.status, states(db)[-1]) == ("repaired", "approved")
+    assert [str(r.values["price"]) for r in current_records(db, 1)[:2]] == ["2.50", "1.00"]
+    assert (await check()).status == "ok"
+
+
+async def test_correcting_an_applied_repair_is_no_change_of_price(check, db, shop):
+    await check()
+    repaired = await check(with_trade_prices(new_design()))
+    evidence = next(item for item in repaired.repair.fields if item.field == "price")
+    trade = next(column for column in evidence.alternatives if "£2.50" in column.samples)
+    report = review.correct(db, shop.config, repaired.repair_id, "price", choice=trade)
+    assert (report.rule_version, report.changes) == (3, [])
+    assert current_records(db, 1)[0].raw["price"] == "£2.50"
+
+
+@pytest.mark.parametrize(("field", "words"), [("cost", "title, link, price"), ("price", "£9,999")])
+async def test_a_correction_that_cannot_be_made_changes_nothing(pending, db, shop, field, words):
+    with pytest.raises(IslmWatchError, match=words):
+        review.correct(db, shop.config, pending, field, "£9,999")
+    assert states(db) == ["pending"]
+
+
+async def test_accepted_data_is_stored_and_passes_from_then_on(check, db, shop):
+    shop.configure("repair: off")
+    await check()
+    with pytest.raises(IslmWatchError, match="no flagged data"):
+        review.accept(db, shop.config, "lamps")
+    coded = old_design()
+    for number, name in enumerate(LAMPS):
+        coded = coded.replace(f">{name}<", f">{1000 + number}<")
+    assert (await check(coded)).status == "broken"
+    report = review.accept(db, shop.config, "lamps")
+    assert (report.status, len(report.changes)) == ("ok", 6)
+    assert (await check(coded.replace("35.50", "30.00"))).status == "ok"
+
+
+async def test_rules_that_read_nothing_cannot_be_accepted(pending, db, shop):
+    with pytest.raises(IslmWatchError, match="cannot read the stored page"):
+        review.accept(db, shop.config, "lamps")
+    assert len(current_records(db, 1)) == 6
