@@ -30,7 +30,7 @@ def as_url(address: str, base: Path) -> str:
     path = absolute(address, base)
     host = _HOST.match(address)
     if host and not _PAGE_SUFFIX.search(host[0]) and not os.path.lexists(base / host[0]):
-        raise BadValueError(f"there is no such file; did you mean https://{host[0]}...?")
+        raise BadValueError(f"there is no such file; for the site {host[0]}, begin with https://")
     return "file://" + quote("/" + path.as_posix().lstrip("/"), "/:${}", errors="surrogateescape")
 
 

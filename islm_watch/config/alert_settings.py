@@ -106,11 +106,19 @@ def _read_destination(node: Node, reading: Reading) -> Any:
     return Destination("command", argv=given.pop("command"), cwd=str(reading.folder), **given)
 
 
+def _read_where(node: Node, reading: Reading) -> Any:
+    """A `#` belongs to a condition only inside a string, whose closing quote then goes missing."""
+    is_cut = isinstance(node, Scalar) and node.text.count("'") % 2
+    return (WHOLE_TEXT if is_cut else TEXT).read(node, reading)
+
+
 _DESTINATION = Kind(_read_destination, {"anyOf": [STRING, table_schema(DESTINATION_SETTINGS)]})
 _DESTINATIONS = list_of(_DESTINATION, "notify")
 ALERT_SETTINGS: Table = {
     "when": Setting(list_of(choice(get_args(ChangeKind)), "when"), "Kinds of change.", "on event"),
-    "where": Setting(WHOLE_TEXT, "An SQLite expression over the fields.", "if condition filter"),
+    "where": Setting(
+        Kind(_read_where, STRING), "An SQLite expression over the fields.", "if condition filter"
+    ),
     "notify": Setting(_DESTINATIONS, "Where this alert goes, instead of the watch's."),
 }
 

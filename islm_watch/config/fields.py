@@ -80,7 +80,7 @@ def _read_fields(node: Node, reading: Reading) -> tuple[FieldSpec, ...]:
         raise BadValueError(f"a watch has at most {MOST_FIELDS} fields")
     specs = _BY_NAME.read(node, reading)
     if isinstance(node, Mapping):
-        _report_clashes(node, reading)
+        _report_clashes(node, specs, reading)
     # A faulty field keeps its name, so that `key` and `where` are not blamed for it as well.
     return tuple(
         FieldSpec(name) if spec is FAILED else replace(spec, name=name)
@@ -88,13 +88,21 @@ def _read_fields(node: Node, reading: Reading) -> tuple[FieldSpec, ...]:
     )
 
 
-def _report_clashes(fields: Mapping, reading: Reading) -> None:
+def _report_clashes(fields: Mapping, specs: dict[str, FieldSpec], reading: Reading) -> None:
     """Fields become SQL columns, whose names have no case."""
     seen: dict[str, str] = {}
     for name, line in fields.lines.items():
         first = seen.setdefault(name.casefold(), name)
         if first != name:
             reading.report(line, f"the fields {first!r} and {name!r} differ only in case")
+    for name, line in fields.lines.items():
+        owner = name.removesuffix("_currency")
+        if owner != name and _may_be_price(specs.get(owner, FAILED)):
+            reading.report(line, f"{name!r} is kept for the currency of {owner!r}; rename it")
+
+
+def _may_be_price(spec: FieldSpec) -> bool:
+    return spec is not FAILED and spec.type in (None, "price")
 
 
 FIELDS = Kind(_read_fields, _BY_NAME.schema)

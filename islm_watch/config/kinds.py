@@ -142,12 +142,15 @@ def mapping_of(kind: Kind, check_key: Callable[[str], object], example: str) -> 
 
     def read(node: Node, reading: Reading) -> dict[str, Any]:
         block = as_mapping(node, example)
-        for key, line in block.lines.items():
+        values = {}
+        for key, value in block.values.items():
             try:
                 check_key(key)
             except BadValueError as error:
-                reading.report(line, str(error))
-        return {key: reading.value(key, value, kind) for key, value in block.values.items()}
+                reading.report(block.lines[key], str(error))
+            else:
+                values[key] = reading.value(key, value, kind)
+        return values
 
     return Kind(read, {"type": "object", "additionalProperties": kind.schema})
 

@@ -12,7 +12,7 @@ from islm_watch.config.names import check_name
 from islm_watch.config.nodes import Mapping, Node, Scalar, node_of
 from islm_watch.config.paths import config_files
 from islm_watch.config.problems import BadValueError, ConfigError, InvalidConfigError, Problem
-from islm_watch.config.reading import Kind, Reading, Setting, Table, as_mapping, usable
+from islm_watch.config.reading import FAILED, Kind, Reading, Setting, Table, as_mapping, usable
 from islm_watch.config.secrets import redact
 from islm_watch.config.settings import GLOBAL_SETTINGS, WATCH_SETTINGS
 from islm_watch.config.syntax import parse
@@ -31,6 +31,7 @@ TOP_SETTINGS: Table = {
     ),
     **GLOBAL_SETTINGS,
 }
+_TOP = Kind(lambda node, reading: reading.section(node, TOP_SETTINGS, "the top level"), {})
 
 
 class Loaded(NamedTuple):
@@ -80,10 +81,7 @@ def read_config(path: Path, drafts: dict[Path, str] | None = None) -> Loaded:
             "or name yours with --config"
         )
     with _collector_paused():
-        files = [_read_file(file, drafts.get(file)) for file in paths]
-        config = Config(path, settings=Settings(**_given_once(files)))
-        _read_watches(files, config)
-    return Loaded(config, [file.reading for file in files])
+        return _combined(path, [_read_file(file, drafts.get(file)) for file in paths])
 
 
 def raise_for(problems: list[Problem]) -> None:
@@ -103,6 +101,12 @@ def _collector_paused() -> Iterator[None]:
             gc.enable()
 
 
+def _combined(path: Path, files: list[_File]) -> Loaded:
+    config = Config(path, settings=Settings(**_given_once(files)))
+    _read_watches(files, config)
+    return Loaded(config, [file.reading for file in files])
+
+
 def _read_file(path: Path, draft: str | None) -> _File:
     reading = Reading(path)
     try:
@@ -112,7 +116,8 @@ def _read_file(path: Path, draft: str | None) -> _File:
         reading.problems = error.problems
         return _File(reading, {}, {})
     top = _top_level(documents, reading)
-    return _File(reading, reading.section(top, TOP_SETTINGS, "the top level"), top.lines)
+    values = reading.value("config", top, _TOP)
+    return _File(reading, {} if values is FAILED else values, top.lines)
 
 
 def _top_level(documents: list[Node], reading: Reading) -> Mapping:

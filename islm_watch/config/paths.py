@@ -66,5 +66,7 @@ def absolute(path: str | Path, base: Path | None = None) -> Path:
 
 
 def _is_config_file(path: Path) -> bool:
-    # Editors keep their locks and drafts under names that begin with these marks.
-    return path.suffix.lower() in _SUFFIXES and path.name[0] not in ".#~" and not path.is_dir()
+    name = path.name.lower()
+    is_editors = name[0] in ".#~"  # their locks and drafts
+    is_ours = name.endswith((".daemon.json", ".schema.json"))
+    return name.endswith(_SUFFIXES) and not (is_editors or is_ours or path.is_dir())

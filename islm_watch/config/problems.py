@@ -1,6 +1,7 @@
 """Mistakes in a config, each with its place and a suggestion."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -54,10 +55,15 @@ def quoted(text: str) -> str:
 
 
 def closest(word: str, known: Iterable[str]) -> str | None:
+    return _closest(word, tuple(known))
+
+
+@lru_cache(maxsize=256)  # a generated config repeats one mistake thousands of times
+def _closest(word: str, known: tuple[str, ...]) -> str | None:
     from difflib import get_close_matches  # only mistakes need it
 
     by_folded = {name.casefold(): name for name in known}
-    matches = get_close_matches(word.casefold()[:SHOWN_CHARACTERS], by_folded, n=1, cutoff=0.7)
+    matches = get_close_matches(word.casefold()[:SHOWN_CHARACTERS], by_folded, n=1, cutoff=0.66)
     return by_folded[matches[0]] if matches else None
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
+from operator import countOf
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
@@ -12,6 +13,8 @@ from islm_watch.config.problems import BadValueError, Problem, closest, quoted, 
 from islm_watch.errors import IslmWatchError
 
 Schema: TypeAlias = dict[str, Any]
+
+MOST_KEYS = 200  # in one block of settings; each unknown one costs a search for a suggestion
 
 FAILED: Any = object()  # stands for a value whose mistake has been reported
 
@@ -66,9 +69,11 @@ class Reading:
         """The settings under one key. One that is null comes out as None."""
         values = {}
         block = as_mapping(node, f"{next(iter(table))}: ...")
+        if len(block.values) > MOST_KEYS:
+            raise BadValueError(f"{what} has over {MOST_KEYS} keys; check the indentation")
         for key, value in block.values.items():
             if key not in table:
-                self.report(block.lines[key], f"{what} has no setting {_unknown(key, table)}")
+                self.report(block.lines[key], _unknown(key, block, table, what))
             elif isinstance(value, Scalar) and value.is_null:
                 values[key] = None
             else:
@@ -108,9 +113,17 @@ def table_schema(table: Table) -> Schema:
     return {"type": "object", "properties": properties, "additionalProperties": False}
 
 
-def _unknown(key: str, table: Table) -> str:
+def _unknown(key: str, block: Mapping, table: Table, what: str) -> str:
+    value, line = block.values[key], block.lines[key]
+    is_piece = ":" in key or countOf(block.lines.values(), line) > 1
+    if is_piece and isinstance(value, Scalar) and value.is_blank:
+        return "inside {...} a comma ends a value, and a space follows a colon; use quotes"
+    return f"{what} has no setting {quoted(key)}{_hint(key, table)}"
+
+
+def _hint(key: str, table: Table) -> str:
     meant = {alias: name for name, setting in table.items() for alias in setting.aliases.split()}
     nearest = closest(key, [*table, *meant])
     if nearest is not None:
-        return f"{quoted(key)}; did you mean {meant.get(nearest, nearest)!r}?"
-    return quoted(key) + (suggestion(key, table) or "; `validate --schema` lists the settings")
+        return f"; did you mean {meant.get(nearest, nearest)!r}?"
+    return suggestion(key, table) or "; `validate --schema` lists the settings"

@@ -15,11 +15,12 @@ from islm_watch.config.request import Request
 
 HIDDEN = "***"
 SHORTEST_SECRET = 4  # hiding every "1" or "en" would garble messages and protect nothing
+SHORTEST_COOKIE = 8  # shorter ones are preferences, such as view=list
 
 _REFERENCE = re.compile(r"\$\$\{|\$\{([A-Za-z_][A-Za-z0-9_]*)\}")
 _SENSITIVE = "auth(?!or(?!i))|token|secret|passw|pwd|cookie|session|signature|credential|key(?!w)"
 _SENSITIVE_NAME = re.compile(_SENSITIVE, re.IGNORECASE)
-_URL_PASSWORD = re.compile(r"(://[^\s/:]{0,256}:)(?!\$\{\w+\}@)([^\s/]{1,512})(?=@)")
+_URL_PASSWORD = re.compile(r"(://[^\s/:]{0,256}:)(?!\$\{\w+\}@)(?!\d+[?#])([^\s/]{1,512})(?=@)")
 _URL_PARAMETER = re.compile(r"([?&;]([\w.\-]{1,64})=)(?!\$\{\w+\})([^\s&#'\"<>]+)")
 
 _known: dict[str, str] = {}  # a secret, and what is shown in its place
@@ -80,8 +81,9 @@ def remember_request(request: Request) -> None:
         if url and "@" in url and (match := _URL_PASSWORD.search(url)):
             remember_literal(match[2])
     remember_headers(request.headers)
-    for value in request.cookies.values():
-        remember_literal(value)
+    for name, value in request.cookies.items():
+        if len(value) >= SHORTEST_COOKIE or _SENSITIVE_NAME.search(name):
+            remember_literal(value)
     if request.auth:
         remember_literal(request.auth[1])
         remember(b64encode(":".join(request.auth).encode()).decode())

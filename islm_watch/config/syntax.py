@@ -17,6 +17,7 @@ _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\
 _ADVICE = (
     (r"^ *\t", "indent with spaces, not tabs"),
     (r"^ *[\xa0\u3000]", "indent with ordinary spaces; this line has no-break or wide ones"),
+    (r"[\[{][^\]}]* #[^\s]", "YAML takes # for a comment; put the whole value in quotes"),
     (r"[\[{].*\$\{", "inside [...] or {...}, put a value with ${NAME} in quotes"),
     (r'".*\\', "a backslash is special in double quotes; use single quotes"),
     (r"(?::|^\s*-) +[*@%&!>|`]", "put a value that begins with a sign in quotes"),

@@ -13,7 +13,7 @@ from islm_watch.config.nodes import DEEPEST, Mapping, Node, Scalar, Sequence
 from islm_watch.config.problems import Problem
 from islm_watch.config.syntax import parse
 
-MOST_VALUES = 1_000_000  # anchors can make a small file stand for billions
+MOST_VALUES = 500_000  # some 25,000 jobs; anchors can make a small file stand for billions
 
 
 class Foreign:
@@ -52,7 +52,7 @@ class Foreign:
         """Headers and the like. If it is no mapping, it counts as not read."""
         if not isinstance(self.values.get(key), dict):
             return {}
-        return {name: as_text(value) for name, value in self.get(key).items() if value is not None}
+        return {k: as_text(v) for k, v in self.block(key).values.items() if v is not None}
 
     def unread(self, unneeded: Collection[str] = ()) -> list[str]:
         return [
@@ -78,7 +78,7 @@ def yaml_documents(text: str, file: Path) -> tuple[list[Any], list[Problem]]:
 
 def _data(node: Node, counter: Iterator[int], depth: int) -> Any:
     if next(counter) > MOST_VALUES or depth > DEEPEST:
-        raise UnreadableExportError("the file's anchors stand for more than can be imported")
+        raise UnreadableExportError("the file, with its anchors filled in, is too large; split it")
     if isinstance(node, Mapping):
         return {key: _data(value, counter, depth + 1) for key, value in node.values.items()}
     if isinstance(node, Sequence):

@@ -1,0 +1,120 @@
+import json
+import zipfile
+
+import pytest
+
+from islm_watch.config.problems import ConfigError
+from islm_watch.page.parse import parse_html
+from islm_watch.page.selectors import select
+
+SETTINGS = {
+    "headers": {"Accept-Language": "de"},
+    "requests": {"time_between_check": {"hours": 6, "minutes": None}},
+    "application": {
+        "api_access_token": "their-api-token",
+        "notification_urls": ["ntfy://everyone"],
+        "global_subtractive_selectors": ["footer"],
+        "fetch_backend": "html_requests",
+    },
+}
+WATCHES = {
+    "b": {
+        "url": "https://example.org/lamps",
+        "title": "Lamps & Lights",
+        "date_created": 1,
+        "include_filters": ["#a", "xpath://b"],
+        "time_between_check": {"weeks": None, "hours": 1, "minutes": 30},
+        "time_between_check_use_default": False,
+        "notification_urls": ["json://localhost/hook", "posts://example.org/own", "nosuch://x"],
+        "headers": {"X-Key": "k"},
+        "filter_text_removed": False,
+        "trigger_text": ["sale"],
+        "check_count": 41,
+    },
+    "a": {
+        "url": "https://example.org/kettle",
+        "date_created": 2,
+        "time_between_check": {"minutes": 1},
+        "time_between_check_use_default": True,
+        "fetch_backend": "html_webdriver",
+        "processor": "restock_diff",
+        "paused": True,
+        "tags": ["t"],
+        "conditions": [{"field": "None", "operator": "None", "value": ""}],
+    },
+    "c": {"url": "https://example.org/{% now 'utc' %}", "date_created": 3},
+}
+FILES = {
+    "changedetection.json": {"settings": SETTINGS},
+    "t/tag.json": {"title": "Kitchen"},
+    "a/restock_diff.json": {"restock_diff": {"price_change_min": 40}},
+    **{f"{uuid}/watch.json": watch for uuid, watch in WATCHES.items()},
+}
+
+
+def zipped(folder, files):
+    path = folder / "backup.zip"
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content if isinstance(content, str) else json.dumps(content))
+    return path
+
+
+def test_a_backup_is_carried_over(tmp_path, run_import, config_file):
+    printed, watches = run_import(zipped(tmp_path, FILES))
+    lamps, kettle = watches.values()
+    assert list(watches) == ["lamps-lights", "example.org-kettle"]
+    assert (lamps.schedule.every, kettle.schedule.every) == (5400, 21600)
+    assert lamps.request.headers == {"Accept-Language": "de", "X-Key": "k"}
+    page = parse_html("<p id=a>one</p><i>no</i><b>two</b><footer>three</footer>")
+    assert [part.text for part in select(lamps.spec.within, page.root)] == ["one", "two"]
+    assert [part.text for part in select(lamps.spec.exclude[0], page.root)] == ["three"]
+    assert [to.url for to in lamps.notify] == ["json://localhost/hook"]
+    assert lamps.alerts[0].when == ("added", "returned", "changed")
+    assert [to.url for to in kettle.notify] == ["ntfy://everyone"]
+    assert (kettle.enabled, kettle.request.render, kettle.tags) == (False, True, ("Kitchen",))
+    assert kettle.alerts[0].where == "price < 40"
+    assert all(lost in printed for lost in ("trigger_text", "nosuch", "template", "history"))
+    assert "conditions" not in printed
+    assert "their-api-token" not in printed + config_file.read_text()
+
+
+def test_the_folder_and_a_zip_of_the_folder_read_alike(tmp_path, run_import):
+    archive = zipped(tmp_path, {f"data/{name}": content for name, content in FILES.items()})
+    _, watches = run_import(archive)
+    with zipfile.ZipFile(archive) as opened:
+        opened.extractall(tmp_path)
+    printed, again = run_import(tmp_path / "data")
+    assert (len(watches), again) == (2, watches)
+    assert "2 already there" in printed
+
+
+def test_an_older_backup_has_all_watches_in_one_file(write, run_import):
+    old = {
+        "url": "https://example.org",
+        "css_filter": ".a",
+        "minutes_between_check": 7,
+        "tag": "x, y",
+    }
+    path = write(json.dumps({"settings": {}, "watching": {"u": old}}), "copy.json")
+    [watch] = run_import(path)[1].values()
+    assert (watch.schedule.every, watch.tags, bool(watch.spec.within)) == (420, ("x", "y"), True)
+
+
+def test_one_damaged_watch_is_named_and_stops_no_other(tmp_path, run_import):
+    printed, watches = run_import(zipped(tmp_path, FILES | {"a/watch.json": '{"url": "ht'}))
+    assert list(watches) == ["lamps-lights"]
+    assert "a/watch.json is damaged" in printed
+
+
+def test_a_cut_or_foreign_or_swollen_zip_is_refused(tmp_path, run_import, config_file, monkeypatch):
+    path = zipped(tmp_path, FILES)
+    path.write_bytes(path.read_bytes()[:200])
+    with pytest.raises(ConfigError, match="damaged"):
+        run_import(path)
+    with pytest.raises(ConfigError, match="is no changedetection"):
+        run_import(zipped(tmp_path, {"photo.txt": "x"}))
+    monkeypatch.setattr("islm_watch.config.importers.backup_files.MOST_BYTES", 2**20)
+    with pytest.raises(ConfigError, match="over 1 MB"):
+        run_import(zipped(tmp_path, {"a/watch.json": " " * 2**21}))
+    assert not config_file.exists()
