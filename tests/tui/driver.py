@@ -69,9 +69,9 @@ class User:
 
 
 @asynccontextmanager
-async def dashboard(folder, size=SMALL, **options):
+async def dashboard(folder, size=SMALL, notifications=False, **options):
     app = Dashboard(folder / "watches.yaml", folder / "watches.db", **options)
-    async with app.run_test(size=size) as pilot:
+    async with app.run_test(size=size, notifications=notifications) as pilot:
         user = User(pilot)
         await user.until(lambda: app.hub.config_known)
         await user.settle()

@@ -1,5 +1,7 @@
 """Two rule trees as one tree, with what was taken away and what was put in its place."""
 
+import re
+
 from textual.content import Content
 
 from islm_watch.rules.tree import FieldRule, RuleTree
@@ -8,6 +10,15 @@ from islm_watch.tui.text import fit, line
 from islm_watch.tui.theme import BAD, FAINT, GOOD, MUTED, STRONG
 
 LONGEST_NAME = 18
+_CLASS_TEST = re.compile(
+    r"contains\(concat\(' ',\s*normalize-space\(@class\),\s*' '\),\s*' (\S+) '\)"
+)
+
+
+def short_path(path: str) -> str:
+    """For reading only: XPath's long test for a class is written as in CSS, `div[.card]`."""
+    path = _CLASS_TEST.sub(r".\1", path).replace("@class and .", ".")
+    return path.replace("descendant-or-self::*/", "/").replace("descendant-or-self::", ".//")
 
 
 def rule_diff(old: RuleTree, new: RuleTree, width: int) -> list[Content]:
@@ -40,8 +51,10 @@ def _node(
 
 
 def _root(tree: RuleTree) -> str:
-    what = tree.records or ("each paragraph" if tree.text else "the page is one record")
-    return f"{what} within {tree.within}" if tree.within else what
+    what = short_path(tree.records or "") or (
+        "each paragraph" if tree.text else "the page is one record"
+    )
+    return f"{what} within {short_path(tree.within)}" if tree.within else what
 
 
 def _nodes(tree: RuleTree) -> dict[str, str]:
@@ -53,4 +66,4 @@ def _field(field: FieldRule) -> str:
     if field.lost:
         return "lost: no longer on the page"
     pattern = f" matching /{field.regex}/" if field.regex else ""
-    return f"{field.path}{pattern} ({field.type})"
+    return f"{short_path(field.path)}{pattern} ({field.type})"

@@ -3,8 +3,10 @@
 from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
+from typing import ClassVar
 
 from textual import on
+from textual.binding import Binding, BindingType
 from textual.containers import HorizontalGroup
 from textual.widget import Widget
 from textual.widgets import Button, Input
@@ -18,6 +20,12 @@ from islm_watch.tui.work import background, complain, tell
 
 
 class ExportScreen(Dialog[None]):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "export", "Export"),
+        Binding("down", "app.focus_next", "Move", key_display="↑↓"),
+        Binding("up", "app.focus_previous", show=False),
+    ]
+
     def __init__(self, hub: Hub, watch: str) -> None:
         super().__init__(f"Export {watch}")
         self._hub, self._watch = hub, watch
@@ -34,10 +42,6 @@ class ExportScreen(Dialog[None]):
             Button("Cancel (esc)", action="screen.close", compact=True),
             classes="buttons",
         )
-
-    def key_enter(self) -> None:
-        if isinstance(self.focused, Choice):
-            self.action_export()
 
     @on(Input.Submitted)
     def action_export(self) -> None:

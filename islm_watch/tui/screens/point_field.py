@@ -13,6 +13,7 @@ from islm_watch.repair.model import ColumnChoice, FieldEvidence
 from islm_watch.store.repairs import StoredRepair
 from islm_watch.tui.draw.columns import Column
 from islm_watch.tui.draw.repair_report import DECISIONS
+from islm_watch.tui.draw.rule_diff import short_path
 from islm_watch.tui.hub import Hub
 from islm_watch.tui.screens.dialog import Dialog
 from islm_watch.tui.text import cell, line
@@ -81,4 +82,4 @@ def _field_cells(field: FieldEvidence) -> list[Content]:
 
 
 def _column_cells(choice: ColumnChoice) -> list[Content]:
-    return [cell(choice.samples), line(f"{choice.score:.2f}"), line(choice.path, MUTED)]
+    return [cell(choice.samples), line(f"{choice.score:.2f}"), line(short_path(choice.path), MUTED)]
