@@ -63,6 +63,7 @@ def _board_is_redesigned(sites: SampleSites) -> None:
     sites.jobs.design = "jobs-redesigned"
 
 
+WATCHES = ("shop", "jobs", "notices")
 OPENING = "Three watches begin: by selectors, by one example, and by a URL alone."
 SCENES = (
     Scene(

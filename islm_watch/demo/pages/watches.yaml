@@ -1,4 +1,6 @@
 # The demo's watches: one for each way to begin.
+workers: 1
+
 defaults:
   every: 1s
   delay: 0s
