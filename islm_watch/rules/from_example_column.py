@@ -1,135 +1,128 @@
-"""Among the columns that show an example in its record, choose the one that it stands for."""
+"""Of the paths that give an example in its record, choose the one that reads the others best."""
 
-import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from islm_watch.mining.block import Block
 from islm_watch.mining.column_model import Column
 from islm_watch.mining.column_parts import cut, parts_of
-from islm_watch.mining.hooks import stable_classes
-from islm_watch.page.cells import Cell, keep_part
+from islm_watch.mining.column_routes import Route, Router
+from islm_watch.mining.columns import readings_of, source_of
+from islm_watch.page.cells import Cell, read_cells
 from islm_watch.page.text import is_hidden
-from islm_watch.page.tree import Element
+from islm_watch.page.tree import Element, Page
 from islm_watch.rules.from_example_cut import patterns_for
-from islm_watch.rules.from_example_match import Example, Match
-from islm_watch.values.kind import text_kind
+from islm_watch.rules.from_example_likeness import Judge
+from islm_watch.rules.from_example_match import Example, Hits, Match
+from islm_watch.rules.from_example_paths import narrower_routes, routes_above, routes_in
 
 # What each shortcoming takes from a column's score, whose best is 1.
 _MATCH_COST = {Match.SAME: 0.0, Match.TRIMMED: 0.03, Match.VALUE: 0.3, Match.PART: 0.5}
-_SOURCE_COST = {"text node": 0.03, "attribute": 0.08, "part": 0.12}
-_PATH_COST = 0.01  # for each unit of brittleness
-_WHOLES_CUT = 4
+_SOURCE_COST = {"text node": 0.02, "attribute": 0.08}
+_PART_COST = 0.1
+_ABOVE_COST = 0.15  # for a value in a heading above the record
+_PATH_COST = 0.005  # for each unit of brittleness
+_VARIETY = 0.05  # a column with many values beats one that repeats a caption
+_LENIENCE = 1.6
+_WHOLES_CUT = 6
+_ELEMENTS_TRIED = 8  # of those that show the example in one record
 
 
 class Choice(NamedTuple):
     column: Column
-    score: float
+    score: float  # among the columns of one list
+    coverage: float  # up to 1; as the score, but a variant of the markup counts in full
+    is_above: bool = False
 
 
-def choose_column(columns: Sequence[Column], row: int, example: Example) -> Choice | None:
-    """`row` is the example's record. None if no column shows the example there."""
-    choices = [
-        Choice(column, _score(column, row, example) - _MATCH_COST[match])
-        for column, match in _candidates(columns, row, example)
-    ]
-    return max(choices, key=lambda choice: choice.score, default=None)
+class CellReader:
+    """The first cell that a path gives for a head. Overlapping lists ask for the same ones."""
+
+    def __init__(self, page: Page) -> None:
+        self._base_url = page.base_url
+        self._cells: dict[tuple[Element, str, str, str | None], Cell | None] = {}
+
+    def __call__(self, head: Element, path: str, kind: str, regex: str | None) -> Cell | None:
+        key = (head, path, kind, regex)
+        if key not in self._cells:
+            self._cells[key] = next(iter(read_cells(*key, self._base_url)), None)
+        return self._cells[key]
 
 
-def _candidates(
-    columns: Sequence[Column], row: int, example: Example
-) -> Iterator[tuple[Column, Match]]:
-    wholes: dict[tuple[str | None, ...], Column] = {}
-    for column in sorted(columns, key=lambda column: column.cost):
-        if example.field.regex:
-            column = _with_users_pattern(column, example.field.regex)
-        if match := _match(column, row, example):
-            yield column, match
-            if match in (Match.PART, Match.TRIMMED) and not example.field.regex:
-                wholes.setdefault(column.texts, column)
-    by_size = sorted(wholes.values(), key=lambda c: (-len(c.filled), len(c.texts[row] or "")))
-    shortest = sorted(by_size, key=lambda c: len(c.texts[row] or ""))
-    for whole in dict.fromkeys(shortest[:_WHOLES_CUT] + by_size[:_WHOLES_CUT]):
-        for part in _parts(whole, row, example):
-            if (match := _match(part, row, example)) > Match.PART:
-                yield part, match
+class ColumnChooser:
+    """For some blocks, of which the one at `row` holds the examples."""
 
+    def __init__(self, blocks: Sequence[Block], row: int, read: CellReader) -> None:
+        self._heads, self._row, self._read = [block[0] for block in blocks], row, read
+        self._routes = routes_in(blocks[row], Router(blocks))
 
-def _match(column: Column, row: int, example: Example) -> Match:
-    text = column.texts[row]
-    return example.match(text, is_address=column.is_address) if text else Match.NONE
+    def choose(self, example: Example, hits: Hits) -> Choice | None:
+        own = sorted((e for e in self._routes if e in hits), key=lambda e: -hits[e])
+        if not own:
+            return self._choose_above(example, hits)
+        routes = {
+            element: [*self._routes[element], *narrower_routes(element, self._routes[element])]
+            for element in own[:_ELEMENTS_TRIED]
+            if hits[element] > Match.PART or hits[own[0]] < Match.SAME
+        }
+        return self._best(example, routes, Judge(example, routes, self._routes))
 
+    def _choose_above(self, example: Example, hits: Hits) -> Choice | None:
+        routes = {element: list(routes_above(element)) for element in list(hits)[:_ELEMENTS_TRIED]}
+        choice = self._best(example, routes, Judge(example, routes, self._routes))
+        if choice is None or len(set(choice.column.texts) - {None}) < 2:
+            return None
+        return choice._replace(coverage=choice.coverage - _ABOVE_COST, is_above=True)
 
-def _with_users_pattern(column: Column, pattern: str) -> Column:
-    texts = [cell and keep_part(cell.text, pattern) for cell in column.cells]
-    cells = [
-        Cell(t, c.element) if c and t else None for c, t in zip(column.cells, texts, strict=True)
-    ]
-    return Column(column.path, cells, column.source, column.cost, pattern)
+    def _best(
+        self, example: Example, routes: dict[Element, list[Route]], judge: Judge
+    ) -> Choice | None:
+        columns = [c for pair in routes.items() for c in self._columns(example, *pair)]
+        matches = {column: self._match(column, example) for column in columns}
+        if Match.SAME not in matches.values() and not example.field.regex:
+            matches |= {part: self._match(part, example) for part in self._parts(columns, example)}
+        choices = [self._judged(column, match, judge) for column, match in matches.items() if match]
+        return max(choices, key=lambda choice: choice.score, default=None)
 
+    def _columns(self, example: Example, element: Element, routes: list[Route]) -> Iterator[Column]:
+        regex = example.field.regex
+        for suffix, text in readings_of(element):
+            if not text or not example.match_reading(suffix, text):
+                continue
+            source = source_of(suffix)
+            kind = {"link": "url", "image": "image"}.get(source, "text")
+            for route, cost in routes:
+                path = route if source == "image" else route + suffix
+                model = self._read(self._heads[self._row], path, kind, regex)
+                if model and model.element is element:
+                    cells = [self._read(head, path, kind, regex) for head in self._heads]
+                    yield Column(path, cells, source, cost, regex)
 
-def _parts(whole: Column, row: int, example: Example) -> Iterator[Column]:
-    text = whole.texts[row] or ""
-    if span := example.span_in(text):
-        for pattern in patterns_for(text, span, example.kind):
-            yield cut(whole, pattern)
-    yield from parts_of(whole)
+    def _match(self, column: Column, example: Example) -> Match:
+        text = column.texts[self._row]
+        return example.match(text, is_address=column.is_address) if text else Match.NONE
 
+    def _parts(self, columns: list[Column], example: Example) -> Iterator[Column]:
+        wholes = {c.texts: c for c in sorted(columns, key=lambda c: -c.cost) if not c.is_address}
+        for whole in sorted(wholes.values(), key=lambda c: -len(c.filled))[:_WHOLES_CUT]:
+            text = whole.texts[self._row] or ""
+            if span := example.span_in(text):
+                yield from (cut(whole, p) for p in patterns_for(text, span, example.kind))
+                yield from parts_of(whole)
 
-def _score(column: Column, row: int, example: Example) -> float:
-    """The share of the records that have a cell like the example's; unlike cells count against."""
-    model = column.cells[row]
-    assert model is not None
-    fit = sum(_likeness(cell, model, example) for cell in column.filled) / len(column.cells)
-    variety = len(set(column.texts) - {None}) / len(column.filled)
-    is_unseen = model.element is not None and is_hidden(model.element)
-    source = (column.whole or column).source
-    return (
-        fit
-        + 0.05 * variety
-        - _SOURCE_COST.get(source, 0.0)
-        - _SOURCE_COST["part"] * (column.whole is not None)
-        - _SOURCE_COST["attribute"] * is_unseen
-        - _PATH_COST * column.cost
-    )
-
-
-def _likeness(cell: Cell, model: Cell, example: Example) -> float:
-    """From 1, for the same sort of text in the same sort of element, down to -0.5."""
-    return 1.0 - _text_distance(cell.text, model.text, example) - _markup_distance(cell, model)
-
-
-def _text_distance(text: str, model: str, example: Example) -> float:
-    if example.kind in ("url", "image"):
-        return 0.0
-    kind, model_kind = text_kind(text), text_kind(model)
-    if example.kind in ("number", "price", "date"):
-        if kind == model_kind != "text" or _shape(text) == _shape(model):
-            return 0.0
-        if kind == example.kind:
-            return 0.1
-        return 0.7 if any(map(str.isdigit, text)) else 1.0
-    if kind not in (model_kind, "text"):
-        return 0.6
-    ratio = (len(text) + 10) / (len(model) + 10)
-    return 0.0 if 1 / 5 < ratio < 5 else 0.2
-
-
-def _shape(text: str) -> str:
-    return re.sub(r"\d+(?:[., ]\d{3})*", "9", re.sub(r"[^\W\d_]+", "a", text))
-
-
-def _markup_distance(cell: Cell, model: Cell) -> float:
-    if cell.element is None or model.element is None:
-        return 0.0
-    return 0.35 * _differ(cell.element, model.element) + 0.15 * _differ(
-        cell.element.getparent(), model.element.getparent()
-    )
-
-
-def _differ(one: Element | None, other: Element | None) -> float:
-    if one is None or other is None:
-        return 0.0
-    classes, others = set(stable_classes(one)), set(stable_classes(other))
-    if classes and others:
-        return 1.0 - len(classes & others) / min(len(classes), len(others))
-    return 1.0 if one.tag != other.tag else 0.5 * bool(classes or others)
+    def _judged(self, column: Column, match: Match, judge: Judge) -> Choice:
+        """By the share of the other records that have a like cell; unlike cells count against."""
+        model = column.cells[self._row]
+        assert model is not None  # it matched the example
+        likenesses = [judge.likeness(cell, model) for cell in column.filled if cell is not model]
+        others = max(1, len(column.cells) - 1)
+        is_unseen = model.element is not None and is_hidden(model.element)
+        cost = (
+            _MATCH_COST[match]
+            + _VARIETY * (1 - len(set(column.texts) - {None}) / len(column.filled))
+            + _SOURCE_COST.get("attribute" if is_unseen else (column.whole or column).source, 0.0)
+            + _PART_COST * (column.whole is not None)
+            + _PATH_COST * column.cost
+        )
+        covered = sum(min(1.0, _LENIENCE * like) if like > 0 else like / 2 for like in likenesses)
+        return Choice(column, sum(likenesses) / others - cost, covered / others - cost)

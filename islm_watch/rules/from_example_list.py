@@ -1,25 +1,30 @@
 """Find the list that has a record with all the examples, and their columns in it."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple
 
 from islm_watch.mining.block import Block
-from islm_watch.mining.columns import align_columns
 from islm_watch.mining.lists import MinedList
 from islm_watch.page.tree import Element, Page
-from islm_watch.rules.from_example_column import Choice, choose_column
+from islm_watch.rules.from_example_column import CellReader, Choice, ColumnChooser
 from islm_watch.rules.from_example_match import Example, Hits, Match
+from islm_watch.rules.from_example_paths import heading_around
 
-_LISTS_TRIED = 10
-_QUALITY_WEIGHT = 25.0
+_LISTS_TRIED = 14
 _ROWS_TRIED = 2  # a price may stand in several records
-_TRIAL_BLOCKS = 24  # of each list that is tried
+_TRIAL_BLOCKS = 40  # of each list that is tried
 _FINAL_BLOCKS = 400  # of the list that wins
+# In points of a list's score: what reading every example in every record is worth, and how far
+# below the best a list may rank and still be tried, in case it splits that one into its records.
+_QUALITY_WEIGHT = 25.0
+_LOOK_FURTHER = 5.0
+_SOUND = 0.8  # quality of a list that may split another
+_GROUP = 1.5  # records to a block, at which the blocks are groups
 
 
 class Fit(NamedTuple):
-    """How one list reads the examples."""
+    """How some blocks read the examples, which stand in the one at `row`."""
 
     blocks: Sequence[Block]
     row: int
@@ -27,72 +32,95 @@ class Fit(NamedTuple):
 
     @property
     def quality(self) -> float:
-        scores = [choice.score for choice in self.choices.values()]
+        """Up to 1. The best field weighs most, since the others may be optional."""
+        scores = [choice.coverage for choice in self.choices.values()]
         return (sum(scores) / len(scores) + max(scores)) / 2
 
 
-class Holders:
-    """For each example, the elements that hold it, with the best match that each holds."""
+class Trial(NamedTuple):
+    found: MinedList
+    fit: Fit
 
-    def __init__(self, hits: Mapping[Example, Hits]) -> None:
-        self.examples = list(hits)
-        self._held = [_held(found) for found in hits.values()]
-        self._links = [{e for e in found if e.tag == "a"} for found in hits.values()]
+    @property
+    def worth(self) -> float:
+        return self.found.score + _QUALITY_WEIGHT * self.fit.quality
 
-    def rows(self, blocks: Sequence[Block]) -> list[int]:
-        """The blocks that hold every example, the closest matches first."""
-        matches = {
-            row: self._matches(block) for row, block in enumerate(blocks) if self._any(block)
+    def splits(self, other: "Trial") -> bool:
+        """Whether the other's blocks are groups, each of several records of this list."""
+        inside = {c.column.cells[self.fit.row] for c in self.fit.choices.values() if not c.is_above}
+        if len({cell and cell.element for cell in inside}) < 2 or self.fit.quality < _SOUND:
+            return False
+        tops = {top for block in other.found.blocks for top in block}
+        held = sum(not tops.isdisjoint(head.iterancestors()) for head in self.found.heads)
+        return held >= _GROUP * len(other.found)
+
+
+class Fitter:
+    """Fits the examples to lists of one page."""
+
+    def __init__(self, page: Page, hits: Mapping[Example, Hits]) -> None:
+        self._hits = hits
+        self._read = CellReader(page)
+        self._held = {example: _held(found) for example, found in hits.items()}
+        # With others to find the list by, one example may be the heading of a group of records.
+        may_be_above = len(hits) > 1 and not any(example.field.many for example in hits)
+        self._headings = {
+            example
+            for example, found in hits.items()
+            if may_be_above and any(heading_around(element) is not None for element in found)
         }
-        return sorted((r for r in matches if all(matches[r])), key=lambda r: -sum(matches[r]))
 
-    def _any(self, block: Block) -> bool:
-        return any(element in held for held in self._held for element in block)
+    def best(
+        self, lists: Iterable[MinedList], is_believable: Callable[[MinedList, Fit], bool]
+    ) -> Trial | None:
+        """The lists come best first; how well they read the examples may overrule that order."""
+        trials: list[Trial] = []
+        for found, fit in islice(self._trials(lists), _LISTS_TRIED):
+            if is_believable(found, fit):
+                trials.append(Trial(found, fit))
+            reach = found.score + _QUALITY_WEIGHT + _LOOK_FURTHER
+            if any(trial.worth > reach for trial in trials):
+                break
+        records = [t for t in trials if not any(other.splits(t) for other in trials)]
+        return max(records, key=lambda trial: trial.worth, default=None)
 
-    def _matches(self, block: Block) -> list[Match]:
+    def fit(self, blocks: Sequence[Block], most: int = _FINAL_BLOCKS) -> Fit | None:
+        fits = []
+        for row in self._rows(blocks)[:_ROWS_TRIED]:
+            kept = sorted({row, *range(0, len(blocks), -(-len(blocks) // most))})
+            sample = [blocks[index] for index in kept]
+            chooser = ColumnChooser(sample, kept.index(row), self._read)
+            choices = {e: c for e, hits in self._hits.items() if (c := chooser.choose(e, hits))}
+            if len(choices) == len(self._hits):
+                fits.append(Fit(sample, kept.index(row), choices))
+        return max(fits, key=lambda fit: fit.quality, default=None)
+
+    def _trials(self, lists: Iterable[MinedList]) -> Iterator[tuple[MinedList, Fit]]:
+        for found in lists:
+            if fit := self.fit(found.blocks, _TRIAL_BLOCKS):
+                yield found, fit
+
+    def _rows(self, blocks: Sequence[Block]) -> list[int]:
+        """The blocks that hold the examples, the closest matches first."""
+        closeness = {}
+        for row, block in enumerate(blocks):
+            if any(element in held for held in self._held.values() for element in block):
+                matches = {example: self._match(example, block) for example in self._hits}
+                absent = {example for example, match in matches.items() if not match}
+                if len(absent) <= 1 and absent <= self._headings:
+                    closeness[row] = sum(matches.values())
+        return sorted(closeness, key=lambda row: -closeness[row])
+
+    def _match(self, example: Example, block: Block) -> Match:
+        inside = max(self._held[example].get(element, Match.NONE) for element in block)
         around = next(block[0].iterancestors("a"), None)
-        return [
-            held[around] if around in links else max(held.get(e, Match.NONE) for e in block)
-            for held, links in zip(self._held, self._links, strict=True)
-        ]
+        is_link = around is not None and example.kind == "url"
+        return max(inside, self._hits[example].get(around, Match.NONE)) if is_link else inside
 
 
-def best_list(
-    page: Page, lists: Iterable[MinedList], holders: Holders
-) -> tuple[MinedList, Fit] | None:
-    """The lists come best first; the examples may overrule that order."""
-    tried = list(islice(_fits(page, lists, holders), _LISTS_TRIED))
-    return max(tried, key=lambda pair: _worth(*pair), default=None)
-
-
-def fit_blocks(
-    page: Page, blocks: Sequence[Block], holders: Holders, most: int = _FINAL_BLOCKS
-) -> Fit | None:
-    fits = []
-    for row in holders.rows(blocks)[:_ROWS_TRIED]:
-        kept = sorted({row, *range(0, len(blocks), -(-len(blocks) // most))})
-        sample = [blocks[index] for index in kept]
-        columns = align_columns(page, sample, parts=False)
-        choices = {e: choose_column(columns, kept.index(row), e) for e in holders.examples}
-        if all(choices.values()):
-            fits.append(Fit(sample, kept.index(row), {e: c for e, c in choices.items() if c}))
-    return max(fits, key=lambda fit: fit.quality, default=None)
-
-
-def _fits(
-    page: Page, lists: Iterable[MinedList], holders: Holders
-) -> Iterator[tuple[MinedList, Fit]]:
-    for found in lists:
-        if fit := fit_blocks(page, found.blocks, holders, _TRIAL_BLOCKS):
-            yield found, fit
-
-
-def _worth(found: MinedList, fit: Fit) -> float:
-    return found.score + _QUALITY_WEIGHT * fit.quality
-
-
-def _held(hits: Hits) -> dict[Element | None, Match]:
-    held: dict[Element | None, Match] = {}
+def _held(hits: Hits) -> Hits:
+    """Every element that holds a hit, with the best that it holds."""
+    held: Hits = {}
     for element, match in sorted(hits.items(), key=lambda hit: -hit[1]):
         holder: Element | None = element
         while holder is not None and holder not in held:

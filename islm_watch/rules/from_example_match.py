@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from enum import IntEnum
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import TypeAlias
 from urllib.parse import unquote
 
@@ -56,8 +56,10 @@ class Example:
         self._value = self._value_of(self.text) if self.kind in _TYPED else None
 
     def match(self, text: str, *, is_address: bool = False) -> Match:
-        if is_address or self.kind in ("url", "image"):
+        if is_address:
             return self._match_address(text)
+        if self.kind in ("url", "image"):
+            return Match.NONE if " " in text or "/" not in text else self._match_address(text)
         if len(text) > 2 * len(self.text) + LONGEST_HOLDER:
             return Match.NONE
         other = packed(text)
@@ -128,10 +130,11 @@ class PageTexts:
         ]
 
     def hits(self, example: Example) -> Hits:
-        """The elements that offer the example. Of nested ones that hold it as a part, the inmost."""
+        """The elements that offer the example; of those that hold it as a part, the inmost."""
         found: Hits = {}
+        match_of = cache(example.match_reading)
         for element, suffix, text in self.readings:
-            match = example.match_reading(suffix, text)
+            match = match_of(suffix, text)
             if match > found.get(element, Match.NONE):
                 found[element] = match
         parents = {element.getparent() for element in found}

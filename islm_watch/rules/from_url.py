@@ -9,6 +9,7 @@ from islm_watch.mining.lists import find_lists
 from islm_watch.page.selectors import select
 from islm_watch.page.text import visible_text
 from islm_watch.page.tree import Page
+from islm_watch.rules.from_selectors import fit_path
 from islm_watch.rules.from_url_prose import prose_rules
 from islm_watch.rules.from_url_shell import refuse_empty_shell
 from islm_watch.rules.product import product_rules
@@ -19,8 +20,8 @@ from islm_watch.rules.tree import FieldRule, RuleTree
 def rules_from_url(page: Page, spec: RuleSpec) -> RuleTree:
     """Raises `PageError` for a page with nothing to watch, such as an empty JavaScript shell."""
     if spec.records is not None:
-        return _given_records(page, spec.records)
-    if not spec.text and (rules := _list_or_product(page, is_chosen=spec.within is not None)):
+        return _given_records(page, fit_path(spec.records, [page.root]))
+    if rules := _list_or_product(page):
         return rules
     refuse_empty_shell(page)
     if not visible_text(page.body):
@@ -36,7 +37,7 @@ def list_rules(page: Page, records: str, blocks: Sequence[Block]) -> RuleTree:
     return RuleTree(records, fields)
 
 
-def _list_or_product(page: Page, *, is_chosen: bool) -> RuleTree | None:
+def _list_or_product(page: Page) -> RuleTree | None:
     best = next(iter(find_lists(page)), None)
     main = best if best is not None and best.is_main_content else None
     if page.kind == "html" and (product := product_rules(page, main)):

@@ -68,7 +68,7 @@ def _stock(page: Page, item: Item | None, shown: ShownProduct | None) -> FieldRu
 
 
 def _lasting_path(page: Page, element: Element) -> str:
-    """A path that does not hold on to a class such as `in-stock`, which goes when the stock does."""
+    """A path that needs no class such as `in-stock`, which goes when the stock does."""
     for hook in hooks_of(element):
         path = f"//{tag_of(element)}[{hook.predicate}]"
         is_lasting = hook.cost < UTILITY and not read_availability(hook.name)

@@ -1,0 +1,62 @@
+"""The paths that lead from a record's head to an example's element."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from islm_watch.mining.block import Block
+from islm_watch.mining.column_routes import Route, Router
+from islm_watch.mining.hooks import HASHED, hooks_of
+from islm_watch.mining.steps import name_test
+from islm_watch.page.selectors import literal
+from islm_watch.page.tree import Element, tag_of
+
+_CLIMB = 2  # levels from a group's heading down to its text
+_HEADINGS = frozenset({"h2", "h3", "h4", "h5", "h6", "caption", "dt", "th", "summary", "legend"})
+
+
+def routes_in(block: Block, router: Router) -> dict[Element, list[Route]]:
+    routes = dict(router.routes(block))
+    if (around := next(block[0].iterancestors("a"), None)) is not None:
+        routes[around] = [("ancestor::a", 1.0)]
+    return routes
+
+
+def narrower_routes(element: Element, routes: list[Route]) -> Iterator[Route]:
+    """For an element that shares each of its classes with a neighbour, but not all."""
+    start, inside, _ = next((p for p, _ in routes if "//" in p), "").partition("//")
+    if not inside:
+        return
+    test = name_test(tag_of(element))
+    hooks = hooks_of(element)
+    if len(hooks) > 1 and (classes := element.get("class")):
+        yield f"{start}//{test}[@class={literal(classes)}]", 2.0 + hooks[0].cost
+    parent = element.getparent()
+    for hook in hooks[:1]:
+        for around in () if parent is None else hooks_of(parent)[:2]:
+            path = f"{start}//*[{around.predicate}]/{test}[{hook.predicate}]"
+            yield path, hook.cost + around.cost
+
+
+def heading_around(element: Element) -> Element | None:
+    """The heading, or the table cell over several rows, that the element is or stands in."""
+    holders = (element, *islice(element.iterancestors(), _CLIMB))
+    return next((e for e in holders if e.tag in _HEADINGS or e.get("rowspan")), None)
+
+
+def routes_above(element: Element) -> Iterator[Route]:
+    """To a heading that the records below it share, such as their day or department."""
+    heading = heading_around(element)
+    if heading is None:
+        return
+    test = name_test(tag_of(heading))
+    inner = "" if heading is element else f"//{name_test(tag_of(element))}"
+    if heading.get("rowspan"):
+        row = "self::tr | preceding-sibling::tr"
+        width = len(heading.getparent())  # type: ignore[arg-type]  # a cell has its row
+        place = len(list(heading.itersiblings(preceding=True))) + 1
+        yield f"({row})[*[{width}]][last()]/*[{place}]{inner}", 2.0
+        return
+    yield f"preceding::{test}[1]{inner}", 2.5
+    for hook in hooks_of(heading)[:2]:
+        if hook.cost < HASHED:
+            yield f"preceding::{test}[{hook.predicate}][1]{inner}", 1.0 + hook.cost
