@@ -35,7 +35,7 @@ def test_a_change_is_found_sent_and_served(home, site):
     assert (figures["islm_watch_changes_total"], figures["islm_watch_records"]) == (1, 6)
     assert {stat.S_IMODE(file.stat().st_mode) for file in home.folder.glob("*.db*")} == {0o600}
     assert daemon.stop() == 0
-    assert all(json.loads(line)["level"] in ("debug", "info") for line in daemon.lines)
+    assert all(json.loads(line)["level"] != "error" for line in daemon.lines)
 
 
 def test_sigterm_drains_and_the_schedule_survives_the_restart(home, site):

@@ -15,7 +15,7 @@ from islm_watch.fetch.local import is_local
 from islm_watch.fetch.model import Failed
 from islm_watch.runner.checker import Checker
 from islm_watch.runner.model import Performed, Report, Task
-from islm_watch.runner.pool import CPU_LIMIT, WALL_FACTOR
+from islm_watch.runner.pool import CPU_LIMIT, WALL_MARGIN
 from islm_watch.runner.prepare import prepare
 
 log = logging.getLogger(__name__)
@@ -90,4 +90,4 @@ def _time_limit(request: Request) -> float:
     """Past every deadline of the check itself: only a frozen process gets this far."""
     fetching = request.timeout * (2 if request.render else 1)
     waiting = max(request.delay, MAX_CRAWL_DELAY_SECONDS)
-    return request.pages * (fetching + waiting) + CPU_LIMIT * WALL_FACTOR
+    return request.pages * (fetching + waiting) + CPU_LIMIT + WALL_MARGIN

@@ -108,6 +108,7 @@ def celery_app(url: str) -> Any:
         task_default_queue=QUEUE,
         task_ignore_result=True,
         task_publish_retry=False,
+        worker_cancel_long_running_tasks_on_connection_loss=True,  # none is; unset, it warns
         worker_enable_remote_control=False,
         worker_prefetch_multiplier=1,
     )

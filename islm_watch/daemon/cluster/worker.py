@@ -7,17 +7,18 @@ import os
 import signal
 import socket
 import threading
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from importlib import import_module
 from typing import Any
 
 from celery import signals
+from celery.exceptions import SecurityWarning
 from celery.worker.request import Request as CeleryRequest
 from redis import RedisError
 
 from islm_watch import __version__
-from islm_watch.config.secrets import redact
 from islm_watch.daemon.cluster import wire
 from islm_watch.daemon.cluster.wire import Done, Lost, Order, Reply
 from islm_watch.daemon.logs import facts
@@ -41,9 +42,12 @@ def run_worker(url: str, processes: int, browser: str | None) -> int:
         bench.work_on(ticket)
 
     def announce(**_: object) -> None:
-        message = "islm-watch %s worker ready: %d processes on %s"
-        log.info(message, __version__, processes, redact(url), extra=facts("started"))
+        message = "islm-watch %s worker ready on %s, for %d at a time"
+        log.info(message, __version__, url, processes, extra=facts("started"))
+        if os.geteuid() == 0:
+            log.warning("this worker reads strangers' pages as root; prefer another user")
 
+    warnings.simplefilter("ignore", SecurityWarning)  # it advises an option that we do not have
     signals.setup_logging.connect(lambda **_: None, weak=False)  # Celery leaves our log alone
     signals.worker_process_shutdown.connect(lambda **_: bench.close(), weak=False)
     signals.worker_ready.connect(announce)
