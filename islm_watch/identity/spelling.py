@@ -23,10 +23,12 @@ _LONG_NUMBER = re.compile(r"\d{5,}")
 _SHORTEST_SLUG = 4
 
 
-@lru_cache(maxsize=16384)
-def plain_text(text: str) -> str:
+def packed(text: str) -> str:
     """Without case, white space or typographic variants."""
     return _UNSEEN.sub("", unicodedata.normalize("NFKC", text).casefold().translate(_TYPOGRAPHY))
+
+
+plain_text = lru_cache(maxsize=16384)(packed)  # for values, which come again; not for pages
 
 
 @lru_cache(maxsize=16384)

@@ -104,11 +104,11 @@ def source_of(suffix: str) -> Source:
     return named.get(suffix, "attribute")
 
 
-def readings_of(element: Element) -> Iterator[tuple[str, str]]:
+def readings_of(element: Element, *, whole: bool = True) -> Iterator[tuple[str, str]]:
     """Each value that an element offers, after the end of the path that reads it."""
     if element.tag == "img":
         yield "/@src", (image_of(element) or "").strip()
-    else:
+    elif whole:
         yield "", visible_text(element)
     if len(element):
         yield from _text_nodes(element)

@@ -13,12 +13,9 @@ _EXSLT = {"re": "http://exslt.org/regular-expressions"}
 
 def css_to_xpath(css: str) -> str:
     """XPath for a CSS selector, matching the context element and all below it."""
-    from cssselect import HTMLTranslator, SelectorError  # only configs need it
+    from islm_watch.page.css import translate  # only configs pay for cssselect
 
-    try:
-        return HTMLTranslator().css_to_xpath(css)
-    except SelectorError as error:
-        raise RuleError(f"{css!r} is not a CSS selector: {error}") from error
+    return translate(css)
 
 
 @lru_cache(maxsize=8192)

@@ -27,7 +27,7 @@ class Page:
 
     @property
     def body(self) -> Element:
-        body = self.root.find("body")
+        body = self.root.find("body") if self.kind == "html" else None
         return self.root if body is None else body
 
 

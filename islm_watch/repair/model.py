@@ -1,10 +1,13 @@
 """A repair and its evidence, in terms that a user can judge."""
 
-from typing import Literal
+from typing import Literal, TypeAlias
 
 from msgspec import Struct
 
 from islm_watch.rules.tree import RuleTree
+
+Source: TypeAlias = Literal["earlier version", "old rules", "wave", "semantic blocks", "user"]
+Decision: TypeAlias = Literal["kept", "moved", "unsure", "lost"]
 
 
 class ColumnChoice(Struct, frozen=True):
@@ -18,7 +21,7 @@ class ColumnChoice(Struct, frozen=True):
 
 class FieldEvidence(Struct, frozen=True):
     field: str
-    decision: Literal["kept", "moved", "unsure", "lost"]
+    decision: Decision
     before: list[str]  # sample values under the old rules
     after: list[str]
     score: float
@@ -42,7 +45,7 @@ class Repair(Struct, frozen=True):
     from_version: int
     old_rules: RuleTree
     new_rules: RuleTree
-    source: Literal["earlier version", "old rules", "wave", "semantic blocks", "user"]
+    source: Source
     record_count: int
     fields: list[FieldEvidence]
     blocks: list[BlockMatch]  # the first few

@@ -12,7 +12,7 @@ from islm_watch.values.model import FieldType, Reading
 from islm_watch.values.read import read_value
 
 FORMATTED: frozenset[FieldType] = frozenset({"number", "price", "date"})
-_ANY_MOMENT = datetime(2000, 1, 1)  # whether a text can be read does not depend on the time
+ANY_MOMENT = datetime(2000, 1, 1)  # whether a text can be read does not depend on the time
 _MISSING = Reading(None)
 
 
@@ -33,7 +33,7 @@ def typed_values(row: Raw, rules: RuleTree, now: datetime) -> Values:
 
 
 def readable_count(rule: FieldRule, texts: list[str]) -> int:
-    readings = (read_value(text, rule.type, rule.format, _ANY_MOMENT) for text in texts)
+    readings = (read_value(text, rule.type, rule.format, ANY_MOMENT) for text in texts)
     return sum(reading.value is not None for reading in readings)
 
 

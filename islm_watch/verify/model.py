@@ -21,12 +21,33 @@ class FieldProfile(Struct, frozen=True, omit_defaults=True):
     low: float | None = None  # the range of numbers
     high: float | None = None
     markup: Shares = {}  # the tags, classes and attributes around the values
+    least_fill: float = 0.0  # the lowest in any verified run
+    readable: float = 1.0  # the share of values that read as the field's type
+    roles: Shares = {}  # what a figure is marked as: a former price, an instalment, ...
+    pieces: float = 1.0  # the text nodes that one value is made of
+    hits: float = 1.0  # how many values the path finds in one record
+    place: float = 0.0  # how far into its record a value stands, from 0 to 1
+    link_text: str | None = None  # for a link: the field whose text it is wrapped around
+
+
+class Frame(Struct, frozen=True, omit_defaults=True):
+    """The page around the records."""
+
+    title: str = ""
+    texts: str = ""  # short digests of its texts, joined
+    size: int = 0  # characters of text on the whole page
+    container: str | None = None  # XPath of the element that holds the records
 
 
 class Profile(Struct, frozen=True, omit_defaults=True):
     runs: int = 0  # the verified runs that taught it
     count: float = 0.0  # the usual number of records
     fields: dict[str, FieldProfile] = {}
+    markup: Shares = {}  # the words that name the records and their containers
+    passed_over: float = 0.0  # blocks like the records that the rule does not take
+    skipped: float = 0.0  # blocks that the rule takes and finds blank
+    frame: Frame = Frame()
+    fast_tree: bool = False  # the quick parser was seen to give the same records
 
 
 class Finding(Struct, frozen=True, omit_defaults=True):

@@ -1,0 +1,97 @@
+"""Turn a trusted extraction into an outcome: records, changes, rule version and profile."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from msgspec.structs import replace
+
+from islm_watch.changes.compare import Comparison
+from islm_watch.check.model import Job, Outcome, Status
+from islm_watch.check.pages import agrees_on_fast_tree
+from islm_watch.identity.match import Pairs
+from islm_watch.page.tree import Page
+from islm_watch.repair.evidence import lost_in_words
+from islm_watch.repair.model import Repair
+from islm_watch.rules.extract import Extraction
+from islm_watch.rules.pairing import pair_records
+from islm_watch.rules.tree import Origin, RuleVersion
+from islm_watch.verify.frame import learn_frame
+from islm_watch.verify.model import Profile, Verdict
+from islm_watch.verify.profile import learn, observe
+
+_FRAME_EVERY = 20  # learning runs; the frame drifts slowly and costs a walk over the whole page
+
+
+@dataclass
+class Trusted:
+    job: Job
+    page: Page  # the whole first page
+    extraction: Extraction
+    redesigned: bool = False
+
+    @cached_property
+    def pairs(self) -> Pairs:
+        memory = self.job.memory
+        return pair_records(
+            self.extraction, memory.records, memory.gone, redesigned=self.redesigned
+        )
+
+    def under_new_version(
+        self, origin: Origin, verdict: Verdict | None = None, repair: Repair | None = None
+    ) -> Outcome:
+        job = self.job
+        version = RuleVersion(
+            job.memory.last_version + 1, self.extraction.rules, origin, job.spec.digest
+        )
+        outcome = self._outcome(version.number, verdict, repair)
+        return replace(outcome, new_version=version, profile=self._fresh_profile())
+
+    def under_version(
+        self, number: int, profile: Profile, verdict: Verdict, repair: Repair | None = None
+    ) -> Outcome:
+        """A run that shows the same records as the last one has nothing to teach."""
+        outcome = self._outcome(number, verdict, repair)
+        if outcome.records == self.job.memory.records and not verdict.findings:
+            return outcome
+        learned = learn(profile, observe(self.extraction) if repair else verdict.observed)
+        if self.extraction.rows and (verdict.findings or learned.runs % _FRAME_EVERY == 0):
+            learned = replace(learned, frame=learn_frame(self.extraction, self.page))
+        return replace(outcome, profile=learned)
+
+    def relearned(self, number: int) -> Outcome:
+        """The user says that this is what the data looks like now."""
+        return replace(self._outcome(number, None, None), profile=self._fresh_profile())
+
+    def _outcome(self, number: int, verdict: Verdict | None, repair: Repair | None) -> Outcome:
+        job, rules = self.job, self.extraction.rules
+        comparison = Comparison(
+            rules, job.memory.records, job.memory.gone, job.now, job.ignore, self.redesigned
+        )
+        records = comparison.records(self.extraction.rows, self.pairs)
+        lost = rules.lost_fields
+        status: Status = "degraded" if lost else "repaired" if repair else "ok"
+        return Outcome(
+            status,
+            reason=repair.summary if repair else lost_in_words(lost) if lost else None,
+            rule_version=number,
+            lost_fields=lost,
+            records=records,
+            changes=comparison.changes(records, self.pairs),
+            verdict=verdict,
+            repair=repair,
+        )
+
+    def _fresh_profile(self) -> Profile:
+        """A lost field keeps its profile, by which it is recognised when it returns."""
+        seen, active = observe(self.extraction), self.job.memory.active
+        before = active.profile if active else Profile()
+        if not seen.count:
+            return before
+        absent = {r.name for r in self.extraction.rules.fields if not self.extraction.cells(r.name)}
+        kept = {name: field for name, field in before.fields.items() if name in absent}
+        return replace(
+            seen,
+            fields=seen.fields | kept,
+            frame=learn_frame(self.extraction, self.page),
+            fast_tree=agrees_on_fast_tree(self.job, self.extraction),
+        )

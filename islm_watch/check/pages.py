@@ -1,0 +1,27 @@
+"""Parse a job's documents: as a browser would, or by the quick parser where that is safe."""
+
+from islm_watch.check.model import Job
+from islm_watch.page.fast_tree import parse_fast
+from islm_watch.page.parse import asks_for_unshown, parse
+from islm_watch.page.tree import Page
+from islm_watch.rules.extract import Extraction, extract
+
+
+def full_pages(job: Job) -> list[Page]:
+    keep_unshown = _asks_for_unshown(job)
+    return [parse(document, keep_unshown=keep_unshown) for document in job.documents]
+
+
+def fast_pages(job: Job) -> list[Page] | None:
+    pages = [page for document in job.documents if (page := parse_fast(document))]
+    return pages if len(pages) == len(job.documents) else None
+
+
+def agrees_on_fast_tree(job: Job, extraction: Extraction) -> bool:
+    pages = None if _asks_for_unshown(job) else fast_pages(job)
+    return pages is not None and extract(pages, extraction.rules).rows == extraction.rows
+
+
+def _asks_for_unshown(job: Job) -> bool:
+    paths = (job.spec.records, *(field.path for field in job.spec.fields))
+    return any(asks_for_unshown(path) for path in paths if path)

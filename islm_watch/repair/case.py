@@ -1,0 +1,49 @@
+"""All that a repair has to go on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from islm_watch.identity.record import Record
+from islm_watch.page.selectors import select
+from islm_watch.page.tree import Page
+from islm_watch.repair.known_values import KnownValues
+from islm_watch.rules.extract import Extraction
+from islm_watch.rules.scope import narrow
+from islm_watch.rules.tree import RuleTree
+from islm_watch.verify.model import FieldProfile, Profile, Verdict
+
+
+@dataclass(eq=False)
+class Case:
+    rules: RuleTree  # those that failed
+    profile: Profile
+    known: Sequence[Record]  # current ones first
+    pages: Sequence[Page]  # whole, as fetched
+    extraction: Extraction  # what the old rules read now
+    verdict: Verdict
+    locale: str | None = None
+
+    @cached_property
+    def within(self) -> str | None:
+        """The watch's region, unless the redesign took that too."""
+        region = self.rules.within
+        return region if region and select(region, self.pages[0].root) else None
+
+    @cached_property
+    def page(self) -> Page:
+        """The first page, narrowed to what is left of the watch's scope."""
+        if self.within == self.rules.within:
+            return self.extraction.pages[0]
+        return narrow(self.pages[0], None, self.rules.exclude)
+
+    @cached_property
+    def known_values(self) -> KnownValues:
+        return KnownValues(self.rules, self.known)
+
+    def learned(self, name: str) -> FieldProfile:
+        return self.profile.fields.get(name, FieldProfile())
+
+    def is_suspect(self, name: str | None) -> bool:
+        """Whether verification found anything amiss with a field, or with the list (None)."""
+        return any(finding.field == name for finding in self.verdict.findings)

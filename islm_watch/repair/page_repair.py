@@ -1,0 +1,80 @@
+"""Find a one-record page's fields again. There is no column, so the surroundings must speak."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from msgspec.structs import replace
+
+from islm_watch.mining.column_model import Column
+from islm_watch.mining.columns import readings_of, source_of
+from islm_watch.mining.paths import element_path
+from islm_watch.page.cells import Cell
+from islm_watch.page.links import absolute
+from islm_watch.page.text import UNSHOWN
+from islm_watch.page.tree import Page
+from islm_watch.repair.assignment import assign
+from islm_watch.repair.case import Case
+from islm_watch.repair.fit import Fit, Table
+from islm_watch.repair.proposal import Proposal
+from islm_watch.repair.signals import Signals
+from islm_watch.repair.weights import ON_A_PAGE
+from islm_watch.rules.tree import FieldRule
+
+_LARGEST_VALUE = 14  # elements that one value may be made of
+_OPAQUE = UNSHOWN | {"svg", "select", "nav", "footer"}
+
+
+def repair_page(case: Case) -> Proposal | None:
+    choices = assign(page_table(case))
+    for choice in choices:
+        for fit in (choice.fit, *choice.rivals):
+            if fit and not fit.is_old_path:
+                _give_path(case.page, fit)
+    return Proposal(
+        None,
+        choices,
+        "semantic blocks",
+        sum("known" in c.fit.signals and c.fit.signals["known"] > 0.6 for c in choices if c.fit),
+    )
+
+
+def page_table(case: Case) -> Table:
+    surroundings = Surroundings(case)
+    record = case.known[0] if case.known else None
+    return Table(
+        case, [case.page.root], [record], list(_columns(case.page)), ON_A_PAGE, surroundings.signals
+    )
+
+
+def _columns(page: Page) -> Iterator[Column]:
+    """Every small value on the page; its path holds only its ending until it is chosen."""
+    pending = [page.body]
+    while pending:
+        element = pending.pop()
+        pending += [child for child in reversed(element) if child.tag not in _OPAQUE]
+        is_small = next(islice(element.iter(), _LARGEST_VALUE, None), None) is None
+        seen = set()
+        for suffix, text in readings_of(element, whole=is_small):
+            source = source_of(suffix)
+            if (
+                text
+                and text not in seen
+                and (source != "attribute" or suffix in ("/@content", "/@datetime"))
+            ):
+                seen.add(text)
+                value = absolute(text, page.base_url) if source in ("link", "image") else text
+                yield Column("" if source == "image" else suffix, [Cell(value, element)], source)
+
+
+def _give_path(page: Page, fit: Fit) -> None:
+    element = fit.column.filled[0].element
+    assert element is not None
+    fit.rule = replace(fit.rule, path=element_path(page, element) + fit.column.path)
+
+
+class Surroundings:
+    def __init__(self, case: Case) -> None:
+        self._case = case
+
+    def signals(self, rule: FieldRule, column: Column) -> Signals:
+        return {}

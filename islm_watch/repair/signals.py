@@ -1,0 +1,124 @@
+"""The evidence that a column is a field's new place, as named signals of about 0 to 1."""
+
+from collections.abc import Sequence
+from math import log
+from statistics import fmean
+
+from rapidfuzz import fuzz
+
+from islm_watch.identity.record import Record
+from islm_watch.identity.spelling import bare_text
+from islm_watch.mining.column_model import Column
+from islm_watch.mining.hooks import words_of
+from islm_watch.repair.known_values import likeness
+from islm_watch.rules.tree import FieldRule
+from islm_watch.verify.markup import synonym_of
+from islm_watch.verify.model import FieldProfile
+from islm_watch.verify.shares import cosine, overlap
+
+Signals = dict[str, float]
+
+_COMPARED = 12  # known records
+_FURTHEST = 3.0  # a logarithm of a ratio beyond this says nothing more
+_LIKE_LABEL = 55  # RapidFuzz score below which two labels have nothing in common
+
+
+def feature_signals(
+    rule: FieldRule, learned: FieldProfile, seen: FieldProfile, values: int
+) -> Signals:
+    """The data features, old against new."""
+    is_address = rule.type in ("url", "image")
+    weight = values / (values + 2)  # of a share that was counted on so few values
+    signals = {
+        "other kind": 1 - overlap(learned.kinds, seen.kinds),
+        "unreadable": max(0.0, learned.readable - seen.readable),
+        "emptier": max(0.0, learned.fill - seen.fill) / max(learned.fill, 0.1),
+        "fuller": max(0.0, seen.fill - learned.fill),
+        "less unique": weight * max(0.0, learned.unique - seen.unique),
+        "more unique": weight * max(0.0, seen.unique - learned.unique),
+        "link pattern" if is_address else "pattern": overlap(learned.patterns, seen.patterns),
+        "markup": cosine(learned.markup, seen.markup),
+        "named": _named(rule.name, seen),
+        "displaced": abs(learned.place - seen.place),
+        "other role": 1 - overlap(learned.roles, seen.roles) if learned.roles else 0.0,
+        "other range": _range_gap(learned, seen),
+    }
+    if rule.type == "text":
+        signals |= {
+            "other length": _log_gap(learned.length + 3, seen.length + 3),
+            "other characters": 1 - overlap(learned.characters, seen.characters),
+        }
+    if not is_address:
+        signals |= {
+            "other hyperlink": abs(learned.hyperlink - seen.hyperlink),
+            "more pieces": _log_gap(learned.pieces, max(learned.pieces, seen.pieces)),
+        }
+    return signals | _annotation_signals(learned.annotation, seen.annotation)
+
+
+def known_signals(
+    rule: FieldRule, column: Column, records: Sequence[Record | None], vocabulary: frozenset[str]
+) -> Signals:
+    """Recognised records should show their last values; others, perhaps, values seen before."""
+    pairs = [(r, text) for r, text in zip(records, column.texts, strict=True) if r is not None]
+    scores = [
+        s for record, text in pairs[:_COMPARED] if (s := likeness(rule, record, text)) is not None
+    ]
+    familiar = fmean(bare_text(cell.text) in vocabulary for cell in column.filled[:_COMPARED])
+    if not scores:
+        return {"familiar": familiar}
+    weight = len(scores) / (len(scores) + 0.5)
+    moves = rule.volatile or rule.type in ("number", "price", "availability")
+    against = "figures differ" if moves else "values differ"
+    return {
+        "familiar": familiar,
+        "known": weight * fmean(scores),
+        against: weight * (1 - fmean(scores)),
+    }
+
+
+def source_signals(rule: FieldRule, column: Column) -> Signals:
+    """What a reader sees as a whole is likelier to be a field than what has to be dug out."""
+    was_attribute = "@" in rule.path.rpartition("/")[2].partition("[")[0]
+    return {
+        "attribute": float(column.source == "attribute" and not was_attribute),
+        "part": float(column.source == "part" and rule.regex is None),
+        "text node": float(column.source == "text node"),
+    }
+
+
+def _annotation_signals(before: str | None, after: str | None) -> Signals:
+    if not before:
+        return {}
+    alike = label_likeness(before, after) if after else 0.0
+    return {"annotation": alike, "other annotation": float(bool(after) and not alike)}
+
+
+def label_likeness(one: str, other: str) -> float:
+    one, other = one.casefold(), other.casefold()
+    if bare_text(one) == bare_text(other):
+        return 1.0
+    score = (fuzz.ratio(one, other) + fuzz.token_set_ratio(one, other)) / 2
+    return 0.8 * max(0.0, score - _LIKE_LABEL) / (100 - _LIKE_LABEL)
+
+
+def _named(name: str, seen: FieldProfile) -> float:
+    """Whether the page calls the column what the user called the field."""
+    words = {synonym_of(word) for word in words_of(name)}
+    if not words:
+        return float(name in (seen.annotation or ""))
+    labelled = {synonym_of(word) for word in words_of(seen.annotation or "")}
+    strongest = max(seen.markup.values(), default=1.0)
+    return fmean(1.0 if w in labelled else seen.markup.get(w, 0) / strongest for w in words)
+
+
+def _range_gap(learned: FieldProfile, seen: FieldProfile) -> float:
+    if learned.low is None or learned.high is None or seen.low is None or seen.high is None:
+        return 0.0
+    ends = ((learned.low, seen.low), (learned.high, seen.high))
+    gap = fmean(_log_gap(abs(old) + 1, abs(new) + 1) for old, new in ends)
+    return gap + 0.3 * ((learned.low < 0) != (seen.low < 0))
+
+
+def _log_gap(one: float, other: float) -> float:
+    return min(_FURTHEST, abs(log(one / other))) / _FURTHEST

@@ -1,0 +1,74 @@
+"""The page around the records. An empty list stands in its usual frame; an outage page does not."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from zlib import crc32
+
+from islm_watch.mining.paths import element_path
+from islm_watch.page.text import UNSHOWN, collapse, is_hidden
+from islm_watch.page.tree import Element, Page
+from islm_watch.rules.extract import Extraction
+from islm_watch.verify.model import Frame
+
+_MOST_TEXTS = 600
+_DIGEST = 5  # hexadecimal digits
+_NUMBERS = re.compile(r"\d+")
+
+
+@dataclass(frozen=True)
+class FrameMatch:
+    kept: float  # the share of the frame's texts that are still there
+    same_title: bool
+    new_texts: list[tuple[str, Element]]
+
+
+def learn_frame(extraction: Extraction, page: Page) -> Frame:
+    """`page` is the whole first page, whatever the watch's scope."""
+    own = {cell.text for hits in extraction.hits for cells in hits.values() for cell in cells}
+    is_list = extraction.rules.records is not None
+    heads = frozenset(extraction.heads) if is_list else frozenset()
+    around = dict.fromkeys(_digest(t) for t, _ in shown_texts(page.body, heads) if t not in own)
+    parent = extraction.heads[0].getparent() if is_list and extraction.heads else None
+    return Frame(
+        title=page.title,
+        texts="".join(list(around)[:_MOST_TEXTS]),
+        size=sum(len(text) for text, _ in shown_texts(page.body)),
+        container=None if parent is None else element_path(extraction.pages[0], parent),
+    )
+
+
+def match_frame(frame: Frame, page: Page) -> FrameMatch:
+    known = {frame.texts[i : i + _DIGEST] for i in range(0, len(frame.texts), _DIGEST)}
+    texts = [(_digest(text), text, element) for text, element in shown_texts(page.body)]
+    kept = known.intersection(digest for digest, _, _ in texts)
+    return FrameMatch(
+        kept=len(kept) / len(known) if known else 1.0,
+        same_title=is_same_title(frame, page),
+        new_texts=[(text, element) for digest, text, element in texts if digest not in known],
+    )
+
+
+def is_same_title(frame: Frame, page: Page) -> bool:
+    return _NUMBERS.sub("", frame.title) == _NUMBERS.sub("", page.title)
+
+
+def shown_texts(
+    root: Element, without: frozenset[Element] = frozenset()
+) -> Iterator[tuple[str, Element]]:
+    """Each text node that the markup does not hide, with the element that holds it."""
+    pending = [root]
+    while pending:
+        element = pending.pop()
+        for text in (element.text, *(child.tail for child in element)):
+            if text and not text.isspace():
+                yield collapse(text), element
+        pending += [
+            c
+            for c in reversed(element)
+            if c.tag not in UNSHOWN and c not in without and not is_hidden(c)
+        ]
+
+
+def _digest(text: str) -> str:
+    return f"{crc32(_NUMBERS.sub('', text).encode(errors='replace')):08x}"[:_DIGEST]

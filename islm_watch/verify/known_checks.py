@@ -1,0 +1,111 @@
+"""Known records against their last values: the strongest witness that there is."""
+
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+from statistics import median
+
+from islm_watch.identity.key import identifying_fields
+from islm_watch.identity.match import Pairs
+from islm_watch.identity.record import Record
+from islm_watch.identity.spelling import packed, plain_text, spelling
+from islm_watch.page.text import visible_text
+from islm_watch.rules.extract import Extraction
+from islm_watch.rules.tree import FieldRule
+from islm_watch.rules.typed import ANY_MOMENT
+from islm_watch.values.read import read_value
+from islm_watch.verify.model import Finding
+
+_MOST = 0.5
+_SAMPLED = 12
+_JUMP = 2.0  # a figure that is multiplied or divided by more than this in most records
+_SHORTEST_TELLING = 3  # characters; a shorter value turns up anywhere by chance
+_SHORTEST_NAME = 8
+
+
+def check_known(extraction: Extraction, pairs: Pairs, known: Sequence[Record]) -> list[Finding]:
+    findings = [
+        Finding(rule.name, "known values", f"{rule.name}: {message}", "doubt")
+        for rule in extraction.rules.live_fields
+        if not rule.many and (message := _moved_in_most(extraction, rule, pairs))
+    ]
+    return [
+        *findings,
+        *_left_behind(extraction, pairs, known),
+        *_under_other_fields(extraction, pairs, known),
+    ]
+
+
+def _moved_in_most(extraction: Extraction, rule: FieldRule, pairs: Pairs) -> str | None:
+    name, rows = rule.name, extraction.rows
+    both = [(i, old) for i, old in pairs.items() if old.raw.get(name) and rows[i][name]]
+    moved = [(i, old) for i, old in both if old.raw[name] != rows[i][name]]
+    if len(moved) <= _MOST * len(both):
+        return None
+    sample = moved[:_SAMPLED]
+    index, old = sample[0]
+    change = f"{_clip(old.raw[name])!r} became {_clip(rows[index][name])!r}"
+    where = f" in {len(moved)} of {len(both)} known records" if len(both) > 1 else ""
+    if sum(_still_there(extraction, i, old.raw[name]) for i, old in sample) > _MOST * len(sample):
+        return f"it changed{where} ({change}), and the old value still stands beside it"
+    if rule.type in ("number", "price"):
+        is_odd = _jumped(rule, [(old.values.get(name), rows[i][name]) for i, old in sample])
+    else:
+        is_odd = len(moved) > 1 and rule.type == "text" and not rule.volatile
+    return f"it changed{where} ({change})" if is_odd else None
+
+
+def _still_there(extraction: Extraction, index: int, text: str) -> bool:
+    is_telling = len(text) >= _SHORTEST_TELLING
+    return is_telling and plain_text(text) in packed(visible_text(extraction.heads[index]))
+
+
+def _jumped(rule: FieldRule, moves: list[tuple[object, str]]) -> bool:
+    ratios = []
+    for before, text in moves:
+        after = read_value(text, rule.type, rule.format, ANY_MOMENT).value
+        if isinstance(before, Decimal | int) and isinstance(after, Decimal) and before:
+            ratios.append(float(after / before))
+    return bool(ratios) and not 1 / _JUMP <= median(ratios) <= _JUMP
+
+
+def _left_behind(
+    extraction: Extraction, pairs: Pairs, known: Sequence[Record]
+) -> Iterator[Finding]:
+    """The list has shrunk, yet the page still shows the records that it lost."""
+    if extraction.rules.records is None or len(extraction.rows) >= len(known):
+        return
+    types = extraction.rules.types
+    names = [n for n in identifying_fields([r.raw for r in known], types) if types[n] == "text"]
+    paired = {record.key for record in pairs.values()}
+    missing = [record for record in known if record.key not in paired]
+    titles = [spelling(r.raw.get(names[0]), "text") for r in missing[:_SAMPLED]] if names else []
+    titles = [title for title in titles if len(title) >= _SHORTEST_NAME]
+    if titles:
+        shown = "".join(packed(visible_text(page.body)) for page in extraction.pages)
+        if sum(title in shown for title in titles) > _MOST * len(titles):
+            message = f"the rule no longer takes {len(missing)} of {len(known)} known records, which are still on the page"
+            yield Finding(None, "extent", message, "doubt")
+
+
+def _under_other_fields(
+    extraction: Extraction, pairs: Pairs, known: Sequence[Record]
+) -> Iterator[Finding]:
+    """Where no record is recognised, the key itself may have swapped places with another field."""
+    if pairs or not known or not extraction.rows:
+        return
+    fields = [rule.name for rule in extraction.rules.live_fields if not rule.many]
+    was = {name: {record.raw.get(name) for record in known} - {None} for name in fields}
+    for name in fields:
+        now = {row[name] for row in extraction.rows} - {None}
+        for other in fields:
+            if len(now & (was[other] - was[name])) > _MOST * len(now):
+                yield Finding(
+                    name,
+                    "known values",
+                    f"{name}: it now holds the values that {other} had",
+                    "fail",
+                )
+
+
+def _clip(text: str, most: int = 40) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"

@@ -1,0 +1,183 @@
+"""What the markup says about a value: the words around it, and what kind of figure it is."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from islm_watch.mining.annotation import label_before
+from islm_watch.mining.hooks import markup_words
+from islm_watch.page.cells import Cell
+from islm_watch.page.text import visible_text
+from islm_watch.page.tree import Element, tag_of
+from islm_watch.verify.model import Shares
+from islm_watch.verify.shares import normalised
+
+_OUTER_LEVELS = 4
+_FADE = 0.55  # how much less each level further out says about the value
+_MOST_PIECES = 12
+_TAG_WORDS = (
+    dict.fromkeys(("h1", "h2", "h3", "h4", "h5", "h6"), ("<h>", "title"))
+    | dict.fromkeys(("b", "strong"), ("<b>",))
+    | dict.fromkeys(("i", "em"), ("<i>",))
+    | {"time": ("date", "time"), "p": ("<p>",), "small": ("<small>",), "dd": ("<dd>",)}
+    | {"h1": ("<h1>", "<h>", "title"), "dt": ("<dt>",), "th": ("<th>",)}
+)
+# Redesigns swap these words for one another.
+_SYNONYMS = {
+    word: group[0]
+    for group in (
+        ("title", "headline", "heading", "name", "caption"),
+        ("date", "time", "published", "pubdate", "datetime", "timestamp", "posted"),
+        ("summary", "description", "desc", "excerpt", "snippet", "abstract", "intro", "dek"),
+        ("author", "byline", "creator", "contributor", "authors"),
+        ("price", "prices", "pricing", "cost", "amount"),
+        ("category", "categories", "cat"),
+        ("kicker", "overline", "eyebrow", "topline", "supertitle"),
+        ("location", "place", "address", "locality"),
+        ("availability", "stock", "inventory"),
+    )
+    for word in group
+}
+_STRUCK_TAGS = frozenset({"del", "s", "strike"})
+_ROLE_WORDS = {
+    "former price": frozenset(
+        {"old", "was", "strike", "struck", "strikethrough", "through", "crossed", "original"}
+        | {"compare", "before", "previous", "rrp", "msrp", "mrp", "uvp", "former"}
+    ),
+    "instalment": frozenset(
+        {"instalment", "installment", "instalments", "installments", "monthly", "financing", "emi"}
+    ),
+    "saving": frozenset({"save", "saving", "savings"}),
+    "shipping": frozenset({"shipping", "delivery", "postage", "ship"}),
+}
+_ROLE_LABELS = {
+    "former price": re.compile(
+        r"\b(?:was|rrp|msrp|m\.?r\.?p|uvp|statt|avant|antes|(?:list|regular|original|old) price)\b"
+        r"|原价|定価",
+        re.IGNORECASE,
+    ),
+    "saving": re.compile(r"\b(?:save|saving|sparen|économisez|ahorras?)\b", re.IGNORECASE),
+    "shipping": re.compile(r"\b(?:shipping|delivery|postage|versand|livraison)\b", re.IGNORECASE),
+}
+_PER_PERIOD = re.compile(
+    r"(?:/|\b(?:per|a|pro|im|par|al|por) )\s*(?:mo|month|mth|monat|mois|mes|mese|maand|wk|week)\b"
+    r"|\b(?:monthly|mtl|monatlich|instal?lments?)\b|\b\d\d? ?[x×] ?\D{0,4}\d|/月|月々|每月",
+    re.IGNORECASE,
+)
+_AFTER_FIGURE = 16  # characters in which "/month" may follow
+
+
+def markup_of(cells: Sequence[Cell], heads: frozenset[Element]) -> Shares:
+    weights: dict[str, float] = {}
+    for cell in cells:
+        for element, weight in _holders(cell, heads):
+            for word in words_around(element):
+                weights[word] = weights.get(word, 0) + weight
+    return normalised(weights)
+
+
+def words_around(element: Element) -> set[str]:
+    words = (*markup_words(element), *_TAG_WORDS.get(tag_of(element), ()))
+    return {synonym_of(word) for word in words}
+
+
+def synonym_of(word: str) -> str:
+    return _SYNONYMS.get(word, word)
+
+
+def is_hyperlink(cell: Cell) -> bool:
+    """The paper's feature H."""
+    if cell.element is None:
+        return False
+    inner = innermost(cell)
+    return inner.tag == "a" or next(inner.iterancestors("a"), None) is not None
+
+
+def are_nested(one: Cell, other: Cell) -> bool:
+    if one.element is None or other.element is None:
+        return False
+    return (
+        one.element is other.element
+        or one.element in other.element.iterancestors()
+        or other.element in one.element.iterancestors()
+    )
+
+
+def pieces_of(cell: Cell) -> int:
+    if cell.element is None or not len(cell.element) or visible_text(cell.element) != cell.text:
+        return 1
+    return sum(1 for _ in islice((t for t in cell.element.itertext() if t.strip()), _MOST_PIECES))
+
+
+def role_of(cell: Cell, heads: frozenset[Element]) -> str:
+    """A figure that is marked as something other than the current price."""
+    if cell.element is None:
+        return "plain"
+    if _PER_PERIOD.search(cell.text + _text_after(cell)):
+        return "instalment"
+    for element, weight in _holders(cell, heads):
+        if element.tag in _STRUCK_TAGS or _is_struck(element):
+            return "former price"
+        if weight >= _FADE:
+            words = markup_words(element)
+            if role := next((role for role, marks in _ROLE_WORDS.items() if marks & words), None):
+                return role
+    wording = f"{label_before(cell) or ''} {cell.text}"
+    return next((role for role, label in _ROLE_LABELS.items() if label.search(wording)), "plain")
+
+
+def innermost(cell: Cell) -> Element:
+    """The deepest element that holds the whole value."""
+    element = cell.element
+    assert element is not None
+    while len(element) and not (element.text or "").strip():
+        if any((child.tail or "").strip() for child in element):
+            break
+        holding = list(islice((child for child in element if _has_text(child)), 2))
+        if len(holding) != 1:
+            break
+        element = holding[0]
+    return element
+
+
+def _has_text(element: Element) -> bool:
+    return any(text.strip() for text in element.itertext())
+
+
+def _is_struck(element: Element) -> bool:
+    return any(
+        "line-through" in value or name.endswith("strike") for name, value in element.items()
+    )
+
+
+def _text_after(cell: Cell) -> str:
+    assert cell.element is not None
+    inside = visible_text(cell.element).partition(cell.text)[2]
+    following = cell.element.getnext()
+    after = f"{inside} {cell.element.tail or ''}".strip()
+    if not after and following is not None and not len(following):
+        after = (following.text or "").strip()
+    return "" if any(map(str.isdigit, after[:_AFTER_FIGURE])) else f" {after[:_AFTER_FIGURE]}"
+
+
+def _holders(cell: Cell, heads: frozenset[Element]) -> Iterator[tuple[Element, float]]:
+    """From the value outwards; wrappers that hold nothing else count in full."""
+    if cell.element is None:
+        return
+    element, weight = innermost(cell), 1.0
+    while weight > _FADE ** (_OUTER_LEVELS + 1):
+        yield element, weight
+        parent = element.getparent()
+        if parent is None or element in heads or parent.tag == "body":
+            return
+        if _holds_more(parent, element):
+            if parent in heads:
+                return
+            weight *= _FADE
+        element = parent
+
+
+def _holds_more(parent: Element, child: Element) -> bool:
+    if (parent.text or "").strip():
+        return True
+    return any((e.tail or "").strip() or (e is not child and _has_text(e)) for e in parent)

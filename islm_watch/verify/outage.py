@@ -1,0 +1,132 @@
+"""Tell an outage page, and a list that is really empty, from a redesign."""
+
+import re
+from dataclasses import dataclass
+from itertools import islice
+
+from islm_watch.mining.hooks import markup_words
+from islm_watch.page.selectors import select
+from islm_watch.page.text import visible_text
+from islm_watch.page.tree import Element, Page
+from islm_watch.verify.frame import FrameMatch, match_frame, shown_texts
+from islm_watch.verify.model import Frame
+from islm_watch.verify.phrases import NO_ITEMS, OUTAGES
+
+THIN_PAGE = 1200  # characters of content, menus and links aside: a notice, not a page of data
+_LONGEST_NOTICE = 240
+_LONGEST_HEADLINE = 90
+_SHRUNK_PAGE = 0.3  # of its usual text
+_USUAL_FRAME = 0.7  # of the frame's texts
+_EMPTY_NOTE = 300  # characters that a list may say in place of its records
+_CHROME_TAGS = frozenset({"a", "nav", "header", "footer", "aside", "select", "button"})
+_CHROME_WORDS = frozenset({"nav", "menu", "footer", "sidebar", "cookie", "cookies", "modal"})
+_CHALLENGE = re.compile(
+    r"captcha|turnstile|challenge-(?:form|platform|stage|running)", re.IGNORECASE
+)
+_WAITING = frozenset({"spinner", "skeleton", "loading", "loader", "placeholder"})
+
+
+@dataclass(frozen=True)
+class Outage:
+    reason: str
+    is_announced: bool  # the page says so itself, rather than merely being thin
+
+
+def find_outage(page: Page, frame: Frame | None = None) -> Outage | None:
+    """Texts that the usual frame holds too, such as a "Log in" link, are no sign of anything."""
+    if page.kind != "html":
+        return None
+    match = match_frame(frame or Frame(), page)
+    content = [(text, element) for text, element in match.new_texts if not _is_chrome(element)]
+    is_thin = sum(len(text) for text, _ in content) < THIN_PAGE
+    headlines = [] if frame and match.same_title else re.split(r"\s[-–—|·]\s", page.title)
+    headlines += [text for text, element in match.new_texts if _in_headline(element)][:2]
+    if found := _announcement(headlines, _LONGEST_HEADLINE):
+        return Outage(found, is_announced=is_thin or frame is not None)
+    if not is_thin:
+        return None
+    if found := _announcement([text for text, _ in content], _LONGEST_NOTICE) or _barrier(page):
+        return Outage(found, is_announced=False)
+    if (
+        frame
+        and (size := sum(len(t) for t, _ in shown_texts(page.body))) < _SHRUNK_PAGE * frame.size
+    ):
+        said = f" ({content[0][0][:_LONGEST_HEADLINE]!r})" if content else ""
+        return Outage(
+            f"the page has {size:,} characters of text{said}, not the usual {frame.size:,}", False
+        )
+    return None
+
+
+def is_empty_list(page: Page, frame: Frame) -> bool:
+    """The usual frame, with nothing in the list's place but perhaps a note that it is empty."""
+    match = match_frame(frame, page)
+    if page.kind != "html":
+        return sum(len(text) for text, _ in match.new_texts) < _EMPTY_NOTE and _has_container(
+            page, frame
+        )
+    if match.kept < _USUAL_FRAME or not match.same_title:
+        return False
+    notes = [text for text, element in match.new_texts if not _is_chrome(element)]
+    says_so = any(len(note) < _LONGEST_NOTICE and NO_ITEMS.search(note) for note in notes)
+    if _announcement([n for n in notes if not NO_ITEMS.search(n)], _LONGEST_NOTICE):
+        return False
+    if says_so:
+        return sum(len(text) for text, _ in match.new_texts) < THIN_PAGE
+    return _is_vacant(page, frame, match)
+
+
+def says_it_is_empty(page: Page) -> bool:
+    """For a page that was never seen with records."""
+    notes = (text for text, element in shown_texts(page.body) if not _is_chrome(element))
+    return any(len(note) < _LONGEST_HEADLINE and NO_ITEMS.search(note) for note in notes)
+
+
+def _has_container(page: Page, frame: Frame) -> bool:
+    return bool(frame.container and select(frame.container, page.root))
+
+
+def _is_vacant(page: Page, frame: Frame, match: FrameMatch) -> bool:
+    """The list's own element is there, with nothing new in or around it but one short note."""
+    containers = select(frame.container, page.root) if frame.container else []
+    if not containers or any(_WAITING & markup_words(e) for e in islice(containers[0].iter(), 20)):
+        return False
+    return len(match.new_texts) <= 2 and sum(len(text) for text, _ in match.new_texts) < _EMPTY_NOTE
+
+
+def _announcement(texts: list[str], longest: int) -> str | None:
+    for kind, phrases in OUTAGES.items():
+        for text in texts:
+            if len(text) <= longest and phrases.search(text):
+                return f"the site shows {kind}: {text[:_LONGEST_HEADLINE]!r}"
+    return None
+
+
+def _barrier(page: Page) -> str | None:
+    if any(not _is_chrome(box) for box in select("//input[@type='password']", page.root)):
+        return "the site shows a login page"
+    marks = (
+        e.get(name, "")
+        for e in page.body.iter("div", "form", "iframe")
+        for name in ("id", "class", "src")
+    )
+    if any(_CHALLENGE.search(mark) for mark in marks):
+        return "the site shows a bot check"
+    return (
+        None
+        if visible_text(page.body)
+        else "the page shows no text; if scripts fill it, set `render: true`"
+    )
+
+
+def _in_headline(element: Element) -> bool:
+    return element.tag == "h1" or next(element.iterancestors("h1"), None) is not None
+
+
+def _is_chrome(element: Element) -> bool:
+    holders = (element, *islice(element.iterancestors(), 12))
+    return any(
+        holder.tag in _CHROME_TAGS
+        or (holder.tag not in ("body", "html") and _CHROME_WORDS & markup_words(holder))
+        for holder in holders
+    )

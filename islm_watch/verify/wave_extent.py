@@ -1,0 +1,81 @@
+"""Does the wave hold more records than the rule took?"""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from islm_watch.mining.hooks import stable_classes
+from islm_watch.page.cells import read_cells
+from islm_watch.page.tree import Element, Page
+from islm_watch.rules.extract import Extraction
+from islm_watch.verify.markup import words_around
+from islm_watch.verify.model import Shares
+from islm_watch.verify.shares import normalised
+
+_MOST_LOOKED_AT = 60
+_ALWAYS_FILLED = 0.9
+_ALIKE = 0.7  # Dice similarity of two blocks' tag sets
+_TAGS_READ = 60
+_CONTAINER_LEVELS = 3
+
+
+def passed_over(extraction: Extraction) -> list[Element]:
+    """Blocks beside the records, or marked up as they are, that hold a record as well."""
+    if extraction.rules.records is None or not extraction.heads:
+        return []
+    found: list[Element] = []
+    for page in extraction.pages:
+        heads = (
+            [head for head in extraction.heads if head.getroottree().getroot() is page.root]
+            if len(extraction.pages) > 1
+            else extraction.heads
+        )
+        if heads and (others := list(islice(_neighbours(page, heads), _MOST_LOOKED_AT))):
+            model = _tags(heads[len(heads) // 2])
+            found += [o for o in others if _is_record(o, model, extraction, page)]
+    return found
+
+
+def list_markup(heads: list[Element]) -> Shares:
+    """The words that name a record and, ever more faintly, what it stands in."""
+    weights: dict[str, float] = {}
+    for head in heads[:: len(heads) // 3 + 1]:
+        levels = (head, *islice(head.iterancestors(), _CONTAINER_LEVELS))
+        for level, element in enumerate(levels, 1):
+            for word in words_around(element) | ({f"<{head.tag}>"} if level == 1 else set()):
+                weights[word] = weights.get(word, 0) + 1 / level
+    return normalised(weights)
+
+
+def _neighbours(page: Page, heads: list[Element]) -> Iterator[Element]:
+    taken = set(heads)
+    parents = {head.getparent() for head in heads}
+    classes, parent = heads[0].get("class"), heads[0].getparent()
+    parent_classes = () if parent is None else stable_classes(parent)
+    for element in page.root.iter(heads[0].tag):
+        if element in taken:
+            continue
+        above = element.getparent()
+        if (
+            above in parents
+            or (classes and element.get("class") == classes)
+            or (parent_classes and above is not None and stable_classes(above) == parent_classes)
+        ):
+            yield element
+
+
+def _is_record(block: Element, model: set[object], extraction: Extraction, page: Page) -> bool:
+    tags = _tags(block)
+    if 2 * len(tags & model) < _ALIKE * (len(tags) + len(model)):
+        return False
+    count = len(extraction.rows)
+    usual = [
+        f
+        for f in extraction.rules.live_fields
+        if len(extraction.cells(f.name)) >= _ALWAYS_FILLED * count
+    ]
+    filled = sum(bool(read_cells(block, f.path, f.type, f.regex, page.base_url)) for f in usual)
+    return 2 * filled > len(usual)
+
+
+def _tags(block: Element) -> set[object]:
+    return {element.tag for element in islice(block.iter(), _TAGS_READ)}
