@@ -8,9 +8,11 @@ from typing import NamedTuple
 
 import httpx
 
+from islm_watch.config.request import Request
 from islm_watch.fetch.limits import MAX_RETRY_AFTER_SECONDS
 from islm_watch.fetch.model import FetchError, NotFound, Validators
 from islm_watch.fetch.politeness import in_words
+from islm_watch.page.document import Document
 
 REDIRECTS = frozenset({301, 302, 303, 307, 308})
 WHOLE_PAGE = frozenset({200, 201, 203})
@@ -62,6 +64,12 @@ class Answer(NamedTuple):
         if "link" not in self.headers:
             return None
         return httpx.Response(200, headers=self.headers).links.get("next", {}).get("url")
+
+    def document(self, request: Request) -> Document:
+        url = self.url
+        address = f"file://{url.raw_path.decode()}" if url.scheme == "file" else str(url)
+        encoding = None if request.render else request.encoding  # the browser has decoded it
+        return Document(address, self.body, self.headers.get("content-type"), encoding)
 
     def validators(self, scope: str) -> Validators | None:
         etag, modified = self.headers.get("etag"), self.headers.get("last-modified")

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
+from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
 import httpx
@@ -23,12 +24,13 @@ from islm_watch.fetch.model import (
     OriginState,
     Validators,
 )
-from islm_watch.fetch.paging import document_of, numbered, with_later_pages
+from islm_watch.fetch.paging import Paging, numbered
 from islm_watch.fetch.politeness import Politeness
 from islm_watch.fetch.visit import Network, Visit
 
 if TYPE_CHECKING:
     from islm_watch.fetch.browser import Browser
+    from islm_watch.fetch.link_search import LinkSearch
 
 
 class Fetcher:
@@ -117,7 +119,7 @@ class Fetcher:
             if answer.status == NOT_MODIFIED:
                 return NotModified()
             validators = answer.validators(visit.scope_of(answer.url))
-            return Fetched([document_of(answer, request)], validators)
+            return Fetched([answer.document(request)], validators)
 
         async def load(url: httpx.URL, asked: Request | None, has_turn: bool = False) -> Answer:
             if request.render:
@@ -126,8 +128,9 @@ class Fetcher:
             answer = await visit.page(url, asked, has_turn=has_turn)
             return await self._shared_browser().render(answer, visit) if request.render else answer
 
-        answers = await with_later_pages(await load(visit.url, first, admitted), request, load)
-        return Fetched([document_of(answer, request) for answer in answers])
+        paging = Paging(request, load, self._link_search)
+        answers = await paging.from_first(await load(visit.url, first, admitted))
+        return Fetched([answer.document(request) for answer in answers])
 
     async def _fetch_local(self, request: Request) -> Fetched:
         await self._network.slots.room()
@@ -135,7 +138,13 @@ class Fetcher:
         if request.render:
             visit = Visit(self._network, request, answers[0].url, CookieJar())
             answers = [await self._shared_browser().render(answer, visit) for answer in answers]
-        return Fetched([document_of(answer, request) for answer in answers])
+        return Fetched([answer.document(request) for answer in answers])
+
+    @cached_property
+    def _link_search(self) -> "LinkSearch":
+        from islm_watch.fetch.link_search import LinkSearch  # most watches need no parser here
+
+        return LinkSearch()
 
     def _shared_browser(self) -> "Browser":
         if self._browser is None:

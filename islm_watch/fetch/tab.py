@@ -12,7 +12,7 @@ from urllib.parse import urldefrag
 import httpx
 from playwright.async_api import Browser, BrowserContext, Error, Page, ProxySettings, Request, Route
 
-from islm_watch.fetch.address import followed, origin_of, web_address
+from islm_watch.fetch.address import followed, is_on_local_network, origin_of, web_address
 from islm_watch.fetch.answer import Answer
 from islm_watch.fetch.body import TOO_LARGE
 from islm_watch.fetch.limits import MAX_BODY_BYTES
@@ -73,6 +73,10 @@ class Tab:
             accept_downloads=False,
         )
         context.set_default_timeout(0)
+        # Chromium takes a page that we hand it for a public one, which may not ask a local host.
+        if not proxy and await is_on_local_network(url):
+            with suppress(Error):  # older versions have no such permission, and need none
+                await context.grant_permissions(["local-network-access"], origin=origin_of(url))
         await context.route("**/*", self._route)
         return context
 
@@ -126,7 +130,7 @@ class Tab:
         return size
 
     def _address_of(self, page: Page) -> httpx.URL:
-        if urldefrag(page.url).url == urldefrag(str(self._answer.url)).url:
+        if httpx.URL(urldefrag(page.url).url) == self._answer.url.copy_with(fragment=None):
             return self._answer.url
         return followed(page.url, self._answer.url, "a script")
 
@@ -192,6 +196,7 @@ async def _fulfil(route: Route, answer: Answer, encoding: str | None = None) -> 
         headers["set-cookie"] = "\n".join(cookies)
     if encoding:
         headers["content-type"] = f"text/html; charset={encoding}"
+    headers.setdefault("content-type", "text/html")
     # Playwright would otherwise let any other origin's frame read the answer.
     headers.setdefault("access-control-allow-origin", origin_of(answer.url))
     await route.fulfill(status=answer.status, headers=headers, body=answer.body)

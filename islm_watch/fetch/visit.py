@@ -9,7 +9,7 @@ import httpx
 
 from islm_watch.config.request import Request
 from islm_watch.fetch import robots
-from islm_watch.fetch.address import Origin, followed, origin_of
+from islm_watch.fetch.address import Origin, followed, origin_of, without_login
 from islm_watch.fetch.answer import NOT_MODIFIED, REDIRECTS, WHOLE_PAGE, Answer
 from islm_watch.fetch.connections import Connections, Route
 from islm_watch.fetch.credentials import CookieJar, Credentials
@@ -38,7 +38,7 @@ class Visit:
     def __init__(self, network: Network, request: Request, url: httpx.URL, jar: CookieJar) -> None:
         """`request` has its secrets filled in, and `url` is that of its first page."""
         self.request = request
-        self.url = url.copy_with(userinfo=b"") if url.userinfo else url
+        self.url = without_login(url)
         self.credentials = Credentials(request, url, jar)
         self.seconds_left = request.timeout  # for the page in hand
         self._network = network

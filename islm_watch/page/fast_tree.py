@@ -7,7 +7,7 @@ from islm_watch.page.decode import to_utf8
 from islm_watch.page.document import Document
 from islm_watch.page.formats import format_of
 from islm_watch.page.html_tree import hide_titles
-from islm_watch.page.limits import check_tag_count
+from islm_watch.page.limits import check_size
 from islm_watch.page.links import base_url_of
 from islm_watch.page.tree import Element, Page
 
@@ -16,20 +16,20 @@ def parse_fast(document: Document) -> Page | None:
     """None where only `parse` can read the document, or say what is wrong with it."""
     try:
         markup = to_utf8(document)
-        check_tag_count(markup)
+        check_size(markup)
     except PageError:
         return None
     if b"\0" in markup or format_of(markup, document.content_type) != "html":
         return None
-    root = lenient_tree(markup)
+    root = _lxml_tree(markup)
     if root is None or root.getnext() is not None:  # a second root: content after </html>
         return None
     _empty_the_unshown(root)
     return Page(root, document.url, base_url_of(root, document.url))
 
 
-def lenient_tree(markup: bytes) -> Element | None:
-    """Takes linear time on any markup. None if the parser gave up before the end."""
+def _lxml_tree(markup: bytes) -> Element | None:
+    """None if the parser gave up before the end."""
     parser = etree.HTMLParser(
         encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True, collect_ids=False
     )

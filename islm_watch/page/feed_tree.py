@@ -7,7 +7,7 @@ from lxml import etree
 
 from islm_watch.errors import PageError
 from islm_watch.page.html_tree import build_html_tree
-from islm_watch.page.limits import MAX_DATA_DEPTH, check_tag_count, too_deep
+from islm_watch.page.limits import MAX_DATA_DEPTH, check_size, too_deep
 from islm_watch.page.links import absolute
 from islm_watch.page.text import visible_text
 from islm_watch.page.tree import Element, tag_of
@@ -22,7 +22,7 @@ _MARKUP = re.compile(r"<[a-zA-Z/]|&#?\w+;")
 
 
 def build_feed_tree(markup: bytes) -> Element:
-    check_tag_count(markup)
+    check_size(markup)
     root = etree.HTMLParser().makeelement("xml")
     source = _parsed(safe_text(markup.decode()))
     root.tag = _name_of(source)

@@ -1,18 +1,17 @@
 """Build a browser's tree with lexbor, and copy it into lxml for XPath."""
 
 from lxml import etree
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborNode
 
-from islm_watch.errors import PageError
 from islm_watch.page.limits import (
     MAX_ATTRIBUTES,
     MAX_DEPTH,
     MAX_ELEMENTS,
-    check_tag_count,
     too_deep,
+    too_many_attributes,
     too_many_elements,
 )
-from islm_watch.page.nesting import check_nesting
+from islm_watch.page.nesting import lexbor_tree
 from islm_watch.page.tree import Element
 from islm_watch.page.xml_safe import safe_name, safe_text
 
@@ -22,7 +21,7 @@ _SHADOW_ROOT = "shadow-root"  # stands for a template that a browser shows in pl
 
 def build_html_tree(markup: bytes, *, keep_unshown: bool = False) -> Element:
     """`markup` is UTF-8."""
-    source = _browser_tree(markup)
+    source = lexbor_tree(markup)
     root = etree.HTMLParser().makeelement("html")
     _set_attributes(root, source.attributes)
     pending, elements = [(source, root, 1)], 0
@@ -53,14 +52,6 @@ def hide_titles(root: Element) -> None:
             if head is not None and head.find("title") is None:
                 etree.SubElement(head, "title").text = element.text
             element.text = None
-
-
-def _browser_tree(markup: bytes) -> LexborNode:
-    check_tag_count(markup)
-    check_nesting(markup)
-    root = LexborHTMLParser(markup).root
-    assert root is not None  # HTML5 parsing always makes <html>
-    return root
 
 
 def _copy_children(node: LexborNode, parent: Element) -> list[tuple[LexborNode, Element, str]]:
@@ -95,7 +86,7 @@ def _unshown_content(node: LexborNode, copy: Element, keep: bool) -> LexborNode 
     content = (node.html or "").partition(">")[2].removesuffix("</template>").lstrip()
     holder = "tbody" if content.startswith("<tr") else "body"
     opening = "<table><tbody>" if holder == "tbody" else "<body>"
-    return _browser_tree((opening + content).encode()).css_first(holder)
+    return lexbor_tree((opening + content).encode()).css_first(holder)
 
 
 def _new_child(parent: Element, tag: str, attributes: dict[str, str | None]) -> Element:
@@ -110,7 +101,7 @@ def _new_child(parent: Element, tag: str, attributes: dict[str, str | None]) -> 
 
 def _set_attributes(element: Element, attributes: dict[str, str | None]) -> None:
     if len(attributes) > MAX_ATTRIBUTES:
-        raise PageError(f"an element has more than {MAX_ATTRIBUTES:,} attributes")
+        raise too_many_attributes()
     for name, value in attributes.items():
         try:
             element.set(name, value or "")

@@ -2,15 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from urllib.parse import urldefrag, urlsplit
+from urllib.parse import urldefrag
 
-from islm_watch.page.decode import to_utf8
 from islm_watch.page.document import Document
-from islm_watch.page.fast_tree import lenient_tree
-from islm_watch.page.formats import format_of
-from islm_watch.page.limits import check_tag_count, too_deep
-from islm_watch.page.links import absolute, base_url_of, link_of
-from islm_watch.page.pager import best_next_link
+from islm_watch.page.fast_tree import parse_fast
+from islm_watch.page.links import absolute, link_of
+from islm_watch.page.pager import best_next_link, host_of
 from islm_watch.page.parse import parse
 from islm_watch.page.selectors import evaluate
 from islm_watch.page.text import visible_text
@@ -22,28 +19,13 @@ _RECORD_TAGS = ("item", "entry")
 
 def next_link(document: Document, selector: str | None = None) -> str | None:
     """The absolute address, or None on the last page. Only a selector may leave the host."""
-    page = _page_of(document, exact=selector is not None)
     if selector is not None:
-        return _selected(page, selector)
+        return _selected(parse(document), selector)
+    page = parse_fast(document) or parse(document)
     if page.kind == "html":
         return best_next_link(page)
     links = (absolute(link, page.base_url) for link in _named_next(page.root))
-    host = urlsplit(page.url).hostname
-    return next((link for link in links if urlsplit(link).hostname == host), None)
-
-
-def _page_of(document: Document, *, exact: bool) -> Page:
-    """The lenient parser goes first: nothing stalls it, and it stops at what would stall lexbor."""
-    markup = to_utf8(document)
-    if format_of(markup, document.content_type) != "html":
-        return parse(document)
-    check_tag_count(markup)
-    root = lenient_tree(markup)
-    if root is None and b"<" in markup:
-        raise too_deep()
-    if exact or root is None or root.getnext() is not None:
-        return parse(document)
-    return Page(root, document.url, base_url_of(root, document.url))
+    return next((link for link in links if host_of(link) == host_of(page.url)), None)
 
 
 def _selected(page: Page, selector: str) -> str | None:

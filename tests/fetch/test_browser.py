@@ -1,0 +1,118 @@
+import os
+import signal
+import sys
+from importlib.util import find_spec
+
+import pytest
+import pytest_asyncio
+
+from islm_watch.config.request import Request
+from islm_watch.fetch.fetcher import Fetcher
+from islm_watch.page.parse import parse
+
+pytestmark = pytest.mark.asyncio(loop_scope="module")
+
+SHOW = """<meta charset="utf-8"><ul></ul><script>
+const show = (...names) => names.forEach(name => document.querySelector("ul")
+    .insertAdjacentHTML("beforeend", `<li style="height: 900px">${name}</li>`));
+const load = url => fetch(url).then(answer => answer.json()).then(names => show(...names));
+"""
+
+
+@pytest_asyncio.fixture(scope="module", loop_scope="module")
+async def shared():
+    if find_spec("playwright") is None:
+        pytest.skip("Playwright is not installed")
+    from islm_watch.fetch.browser import find_browser
+
+    if find_browser() is None:
+        pytest.skip("no Chromium on PATH")
+    async with Fetcher() as fetcher:
+        yield fetcher
+
+
+@pytest.fixture
+def render(shared, site):
+    async def render(script, **settings):
+        url = site.serve("/", f"{SHOW}{script}</script>")
+        settings = {"render": True, "delay": 0, "timeout": 90, **settings}
+        return await shared.fetch("watch", Request(url, **settings))
+
+    return render
+
+
+def shown(result):
+    return [item.text for page in result.documents for item in parse(page).root.iter("li")]
+
+
+async def test_scripts_run_and_secrets_stay_with_the_own_origin(site, make_site, render):
+    other = make_site()
+    site.serve("/data", '["thé"]', headers={"Set-Cookie": "seen=1"})
+    away = other.serve("/data", '["milk"]', headers={"Access-Control-Allow-Origin": "*"})
+    site.serve("/moved", status=302, headers={"Location": away})
+    script = f'load("/data").then(() => load("/moved")).then(() => load("{away}"))'
+    result = await render(script, headers={"X-Key": "k"}, cookies={"sid": "s"}, wait_for="//li[3]")
+    assert shown(result) == ["thé", "milk", "milk"]
+    own = site.requests_to("/moved")[0].headers
+    assert (own["x-key"], own["cookie"]) == ("k", "sid=s; seen=1")
+    assert not any(
+        "x-key" in r.headers or "sid" in r.headers.get("cookie", "") for r in other.requests
+    )
+    assert len(site.requests_to("/")) == 1
+
+
+async def test_wait_for_outlasts_a_quiet_spell(render):
+    assert shown(await render('setTimeout(() => show("late"), 1200)', wait_for="//li")) == ["late"]
+
+
+async def test_scrolling_stops_when_nothing_more_comes(render):
+    script = "let n = 1; show(n); onscroll = () => n < 3 && show(++n)"
+    assert shown(await render(script, scroll=50)) == ["1", "2", "3"]
+
+
+async def test_a_failed_data_request_is_not_passed_off_as_a_short_list(site, render):
+    site.serve("/data", status=503)
+    result = await render('show("cached"); load("/data")')
+    assert "/data" in result.reason and "HTTP 503" in result.reason
+
+
+async def test_a_script_leads_to_another_page_but_not_to_a_file(site, render, tmp_path):
+    (file := tmp_path / "private.html").write_text("<li>private")
+    assert shown(await render(f'show("home"); location = "{file.as_uri()}"')) == ["home"]
+    target = site.serve("/list", "<li>moved")
+    result = await render('location = "/list"')
+    assert (result.documents[0].url, shown(result)) == (target, ["moved"])
+
+
+async def test_a_file_is_rendered(shared, tmp_path):
+    (file := tmp_path / "page.html").write_text(f'{SHOW}show("saved")</script>')
+    result = await shared.fetch("watch", Request(file.as_uri(), render=True, timeout=90))
+    assert (result.documents[0].url, shown(result)) == (file.as_uri(), ["saved"])
+
+
+async def test_a_page_that_never_gets_there_meets_the_deadline(render):
+    assert (await render("", wait_for="//table", timeout=1)).reason.startswith("timed out")
+    assert (await render("while (true);", timeout=2)).reason.startswith("timed out")
+    assert shown(await render('show("next")')) == ["next"]
+
+
+async def test_a_browser_that_dies_is_started_again(shared, render):
+    chromium = await shared._shared_browser().start()
+    session = await chromium.new_browser_cdp_session()
+    processes = (await session.send("SystemInfo.getProcessInfo"))["processInfo"]
+    os.kill(next(p["id"] for p in processes if p["type"] == "browser"), signal.SIGKILL)
+    assert shown(await render('show("again")')) == ["again"]
+
+
+async def test_a_browser_that_is_not_there_is_named(shared, site):
+    async with Fetcher(browser="/no/such/browser") as fetcher:
+        result = await fetcher.fetch("watch", Request(site.origin, render=True))
+    assert "/no/such/browser" in result.reason
+
+
+async def test_without_the_extra_the_reason_says_what_to_install(site, monkeypatch):
+    monkeypatch.setitem(sys.modules, "playwright.async_api", None)
+    monkeypatch.delitem(sys.modules, "islm_watch.fetch.browser", raising=False)
+    async with Fetcher() as fetcher:
+        result = await fetcher.fetch("watch", Request(site.origin, render=True))
+    assert "pip install 'islm-watch[browser]'" in result.reason
