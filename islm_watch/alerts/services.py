@@ -14,7 +14,7 @@ from islm_watch.alerts.model import Alert, DeliveryError, Message, RefusedError
 from islm_watch.config.model import Destination
 from islm_watch.config.secrets import resolve
 
-ESCAPING_ROOM = 0.8  # of a limit, where Apprise will add HTML or Markdown escapes to the text
+SHRINK = 0.9  # of a message, at each try to fit it once it is escaped as HTML or Markdown
 _KINDS = {"broken": "failure", "unavailable": "failure", "degraded": "warning"}
 # What a chat service would turn into a ping. A mail address or a link's /@name is none.
 _MENTION = re.compile(r"(?<![\w/])@(?=[\w&])|<(?=[!@#])")
@@ -63,9 +63,9 @@ def _notify(url: str, alert: Alert) -> None:
 
 def fitted(message: Message, service: Any) -> tuple[str, str]:
     """The title and the body, within the service's limits."""
-    room = service.body_maxlen
-    if service.notify_format != "text":
-        room = int(room * ESCAPING_ROOM)
+    from apprise.conversion import convert_between
+
+    room, format = service.body_maxlen, service.resolve_format("text")
     if service.title_maxlen > 0:
         title = shorten(_without_pings(message.title), service.title_maxlen)
         room -= len(title) + len("\r\n") if service.overflow_amalgamate_title else 0
@@ -75,7 +75,10 @@ def fitted(message: Message, service: Any) -> tuple[str, str]:
     items = [_without_pings(item) for item in message.items]
     opening = _without_pings(message.opening)
     calm = Message(title, opening, items, message.omitted, message.closing)
-    return title, body_text(calm, max(room, 1))
+    body = body_text(calm, max(room, 1))
+    while len(body) > 1 and len(convert_between("text", format, body)) > room:
+        body = body_text(calm, int(len(body) * SHRINK))
+    return title, body
 
 
 def _without_pings(text: str) -> str:

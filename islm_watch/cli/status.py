@@ -100,7 +100,7 @@ def _notes(found: Overview) -> Iterator[str]:
     if pending := [watch["pending_repair"] for watch in found.watches if watch["pending_repair"]]:
         yield f"To review a repair: islm-watch repairs show {pending[0]}"
     if gone := [watch["watch"] for watch in found.watches if watch["state"] == "unconfigured"]:
-        yield f"To delete the data of a watch that is not in the config: islm-watch forget {gone[0]}"
+        yield f"To delete what a watch has left behind: islm-watch forget {gone[0]}"
     yield _daemon_line(found)
 
 

@@ -96,6 +96,8 @@ def bind_fields(tokens: list[Token], resolve: Resolver) -> Iterator[Token]:
         if old and position + 2 < len(tokens):
             position += 2
             token = Token("field", resolve(tokens[position].content, True, True) or "")
+        elif token.kind == "word" and syntax[position + 1] == ".":
+            raise ConditionError(f"only `old.` may stand before a field, not `{token.text}.`")
         elif token.kind == "quoted":
             sql = resolve(token.content, False, not (compared and token.text[0] == '"'))
             token = Token("field", sql) if sql else _string(token.content)

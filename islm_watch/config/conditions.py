@@ -103,8 +103,6 @@ class Condition:
         return column if column in self._fields else column.removesuffix("_currency")
 
     def _adopt(self, name: str) -> str:
-        if "." in name:
-            raise ConditionError(f"{name} is no field; only `old.` may stand before a field")
         if self._open:
             self._fields[name] = None
             return name

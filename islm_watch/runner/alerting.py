@@ -1,7 +1,6 @@
 """Put the alerts that a check sets off into the outbox, inside the check's transaction."""
 
 import os
-from collections.abc import Sequence
 from datetime import datetime
 from functools import cache
 
@@ -24,11 +23,11 @@ from islm_watch.check.model import Outcome
 from islm_watch.config.conditions import ConditionError, condition, fields_of
 from islm_watch.config.model import Watch
 from islm_watch.config.secrets import redact
-from islm_watch.identity.record import Record
 from islm_watch.rules.tree import RuleTree
 from islm_watch.serial import from_json, to_json
 from islm_watch.store import outbox
 from islm_watch.store.database import Database
+from islm_watch.store.records import current_records
 from islm_watch.store.times import stamp
 
 
@@ -70,7 +69,7 @@ def queue_alerts(
     spell, health = assess(before.spell, outcome, now, watch.health)
     selection = Selection(before.matches, before.fault)
     if rules and outcome.trusted and (changes or _must_look_at_records(watch, outcome, before)):
-        records = cache(lambda: outcome.records or _current_records(db, watch_id))
+        records = cache(lambda: outcome.records or current_records(db, watch_id))
         found = Found(changes, records, fields_of(rules), outcome.lost_fields)
         selection = select(watch.alerts, found, before.matches)
     if (state := _State(spell, selection.matches, selection.fault)) != before:
@@ -121,10 +120,3 @@ def _must_look_at_records(watch: Watch, outcome: Outcome, before: _State) -> boo
     if set(standing) != before.matches.keys():
         return True
     return any(outcome.records or "now" in w.lower() or "current_" in w.lower() for w in standing)
-
-
-def _current_records(db: Database, watch_id: int) -> Sequence[Record]:
-    query = """SELECT key, raw, data FROM records
-        WHERE watch_id = ? AND position IS NOT NULL ORDER BY position"""
-    rows = db.rows(query, [watch_id])
-    return [Record(key, from_json(raw, dict), from_json(data, dict)) for key, raw, data in rows]
