@@ -29,6 +29,7 @@ class Adoption(NamedTuple):
     page: StoredPage  # on which the user judged them
     reason: str
     repair: Repair | None = None
+    may_be_empty: bool = False
     corrected: str | None = None  # a field whose stored values were wrong, so that none "changes"
 
 
@@ -71,6 +72,12 @@ def _read(job: Job, adoption: Adoption) -> Outcome:
     outcome = run_check(job)
     if not outcome.trusted:
         raise ReviewError(f"these rules cannot read the stored page: {outcome.reason}")
+    if not outcome.records and not adoption.may_be_empty:
+        raise ReviewError(
+            "these rules find no records on the stored page; `islm-watch repairs` lists proposals"
+        )
+    if outcome.new_version and adoption.repair and adoption.repair.source == "user":
+        outcome = replace(outcome, new_version=replace(outcome.new_version, origin="correction"))
     status = "repaired" if adoption.repair else "ok"
     if outcome.lost_fields:
         status = "degraded"

@@ -58,9 +58,8 @@ def correct(
         in_effect = _is_in_effect(stored, row)
         page = _page_of(db, stored) if stored.state == "pending" else newest_answer(db, row.id)
         repair = corrected(stored.repair, page.documents, field, example, choice, row.rule_version)
-        return Adoption(
-            repair.new_rules, page, repair.summary, repair, field if in_effect else None
-        )
+        wrong = field if in_effect else None
+        return Adoption(repair.new_rules, page, repair.summary, repair, corrected=wrong)
 
     return _decide(db, config, get_repair(db, repair_id).watch, adoption)
 
@@ -72,7 +71,9 @@ def accept(db: Database, config: Config, name: str) -> Report:
         row = get_watch(db, name)
         if row.status not in ("broken", "degraded"):
             raise ReviewError(f"{row.name} is {row.status}, so it has no flagged data to accept")
-        return Adoption(_flagged_rules(db, row), newest_answer(db, row.id), "accepted as right")
+        rules, page = _flagged_rules(db, row), newest_answer(db, row.id)
+        # Where a repair has found the records elsewhere, the list has moved and is not empty.
+        return Adoption(rules, page, "accepted as right", may_be_empty=not row.pending_repair)
 
     return _decide(db, config, name, adoption)
 

@@ -135,6 +135,6 @@ async def test_accepted_data_is_stored_and_passes_from_then_on(check, db, shop):
 
 
 async def test_rules_that_read_nothing_cannot_be_accepted(pending, db, shop):
-    with pytest.raises(IslmWatchError, match="cannot read the stored page"):
+    with pytest.raises(IslmWatchError, match="find no records"):
         review.accept(db, shop.config, "lamps")
     assert len(current_records(db, 1)) == 6
