@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from islm_watch.mining.annotation import header_of
 from islm_watch.mining.block import Block
@@ -21,34 +21,41 @@ from islm_watch.mining.field_cells import (
 )
 from islm_watch.mining.field_grain import find_wholes, without_fragments, without_sums
 from islm_watch.mining.field_noise import is_noise
+from islm_watch.mining.field_prose import running_text
 from islm_watch.mining.field_roles import Roles, later_repeats
 from islm_watch.page.cells import Cell
+from islm_watch.values.kind import text_kind
 
 _KNOWN = 0.6  # of a column's values, and it is another path to what better columns hold
 _SAME = 0.95  # of two columns' values, before those in different places count as one
+_MIXTURE = 0.07  # of its cells may slip into another role before a column is a mixture
+_STRAY = 0.3  # of its cells, and a doubtful column is ruled out
 _SHORT = 20  # characters of a number, price or date
 _FILE = re.compile(r"\.(?:pdf|docx?|xlsx?|csv|zip|gz|mp[34]|ics)(?:$|[?#])", re.IGNORECASE)
 _DIGIT = re.compile(r"\d")
+_HOUR = re.compile(r"[T ](?!00:00)\d\d:\d\d")
 _LETTER = re.compile(r"[^\W\d_]")
 
 
 def choose_columns(columns: list[Column], blocks: Sequence[Block]) -> list[Column]:
     """Those worth showing, in the order given."""
     roles = Roles(blocks)
-    useful = [column for column in columns if not is_noise(column)]
-    mixtures = set(filter(roles.is_mixture, useful))
-    repeats = later_repeats([column for column in useful if column not in mixtures])
+    slips = {column: roles.slips(column) for column in columns if not is_noise(column)}
+    steady = [column for column, slip in slips.items() if slip <= _MIXTURE]
+    no_fields = later_repeats(steady) | running_text(blocks)
+    unseen = [c for c in slips if roles.is_unseen(c) and not _is_stated_for_machines(c)]
     by_source = defaultdict(list)
-    for column in useful:
-        is_repeat = mostly(cell.element in repeats for cell in sample(column))
-        if not is_repeat and (not roles.is_unseen(column) or _is_stated_for_machines(column)):
+    for column in slips:
+        if column not in unseen and share(c.element in no_fields for c in sample(column)) < _STRAY:
             by_source[column.source].append(column)
-    texts = _choose_texts(by_source["element"] + by_source["text node"], mixtures)
+    texts = by_source["element"] + by_source["text node"]
+    wholes = find_wholes([column for column in texts if slips[column] <= _MIXTURE])
+    texts = without_sums(_distinct(without_fragments(texts, wholes), slips), wholes, unseen)
     chosen = {
         *texts,
-        *_choose_links(_distinct(by_source["link"], mixtures), texts),
-        *sorted(by_source["image"], key=lambda c: (-variety(c), c in mixtures, c.cost))[:1],
-        *_choose_attributes([c for c in by_source["attribute"] if c not in mixtures], texts),
+        *_choose_links(_distinct(by_source["link"], slips), texts),
+        *sorted(by_source["image"], key=lambda column: _demerit(column, slips[column]))[:1],
+        *_choose_attributes([c for c in by_source["attribute"] if slips[c] <= _MIXTURE], texts),
     }
     return [column for column in columns if column in chosen]
 
@@ -57,36 +64,32 @@ def _is_stated_for_machines(column: Column) -> bool:
     return element_of(column.filled[0]).get("itemprop") is not None
 
 
-def _choose_texts(columns: list[Column], mixtures: set[Column]) -> list[Column]:
-    wholes = find_wholes([column for column in columns if column not in mixtures])
-    return without_sums(_distinct(without_fragments(columns, wholes), mixtures), wholes)
-
-
-def _distinct(columns: Iterable[Column], mixtures: set[Column]) -> list[Column]:
+def _distinct(columns: Iterable[Column], slips: Mapping[Column, float]) -> list[Column]:
     """Best first, each column that offers what no better one does."""
     chosen: list[Column] = []
     offered: dict[tuple[int, str], list[Column]] = defaultdict(list)
-    for column in sorted(columns, key=lambda column: (column in mixtures, _demerit(column))):
+    for column in sorted(columns, key=lambda column: _demerit(column, slips[column])):
         values = [(row, cell.text) for row, cell in enumerate(column.cells) if cell]
         equal = Counter(other for value in values for other in offered[value])
         rivals = {other for other, count in equal.items() if _is_read_twice(column, other, count)}
         known = sum(not rivals.isdisjoint(offered[value]) for value in values)
         # A mixture is kept only for what nothing else reads.
-        if known < (1 - _KNOWN if column in mixtures else _KNOWN) * len(values):
+        if known < (_STRAY if slips[column] > _MIXTURE else _KNOWN) * len(values):
             chosen.append(column)
             for value in values:
                 offered[value].append(column)
     return chosen
 
 
-def _demerit(column: Column) -> tuple[float, float, bool, float]:
+def _demerit(column: Column, slips: float = 0.0) -> tuple[float, ...]:
     """Full and uniform columns first; of equals, the one with the least beside its value."""
     if column.is_address:
-        return -variety(column), -len(column.filled), False, column.cost
+        return slips > _MIXTURE, -variety(column), -fill(column), slips, column.cost
     numeric = share(len(cell.text) <= _SHORT and _DIGIT.search(cell.text) for cell in column.filled)
     uniform = numeric**0.5 if numeric > 0.5 and element_of(column.filled[0]).tag != "td" else 1
     is_text_node = column.source == "text node"
-    return -len(column.filled) * uniform, mean_length(column), is_text_node, column.cost
+    merit = fill(column) * uniform * (1 - slips)
+    return slips > _MIXTURE, -merit, mean_length(column), is_text_node, column.cost
 
 
 def _is_read_twice(one: Column, other: Column, equal: int) -> bool:
@@ -99,7 +102,7 @@ def _is_read_twice(one: Column, other: Column, equal: int) -> bool:
     )
     if here is there or here in there.iterancestors() or there in here.iterancestors():
         return True
-    if equal < _SAME * len(one.filled):
+    if equal < (NEARLY_ALL if variety(one) > 0.5 else _SAME) * len(one.filled):
         return False
     return not (one.annotation and other.annotation) or one.annotation == other.annotation
 
@@ -110,12 +113,20 @@ def _choose_attributes(attributes: list[Column], texts: list[Column]) -> list[Co
     for column in sorted(attributes, key=lambda c: (c.attribute != "datetime", _demerit(c))):
         others = [*texts, *kept]
         is_new = not mostly(_is_said(row, c, others, kept) for row, c in sampled_rows(column))
-        is_exact_time = column.attribute == "datetime" and all(
-            column.texts != c.texts for c in others
-        )
-        if fill(column) > 0.5 and (is_new or is_exact_time):
+        is_time = column.attribute == "datetime"
+        if fill(column) > 0.5 and (_is_more_exact(column, others) if is_time else is_new):
             kept.append(column)
     return kept
+
+
+def _is_more_exact(times: Column, others: list[Column]) -> bool:
+    """Unless the text beside a `datetime` is a full date, and the attribute has no hour to add."""
+    row, cell = sampled_rows(times)[0]
+    shown = [other.text for column in others if (other := column.cells[row])]
+    if cell.text in shown:
+        return False
+    has_hours = any(_HOUR.search(cell.text) for cell in sample(times))
+    return has_hours or not any(cell.text[:4] in t and text_kind(t) == "date" for t in shown)
 
 
 def _is_said(row: int, cell: Cell, columns: list[Column], attributes: list[Column]) -> bool:
@@ -132,11 +143,7 @@ def _is_said(row: int, cell: Cell, columns: list[Column], attributes: list[Colum
 
 def _choose_links(links: list[Column], texts: list[Column]) -> list[Column]:
     """A record's own link, and those on its words or to its files; not "share" or "vote"."""
-    words = [
-        c
-        for c in texts
-        if mostly(len(_LETTER.findall(x.text)) > 1 for x in sample(c)) or variety(c) >= _SAME
-    ]
+    words = [c for c in texts if mostly(len(_LETTER.findall(x.text)) > 1 for x in sample(c))]
     kept = [
         link
         for link in links
@@ -145,4 +152,10 @@ def _choose_links(links: list[Column], texts: list[Column]) -> list[Column]:
         or (fill(link) > 0.5 and any(is_written_on(text, link) for text in words))
     ]
     own = [link for link in links if variety(link) >= NEARLY_ALL]
-    return kept if own and own[0] in kept else kept + own[:1]
+    kept = kept if any(link in own for link in kept) else kept + own[:1]
+    return [link for link in kept if not any(_is_spot_in(link, other) for other in kept)]
+
+
+def _is_spot_in(link: Column, other: Column) -> bool:
+    """Whether one link only adds a fragment, such as `#comments`, to the other."""
+    return mostly(cell.text.startswith(f"{other.texts[row]}#") for row, cell in sampled_rows(link))

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 
 from islm_watch.mining.annotation import header_of
 from islm_watch.mining.column_model import Column
@@ -26,6 +27,7 @@ from islm_watch.page.tree import Element
 _EMPHASIS = frozenset({"b", "i", "u", "em", "strong", "mark", "code", "font", "sup", "sub", "wbr"})
 _PROSE = _EMPHASIS | {"span", "br", "p", "ul", "ol", "pre", "blockquote"}
 _NOT_A_WORD = re.compile(r"[\W_]+")
+_PHRASE = 100  # characters; a longer text is prose
 _LEFT_OVER = 0.3  # of a text may be missing from its pieces, and it is still only their sum
 
 
@@ -35,27 +37,40 @@ def find_wholes(columns: list[Column]) -> set[Column]:
 
 
 def without_fragments(columns: list[Column], wholes: set[Column]) -> list[Column]:
-    inside: set[Element] = set()
-    inside_typed: set[Element] = set()
-    for whole in wholes:
-        found = inside_typed if is_typed(whole) else inside
-        for cell in whole.filled:
-            found.update(wrappers(element_of(cell))[-1].iter())
-    return [
-        column
-        for column in columns
-        if (column in wholes and not _is_formatting(column, inside))
-        or not _is_fragment(column, inside, inside_typed)
-    ]
+    in_values = _inside(whole for whole in wholes if is_typed(whole))
+    in_phrases = _inside(wholes)
+    in_prose = _inside(whole for whole in wholes if mean_length(whole) > _PHRASE)
+
+    def is_fragment(column: Column) -> bool:
+        places = [_place(column, cell) for cell in sample(column)]
+        if not mostly(place in in_phrases for place in places) or is_typed(column):
+            return False
+        if mostly(place in in_values for place in places):
+            return True
+        return _is_formatting(column, in_prose=mostly(place in in_prose for place in places))
+
+    return [column for column in columns if not is_fragment(column)]
 
 
-def without_sums(columns: list[Column], wholes: set[Column]) -> list[Column]:
-    """Less the columns that only string others together."""
+def without_sums(columns: list[Column], wholes: set[Column], unseen: list[Column]) -> list[Column]:
+    """Less the columns that only string others together, or one with a pop-up."""
     kept: list[Column] = []
+    pop_ups = [column for column in unseen if column.source == "element"]
     for column in sorted(columns, key=mean_length):
-        if column.source == "text node" or not _is_sum(column, kept, column in wholes):
+        if column.source == "text node" or not _is_sum(column, kept + pop_ups, column in wholes):
             kept.append(column)
     return kept
+
+
+def _inside(wholes: Iterable[Column]) -> set[Element]:
+    innermost = {wrappers(element_of(cell))[-1] for whole in wholes for cell in whole.filled}
+    return {element for holder in innermost for element in holder.iter()}
+
+
+def _place(column: Column, cell: Cell) -> Element | None:
+    """The element that the cell is a part of."""
+    element = element_of(cell)
+    return element if column.source == "text node" else element.getparent()
 
 
 def _is_whole(column: Column) -> bool:
@@ -102,26 +117,16 @@ def _loose_text(element: Element) -> str:
     return collapse("".join(parts))
 
 
-def _is_formatting(column: Column, inside: set[Element]) -> bool:
-    return (
-        fill(column) < NEARLY_ALL
-        and mostly(element_of(c).getparent() in inside for c in sample(column))
-        and not is_typed(column)
-    )
-
-
-def _is_fragment(column: Column, inside: set[Element], inside_typed: set[Element]) -> bool:
-    cells = sample(column)
-    if mostly(cell.element in inside_typed for cell in cells):
-        return not is_typed(column)
-    if not mostly(cell.element in inside for cell in cells) or is_typed(column):
-        return False
+def _is_formatting(column: Column, in_prose: bool) -> bool:
+    """Of a column inside a whole: whether it is a highlight or a link in a sentence."""
+    cells, is_full = sample(column), fill(column) >= NEARLY_ALL
     if column.source == "text node":
-        return not (
-            fill(column) >= NEARLY_ALL and share(map(_is_beside_a_field, cells)) >= NEARLY_ALL
-        )
+        return not is_full or share(map(_is_beside_a_field, cells)) < NEARLY_ALL
     first = element_of(cells[0])
-    return first.tag in _EMPHASIS or (fill(column) < NEARLY_ALL and not first.get("class"))
+    is_in_sentence = mostly((element_of(cell).tail or "").strip() for cell in cells)
+    if first.tag == "a" and is_in_sentence and (in_prose or fill(column) < 1):
+        return True
+    return first.tag in _EMPHASIS or (not is_full and (in_prose or not first.get("class")))
 
 
 def _is_beside_a_field(cell: Cell) -> bool:
@@ -173,5 +178,6 @@ def _pieces(row: int, cell: Cell, smaller: list[Column]) -> list[str]:
 
 def _rest(text: str, pieces: list[str]) -> str:
     for piece in pieces:
-        text = text.replace(piece, " ", 1)
+        # A price may be written twice, once for screen readers.
+        text = text.replace(piece, " ", 2 if piece * 2 in text and len(piece) > 2 else 1)
     return _NOT_A_WORD.sub("", text)

@@ -5,12 +5,20 @@ from collections import Counter
 from collections.abc import Iterator
 
 from islm_watch.mining.column_model import Column
-from islm_watch.mining.field_cells import NEARLY_ALL, element_of, lineage, sample, wrappers
+from islm_watch.mining.field_cells import (
+    NEARLY_ALL,
+    anchor_of,
+    element_of,
+    lineage,
+    sample,
+    wrappers,
+)
 from islm_watch.mining.hooks import UTILITY, hooks_of
 from islm_watch.page.tree import Element
 
 _CELLS_READ = 3
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_LAST_WORD = re.compile(r"[/#]([a-z]{4,20})/?$")
 _COUNT = re.compile(r"\(?\d[\d.,\s]*(?:[kKmM]\b)?\+?\s*([^\W\d_]{2,20}(?: [^\W\d_]{2,12})?)\)?")
 # Words of markup that tell where a thing stands or how it looks, not what it is.
 _VAGUE = frozenset(
@@ -21,7 +29,7 @@ _VAGUE = frozenset(
     size color style font span div line inline icon btn button section element component module
     teaser article hidden visible mobile desktop only ellipsis nowrap clearfix true false test
     width height full spacing padding margin border underline relative offscreen page not with and
-    the""".split()  # noqa: SIM905
+    the none align children styled attribute trigger""".split()  # noqa: SIM905
 )
 
 
@@ -47,6 +55,14 @@ def nearby_words(column: Column) -> list[str]:
     return [word for name in names for word in reversed(name.split("_"))]
 
 
+def link_word(column: Column) -> str | None:
+    """The word that ends every link on the column, as `#comments` does on a number."""
+    anchors = [anchor_of(column, cell) for cell in sample(column)[:_CELLS_READ]]
+    ends = [None if a is None else _LAST_WORD.search(a.get("href", "")) for a in anchors]
+    words = {end and end[1] for end in ends}
+    return words.pop() if len(words) == 1 and len(ends) > 1 else None
+
+
 def is_struck_out(column: Column) -> bool:
     holders = _holders(element_of(column.filled[0]))
     return any(holder.tag in ("del", "s", "strike") for holder in holders)
@@ -69,9 +85,11 @@ def _shared(holders_of_cells: list[list[Element]]) -> list[str]:
 
 def _names_of(element: Element) -> Iterator[str]:
     """`card__post-date--small` gives `date`."""
+    is_styled = "sc-" in element.get("class", "")  # its other class is a hash of letters alone
     for hook in hooks_of(element):
-        if hook.cost < UTILITY or hook.name == "author":
+        is_generated = is_styled and hook.name.isalnum()
+        if (hook.cost < UTILITY and not is_generated) or hook.name == "author":
             part = hook.name.partition("--")[0].strip("_").rpartition("__")[2]
-            words = [word.lower() for word in _WORD.findall(part)]
+            words = [word.lower() for word in _WORD.findall(part.removeprefix("views-"))]
             if telling := [word for word in words if word not in _VAGUE and len(word) > 2]:
                 yield "_".join(telling[-2:])

@@ -17,11 +17,18 @@ from islm_watch.mining.field_cells import (
     variety,
     wrappers,
 )
-from islm_watch.mining.field_markup import is_struck_out, nearby_words, own_names, unit_of
+from islm_watch.mining.field_markup import (
+    is_struck_out,
+    link_word,
+    nearby_words,
+    own_names,
+    unit_of,
+)
 from islm_watch.values.model import FieldType
 
 _LONGEST_NAME = 30
 _PROSE_LENGTH = 70  # characters, from which a nameless text is called a summary
+_NAME_LIKE = re.compile(r"(?![a-z]$)[^\d\s,]+(?: [^\d\s,]+){0,2}")  # up to three words
 _SIGNS = {"#": "rank", "%": "percent"}
 # SQLite's keywords that cannot be bare names, and the words that `where` and exports keep.
 _RESERVED = frozenset(
@@ -41,7 +48,7 @@ _NAME_OF_WORD = {name: name for name in _COMMON_NAMES.split()} | {
     **dict.fromkeys(("categories", "cat"), "category"),
     **{"desc": "description", "tag": "tags", "ship": "shipping", "delivery": "shipping"},
 }
-_BYLINES = frozenset({"by", "posted by", "written by", "von", "par", "por"})
+_BYLINES = frozenset({"by", "posted by", "written by", "von", "de", "par", "por"})
 _PREPOSITIONS = frozenset({"in", "on", "at", "from", "to", "of", "for", "and", "am", "um", "le"})
 _TITLE_WORDS = frozenset({"title", "name", "headline", "heading", "subject"})
 _OLD_WORDS = frozenset({"old", "was", "original", "strike", "strikethrough", "rrp", "msrp"})
@@ -52,6 +59,7 @@ def name_columns(types: Mapping[Column, FieldType]) -> dict[Column, str]:
     links = [column for column in types if column.source == "link"]
     texts = [column for column, kind in types.items() if kind == "text" and variety(column) > 0.5]
     title = max(texts, key=_title_merit, default=None)
+    title = title and _in_full(title, texts)
     link = max(links, key=lambda column: _link_merit(column, title), default=None)
     values = {column.filled[0].text for column in types}
     names = {link: "link"} if link else {}
@@ -96,8 +104,8 @@ def _wishes(column: Column, kind: FieldType, is_title: bool, values: set[str]) -
     if column.attribute == "datetime":
         yield "datetime"
     if kind == "number":
-        yield identifier(unit_of(column) or "")
-    if label not in _PREPOSITIONS and not (len(label) == 1 and label.isascii()):
+        yield identifier(unit_of(column) or link_word(column) or "")
+    if _NAME_LIKE.fullmatch(label) and label not in _PREPOSITIONS:
         yield "author" if label in _BYLINES else identifier(label)
     yield from (_NAME_OF_WORD[word] for word in words if word in _NAME_OF_WORD)
     if kind == "text" and mean_length(column) >= _PROSE_LENGTH:
@@ -136,6 +144,16 @@ def _title_merit(column: Column) -> float:
         - 2 * (length > 3 * _PROSE_LENGTH)
         - (column.source == "attribute")
     )
+
+
+def _in_full(title: Column, texts: list[Column]) -> Column:
+    """A title that is cut short gives way to the attribute that spells it out."""
+    for row, text in enumerate(title.texts):
+        if text and text.endswith(("...", "…")):
+            start = text.rstrip(".… ")
+            fuller = (c for c in texts if c is not title and (c.texts[row] or "").startswith(start))
+            return next(fuller, title)
+    return title
 
 
 def _link_merit(link: Column, title: Column | None) -> float:

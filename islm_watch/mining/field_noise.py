@@ -24,7 +24,9 @@ _TELLING_ATTRIBUTES = frozenset({"datetime", "content", "title", "aria-label", "
 _WORD = re.compile(r"[^\W_]")
 _DIGIT = re.compile(r"\d")
 _CONTROL_NAME = re.compile(r"btn|button|share", re.IGNORECASE)
-_LABEL_NAME = re.compile(r"sr-only|hidden|offscreen|screen-?reader|icon|[-_]label", re.IGNORECASE)
+_LABEL_NAME = re.compile(
+    r"sr-only|hidden|offscreen|clipped|screen-?reader|icon|[-_]label", re.IGNORECASE
+)
 _INVITATION = re.compile(
     r"\W*(?:(?:read|learn|see|show|view|find out) (?:more|details|article|post|job|product)|more"
     r"|continue reading|details|apply(?: now)?|add to (?:cart|basket|bag)|buy now|weiterlesen|mehr"
@@ -84,7 +86,7 @@ def _is_caption(cell: Cell) -> bool:
     if _INVITATION.fullmatch(cell.text):
         return True
     buttons = [visible_text(button) for button in element.iter("button")]
-    return cell.text in buttons or any(
+    return 2 * sum(map(len, buttons)) > len(cell.text) or any(
         map(_is_control, [*lineage(element)[:3], *wrappers(element)])
     )
 
@@ -103,7 +105,7 @@ def _is_label(cell: Cell) -> bool:
         return False
     if len(cell.text) > LONGEST_LABEL or {outer.tag, element.tag} & LABEL_TAGS:
         return True
-    if _LABEL_NAME.search(element.get("class", "")) or element.find("a/img") is not None:
+    if _LABEL_NAME.search(element.get("class", "")) or element.find(".//a/img") is not None:
         return True
     return visible_text(outer) != cell.text or _stands_by_a_value(outer, cell.text)
 

@@ -21,8 +21,9 @@ from islm_watch.page.tree import Element
 Role: TypeAlias = tuple[object, ...]
 
 _NUMBER = re.compile(r"\d+")
-_POP_UP = re.compile(r"popover|popup|tooltip(?!ped)|dropdown|modal", re.IGNORECASE)
-_SLIPS = 0.07  # of a column's cells may stand in another role before it is a mixture
+_POP_UP = re.compile(
+    r"(?:popover|popup|dropdown|modal)(?![-_]*(?:trigger|toggle|open))", re.IGNORECASE
+)
 
 
 class Roles:
@@ -35,22 +36,22 @@ class Roles:
             for top in block:
                 self._read(row, top)
 
-    def is_mixture(self, column: Column) -> bool:
-        """Whether the column reads one role here and another there, where a record has both.
+    def slips(self, column: Column) -> float:
+        """The share of cells in another role than the usual, where some record has both.
 
         Two roles that never meet in a record are variants of one field.
         """
         roles = {row: self._roles.get(element_of(c)) for row, c in enumerate(column.cells) if c}
         usual = Counter(roles.values()).most_common(1)[0][0]
         if usual is None:
-            return False
+            return 0.0
         usual_rows = {row for row, role in roles.items() if role == usual}
         slips = sum(
             row in self._rows[usual] or not usual_rows.isdisjoint(self._rows[role])
             for row, role in roles.items()
             if role is not None and role != usual
         )
-        return slips > _SLIPS * len(roles)
+        return slips / len(roles)
 
     def is_unseen(self, column: Column) -> bool:
         return mostly(cell.element in self._unseen for cell in sample(column))
@@ -70,7 +71,7 @@ class Roles:
 
 def _is_tucked_away(element: Element) -> bool:
     is_panel = element.tag in ("div", "ul") and _POP_UP.search(element.get("class", ""))
-    return bool(is_panel) or is_hidden(element)
+    return bool(is_panel) or element.get("role") == "tooltip" or is_hidden(element)
 
 
 def later_repeats(columns: list[Column]) -> set[Element]:
@@ -79,6 +80,8 @@ def later_repeats(columns: list[Column]) -> set[Element]:
     for column in columns:
         if column.source == "element" or column.source == "link":
             holders = [_holder_of_links(column, element_of(cell)) for cell in column.filled]
+            if all(len(holder) < 2 for holder in holders):
+                continue
             series = [_links_in(holder) for holder in holders]
             if agreement(map(len, series)) < NEARLY_ALL and sum(
                 map(bool, series)

@@ -3,20 +3,23 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from islm_watch.mining.annotation import header_of
 from islm_watch.mining.block import Block
 from islm_watch.mining.column_model import Column
 from islm_watch.mining.columns import align_columns
-from islm_watch.mining.field_cells import element_of
+from islm_watch.mining.field_cells import element_of, fill
 from islm_watch.mining.field_choice import choose_columns
 from islm_watch.mining.field_markup import unit_of
 from islm_watch.mining.field_names import name_columns
-from islm_watch.mining.field_parts import split_column, typed_parts
+from islm_watch.mining.field_parts import around_a_value, split_column
 from islm_watch.mining.field_volatility import is_volatile
+from islm_watch.mining.table_grid import grid_columns
 from islm_watch.page.tree import Page
 from islm_watch.values.infer import infer_type
 from islm_watch.values.model import FieldType
 
 MOST_FIELDS = 40
+_CROWDED = 14  # fields; about what a preview can show
 
 
 @dataclass(frozen=True)
@@ -32,10 +35,9 @@ class MinedField:
 def choose_fields(page: Page, blocks: Sequence[Block]) -> list[MinedField]:
     """The title and its link first, then the rest in reading order."""
     language = page.language
-    columns = choose_columns(align_columns(page, blocks, parts=False), blocks)
-    types = _typed(columns, language)
-    fullest = set(sorted(types, key=lambda column: -len(column.filled))[:MOST_FIELDS])
-    types = {column: kind for column, kind in types.items() if column in fullest}
+    aligned = grid_columns(page, blocks) or align_columns(page, blocks, parts=False)
+    columns = choose_columns(aligned, blocks)
+    types = _fewer(_typed(columns, language))
     return [
         MinedField(name, c.path, c.regex, types[c], c.texts, is_volatile(c, types[c], language))
         for c, name in name_columns(types).items()
@@ -50,11 +52,21 @@ def _typed(columns: list[Column], language: str | None) -> dict[Column, FieldTyp
             types[part] = kind if part is column else _type_of(part, language)
     # A list that seems to have no date or no price may have it in the middle of a text.
     if "date" not in types.values() and "price" not in types.values():
-        for column in [column for column, kind in types.items() if kind == "text"]:
-            for part in typed_parts(column):
-                if (kind := _type_of(part, language)) not in types.values():
-                    types[part] = kind
+        found = (around_a_value(column) for column, kind in types.items() if kind == "text")
+        types |= {part: _type_of(part, language) for part in next(filter(None, found), [])}
     return types
+
+
+def _fewer(types: dict[Column, FieldType]) -> dict[Column, FieldType]:
+    """A crowded card loses its occasional badges first; a table keeps all its columns."""
+    spare = [
+        c
+        for c in types
+        if types[c] == "text" and fill(c) < 0.5 and not header_of(c.filled[0].element)
+    ]
+    dropped = sorted(spare, key=fill)[: max(0, len(types) - _CROWDED)]
+    kept = sorted((c for c in types if c not in dropped), key=lambda c: -fill(c))[:MOST_FIELDS]
+    return {column: kind for column, kind in types.items() if column in kept}
 
 
 def _type_of(column: Column, language: str | None) -> FieldType:

@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import groupby, pairwise
+from itertools import compress, groupby, pairwise, takewhile
 from typing import NamedTuple, TypeAlias
 
-from islm_watch.mining.survey import DATA_CELL, Survey
+from islm_watch.mining.survey import DATA_CELL, DIGIT, LINK, Survey
 from islm_watch.mining.waves import dice
 
 Nodes: TypeAlias = tuple[int, ...]
@@ -15,6 +15,7 @@ _CLUSTERS_TRIED = 12
 _LEVELS_SPLIT = 4
 _LONGEST_RUN = 60
 
+_REGULAR = 0.75  # of the runs have one length, and that is the period
 _LEAST_CARD_TEXTS = 2  # anything less is a field, unless it stands in a wave
 
 
@@ -27,6 +28,7 @@ class Candidate(NamedTuple):
 
 def find_candidates(survey: Survey, threshold: float) -> list[Candidate]:
     families = dict.fromkeys(_families(survey, threshold))
+    families |= dict.fromkeys([less for family in families for less in _trimmed(survey, family)])
     groups = dict.fromkeys(part for family in families for part in _parts(survey, family))
     candidates = [Candidate(group, group) for group in groups]
     return candidates + [runs for group in groups if (runs := _runs(survey, group))]
@@ -39,14 +41,26 @@ def _families(survey: Survey, threshold: float) -> Iterator[Nodes]:
         by_path[survey.paths[node]].append(node)
     for nodes in by_path.values():
         if _has_siblings(survey, nodes):
-            if survey.contour.tags[nodes[0]] == "tr":
-                yield from _by_cell_count(survey, nodes)
-                nodes = [node for node in nodes if survey.signatures[node] & DATA_CELL]
-            alike = [tuple(nodes), *_by_class(survey, nodes)]
-            alike += _clusters(survey, nodes, threshold)
-            alike += _clusters(survey, nodes, (1 + threshold) / 2)
-            yield from (family for family in alike if _has_siblings(survey, family))
+            is_table = survey.contour.tags[nodes[0]] == "tr"
+            for kin in _kinds_of_row(survey, nodes) if is_table else [nodes]:
+                alike = [tuple(kin), *_by_class(survey, kin)]
+                alike += _by_cell_count(survey, kin) if is_table else []
+                alike += _clusters(survey, kin, threshold)
+                alike += _clusters(survey, kin, (1 + threshold) / 2)
+                yield from (family for family in alike if _has_siblings(survey, family))
     yield from _cards(survey)
+
+
+def _kinds_of_row(survey: Survey, rows: list[int]) -> list[list[int]]:
+    """Rows of data, and apart from them those with one cell across the table; no header rows."""
+    tags, parents = survey.contour.tags, survey.contour.parents
+    data: list[int] = []
+    banners: list[int] = []
+    for node in rows:
+        row = survey.contour.elements[node]
+        if survey.signatures[node] & DATA_CELL and tags[parents[node]] != "thead":
+            (banners if len(row) == 1 and row[0].get("colspan") else data).append(node)
+    return [data, banners]
 
 
 def _has_siblings(survey: Survey, nodes: Nodes | list[int]) -> bool:
@@ -113,6 +127,21 @@ def _cards(survey: Survey) -> Iterator[Nodes]:
                 yield (*(a for a, b in pairwise(family) if b >= ends[a]), family[-1])
 
 
+def _trimmed(survey: Survey, family: Nodes) -> Iterator[Nodes]:
+    """The family less its members in furniture, and less the headers that open its waves."""
+    furniture, signatures, parents = survey.furniture, survey.signatures, survey.contour.parents
+    content = tuple([node for node in family if not furniture[node]])
+    if 1 < len(content) < len(family):
+        yield content
+    if len(family) > 2:
+        data = signatures[family[1]] & signatures[family[-1]] & (LINK | DIGIT)
+        if data & ~signatures[family[0]]:
+            later = pairwise(family)
+            yield tuple(
+                b for a, b in later if parents[a] == parents[b] or not data & ~signatures[b]
+            )
+
+
 def _parts(survey: Survey, family: Nodes) -> Iterator[Nodes]:
     """The family, its parts in each region of the page, and its waves of siblings."""
     parents = survey.contour.parents
@@ -151,18 +180,16 @@ def _runs(survey: Survey, heads: Nodes) -> Candidate | None:
         _siblings(survey, head, min(following, ends[parents[head]]))
         for head, following in pairwise((*heads, len(parents)))
     ]
-    inner = [
-        run
-        for run, (one, other) in zip(runs, pairwise(heads), strict=False)
-        if parents[one] == parents[other]
-    ]
-    lengths = sorted(map(len, inner))
+    is_inner = [parents[one] == parents[other] for one, other in pairwise(heads)]
+    lengths = sorted(map(len, compress(runs, is_inner)))
     usual = lengths[len(lengths) // 2]
     if usual >= _LONGEST_RUN:
         return None
     # Runs of one length end there; what follows one is a separator, or the pager after the last.
-    longest = usual if lengths.count(usual) * 4 >= len(lengths) * 3 else lengths[-1]
-    return Candidate(heads, tuple(run[:longest][-1] for run in runs))
+    longest = usual if lengths.count(usual) >= _REGULAR * len(lengths) else lengths[-1]
+    tags = {contour.tags[node] for run in compress(runs, is_inner) for node in run}
+    kept = (takewhile(lambda node: contour.tags[node] in tags, run[1:longest]) for run in runs)
+    return Candidate(heads, tuple([head, *run][-1] for head, run in zip(heads, kept, strict=True)))
 
 
 def _siblings(survey: Survey, node: int, until: int) -> list[int]:

@@ -22,16 +22,37 @@ _OVERLAP = 0.5  # of a list's records lie in better lists, and it is only anothe
 
 
 @dataclass(eq=False)
+class _Search:
+    """What the lists of one page share."""
+
+    page: Page
+    survey: Survey
+    threshold: float
+
+    @cached_property
+    def greatest(self) -> dict[tuple[int, int], Wave]:
+        waves = find_waves(self.survey.contour, self.threshold)
+        return {wave.span: wave for wave in waves if wave.greatest}
+
+
+@dataclass(eq=False)
 class MinedList:
     """All but the score is worked out when asked for, since a page has hundreds of these."""
 
-    page: Page = field(repr=False)
     score: float  # comparable among the lists of one page
-    _survey: Survey = field(repr=False)
+    _search: _Search = field(repr=False)
     _candidate: Candidate = field(repr=False)
 
     def __len__(self) -> int:
         return len(self._candidate.heads)
+
+    @property
+    def page(self) -> Page:
+        return self._search.page
+
+    @property
+    def _survey(self) -> Survey:
+        return self._search.survey
 
     @cached_property
     def heads(self) -> list[Element]:
@@ -66,11 +87,12 @@ class MinedList:
     def _wave(self, runs: list[tuple[int, ...]]) -> Wave:
         contour = self._survey.contour
         sets = [contour.union(contour.tag_sets, run[0], run[-1]) for run in runs]
+        segments = tuple(segment_of(contour, run) for run in runs)
         return Wave(
             depth=contour.indents[runs[0][0]],
-            segments=tuple(segment_of(contour, run) for run in runs),
+            segments=segments,
             similarities=tuple(dice(one, other) for one, other in pairwise(sets)),
-            greatest=False,
+            greatest=(segments[0].first_line, segments[-1].last_line) in self._search.greatest,
         )
 
 
@@ -82,11 +104,9 @@ def find_lists(
     threshold: float = THRESHOLD,
 ) -> list[MinedList]:
     """Every candidate, overlapping ones too; `distinct_lists` thins them out for people."""
-    survey = survey_of(contour_of(page.body if root is None else root))
-    scored = (
-        _as_published(survey, threshold) if method == "published" else _ranked(survey, threshold)
-    )
-    lists = [MinedList(page, score, survey, candidate) for score, candidate in scored]
+    search = _Search(page, survey_of(contour_of(page.body if root is None else root)), threshold)
+    scored = _as_published(search) if method == "published" else _ranked(search)
+    lists = [MinedList(score, search, candidate) for score, candidate in scored]
     return sorted(lists, key=lambda found: -found.score)
 
 
@@ -107,17 +127,16 @@ def distinct_lists(lists: Iterable[MinedList]) -> Iterator[MinedList]:
                 parent = parent.getparent()
 
 
-def _ranked(survey: Survey, threshold: float) -> Iterator[tuple[float, Candidate]]:
-    ranker = Ranker(survey)
-    return ((ranker.score(found), found) for found in find_candidates(survey, threshold))
+def _ranked(search: _Search) -> Iterator[tuple[float, Candidate]]:
+    ranker = Ranker(search.survey)
+    for candidate in find_candidates(search.survey, search.threshold):
+        yield ranker.score(candidate), candidate
 
 
-def _as_published(survey: Survey, threshold: float) -> Iterator[tuple[float, Candidate]]:
+def _as_published(search: _Search) -> Iterator[tuple[float, Candidate]]:
     """The greatest waves. The paper does not rank them, so the one with the most text leads."""
-    contour = survey.contour
+    contour, text = search.survey.contour, search.survey.text
     nodes = {element: node for node, element in enumerate(contour.elements)}
-    for wave in find_waves(contour, threshold):
-        if wave.greatest:
-            heads = tuple(nodes[segment.block[0]] for segment in wave.segments)
-            text = survey.text[contour.ends[heads[-1]]] - survey.text[heads[0]]
-            yield text, Candidate(heads, heads)
+    for wave in search.greatest.values():
+        heads = tuple(nodes[segment.block[0]] for segment in wave.segments)
+        yield text[contour.ends[heads[-1]]] - text[heads[0]], Candidate(heads, heads)

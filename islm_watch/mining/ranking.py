@@ -28,13 +28,15 @@ _COMPLETENESS = 3.0  # for the logarithm of its share of the text in all element
 _TEXT = 1.5  # for the logarithm of its text, less what the page repeats
 _FIELDS = 3.0  # for the logarithm of the number of places in which it has text
 _BARE = -6.5  # a single text: a menu entry, a paragraph or a table cell
+_BARE_TITLE = -4.0  # the same, but a link too long for a menu
 _REPETITION = -1.8  # many texts in few places: it holds a list, as a grid's row does
-_FURNITURE = -5.0
+_FURNITURE = -6.5
 _RECORD_TAG = 2.7
 _TRAITS = {IMAGE: 2.5, LINKED_HEADING: 2.0, LINK: 1.7, DIGIT: 1.2}
 
 _RECORD_TAGS = frozenset({"li", "tr", "article", "dt"})
 _ENOUGH_FIELDS = 6  # more do not make a better record, only a larger block
+_MENU_ENTRY = 30  # characters at most
 _LEAST_TEXT = 5  # characters added before a logarithm, so that an empty record has one
 
 
@@ -82,10 +84,11 @@ class Ranker:
         text = _LEAST_TEXT + survey.novel_text[end] - survey.novel_text[head]
         pieces = survey.pieces[end] - survey.pieces[head]
         fields = contour.union(survey.slots, head, last).bit_count() or 1
+        bare = _BARE_TITLE if signature & LINK and text > _MENU_ENTRY else _BARE
         merit = (
             _TEXT * log(text)
             + _FIELDS * log(min(fields, _ENOUGH_FIELDS))
-            + (_REPETITION * log(max(1, pieces / fields)) if pieces > 1 else _BARE)
+            + (_REPETITION * log(max(1, pieces / fields)) if pieces > 1 else bare)
             + _FURNITURE * survey.furniture[head]
             + _RECORD_TAG * (contour.tags[head] in _RECORD_TAGS)
             + sum([weight for trait, weight in _TRAITS.items() if signature & trait])

@@ -23,7 +23,7 @@ _WIDE_SCRIPTS_FROM = "\u2e80"  # Chinese, Japanese and Korean say as much in hal
 
 @dataclass(eq=False)
 class Survey:
-    """Lists indexed by node. A running total gives a subtree's sum as `total[end] - total[node]`."""
+    """Lists indexed by node. From a running total, a subtree has `total[end] - total[node]`."""
 
     contour: Contour
     shown: list[int]  # the nodes that hold something to see

@@ -1,0 +1,152 @@
+"""The cost of mining against a bare lxml parse, and how it grows with the page.
+
+    python benchmarks/mining.py [FOLDER]
+
+FOLDER holds saved pages (*.html, at any depth); without it, generated shop pages are used.
+"""
+
+import gc
+import statistics
+import sys
+import time
+import tracemalloc
+from pathlib import Path
+
+from lxml import etree
+
+from islm_watch.errors import PageError
+from islm_watch.mining.fields import choose_fields
+from islm_watch.mining.lists import find_lists
+from islm_watch.page.document import Document
+from islm_watch.page.html_tree import MAX_DEPTH
+from islm_watch.page.parse import parse, parse_html
+
+PARSE_TARGET = 20
+GROWTH_TARGET = 12  # for ten times the page
+RUNS = 5  # the least of these counts: a busy machine only ever adds
+
+
+def card(n):
+    sale = f'<del class="old-price">${n % 90 + 20}.00</del>' if n % 4 == 0 else ""
+    return (
+        f'<li class="product post-{n}"><a href="/items/{n}"><img src="/pictures/{n}.jpg" alt=""></a>'
+        f'<h3 class="product-title"><a href="/items/{n}">Copper kettle, pattern {n}</a></h3>'
+        f'<p class="summary">Beaten by hand from sheet number {n * 7}, and tinned inside.</p>'
+        f'<div class="offer">{sale}<span class="price">${n % 90 + 9}.50</span></div></li>\n'
+    )
+
+
+def shop(records):
+    menu = "".join(f'<li class="entry"><a href="/c/{n}">Shelf {n}</a></li>\n' for n in range(40))
+    cards = "".join(map(card, range(records)))
+    return f"<nav><ul>{menu}</ul></nav><ul>{cards}</ul><footer><ul>{menu}</ul></footer>"
+
+
+def many_lists(count):
+    """No two lists share a class, so that nothing is merged and no name is met twice."""
+    return "".join(
+        f"<ul>{''.join(map(card, range(3 * n, 3 * n + 3)))}</ul>".replace("product", f"kind{n}")
+        for n in range(count)
+    )
+
+
+def thread(depth):
+    """Each reply stands inside the one before."""
+    return "".join(
+        f'<div class="reply"><p><b>Guest {n}</b> on day {n}</p><p>Answer <i>{n}</i></p>'
+        for n in range(depth)
+    )
+
+
+def buried(depth):
+    """Every level of the nesting has a list of its own."""
+    return "".join(f"<div><ul>{card(2 * n)}{card(2 * n + 1)}</ul>" for n in range(depth))
+
+
+DEEPEST = (MAX_DEPTH - 10) // 10
+SHAPES = {
+    "wide, one list": (shop, 400),
+    "wide, many lists": (many_lists, 150),
+    "deep, nested replies": (thread, DEEPEST),
+    "deep, a list a level": (buried, DEEPEST),
+}
+
+
+def cpu_of(work, runs=RUNS):
+    """With the cycle collector off, as `timeit` has it: its cost depends on the whole heap."""
+    times = []
+    for _ in range(runs):
+        gc.collect()
+        gc.disable()
+        start = time.process_time()
+        work()
+        times.append(time.process_time() - start)
+        gc.enable()
+    return min(times)
+
+
+def memory_of(work):
+    tracemalloc.start()
+    work()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak
+
+
+def with_fields(page):
+    return [choose_fields(page, best.blocks) for best in find_lists(page)[:1]]
+
+
+def costs_over_parse(body):
+    page = parse(Document("https://example.org/", body))
+    bare = cpu_of(lambda: etree.fromstring(body, etree.HTMLParser()))
+    return {
+        "lists, as published": cpu_of(lambda: find_lists(page, method="published"), 2) / bare,
+        "lists": cpu_of(lambda: find_lists(page), 2) / bare,
+        "lists, and the best one's fields": cpu_of(lambda: with_fields(page), 2) / bare,
+    }
+
+
+def report_costs(bodies):
+    costs = []
+    for body in bodies:
+        try:
+            costs.append(costs_over_parse(body))
+        except PageError as error:
+            print(f"skipped a page: {error}", file=sys.stderr)
+    if not costs:
+        sys.exit("no pages to measure")
+    print(f"times a bare lxml parse, median of {len(costs)} pages (target {PARSE_TARGET})")
+    for name in costs[0]:
+        print(f"  {name:36}{statistics.median(cost[name] for cost in costs):6.1f}")
+
+
+def growth(mine, small, large):
+    # The small page is mined ten times over, so that both timings are of like length.
+    times = [
+        (cpu_of(lambda: [len(mine(small)) for _ in range(10)], 1), cpu_of(lambda: mine(large), 1))
+        for _ in range(RUNS)
+    ]
+    tenfold, once = map(min, zip(*times, strict=True))
+    return 10 * once / tenfold, memory_of(lambda: mine(large)) / memory_of(lambda: mine(small))
+
+
+def report_growth():
+    print(f"ten times the page: time and memory (target {GROWTH_TARGET})")
+    print(f"  {'':24}{'lists':>12}{'with fields':>16}")
+    for name, (write, size) in SHAPES.items():
+        small, large = parse_html(write(size)), parse_html(write(10 * size))
+        ratios = [growth(mine, small, large) for mine in (find_lists, with_fields)]
+        print(f"  {name:24}" + "    ".join(f"{cpu:6.1f}{memory:6.1f}" for cpu, memory in ratios))
+
+
+def main():
+    if len(sys.argv) > 1:
+        report_costs(path.read_bytes() for path in sorted(Path(sys.argv[1]).rglob("*.html")))
+    else:
+        report_costs(shop(records).encode() for records in range(10, 100, 10))
+    report_growth()
+
+
+if __name__ == "__main__":
+    main()
