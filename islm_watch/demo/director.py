@@ -32,7 +32,7 @@ class Director:
     def play(self) -> Generator[str | Finding, None, None]:
         """Each scene's narration, then what was found. A scene begins when it is asked for."""
         yield OPENING
-        self._await("the daemon to start", self._is_ready)
+        self.await_daemon()
         with open_database(self._stage.db) as db:
             for watch in WATCHES:
                 yield self._finding(db, watch, 0)
@@ -41,6 +41,9 @@ class Director:
                 checks = checks_of(db, scene.watch)
                 scene.play(self._stage.sites)
                 yield self._finding(db, scene.watch, checks)
+
+    def await_daemon(self) -> None:
+        self._await("the daemon to start", self._is_ready)
 
     def _is_ready(self) -> bool:
         state = running_daemon(self._stage.db)

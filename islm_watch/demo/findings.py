@@ -5,7 +5,6 @@ from typing import NamedTuple
 from islm_watch.alerts.describe import describe_change
 from islm_watch.changes.model import Change
 from islm_watch.identity.record import Raw, Values
-from islm_watch.repair.model import FieldEvidence
 from islm_watch.rules.tree import RuleTree
 from islm_watch.serial import from_json
 from islm_watch.store.database import Database
@@ -85,9 +84,9 @@ def _changes(db: Database, run: Run, rules: RuleTree) -> list[str]:
 def _evidence(db: Database, run: Run) -> list[str]:
     repairs = (r for r in all_repairs(db, run.watch_id) if r.to_version == run.rule_version)
     stored = next(repairs, None)
-    return [_field_line(item) for item in stored.repair.fields] if stored else []
-
-
-def _field_line(item: FieldEvidence) -> str:
-    reason = f": {item.reasons[0]}" if item.reasons and item.decision != "kept" else ""
-    return f"{item.field} {item.decision}{reason}"
+    fields = stored.repair.fields if stored else []
+    return [
+        f"{f.field} {f.decision}: {f.reasons[0]}"
+        for f in fields
+        if f.decision != "kept" and f.reasons
+    ]

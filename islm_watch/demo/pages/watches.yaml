@@ -22,6 +22,7 @@ watches:
       company: {example: Quillon Freight}
       place: {example: Rotterdam}
       salary: {example: '€78,000', type: price}
+      posted: {example: 1 day ago}
 
   notices:                      # by URL alone: the list and its fields are found
     url: {{notices}}
