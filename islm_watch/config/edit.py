@@ -11,15 +11,25 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import mkstemp
-from typing import Any
+from typing import Any, NamedTuple
 
 from islm_watch.config import layout
 from islm_watch.config.files import SavedText, read_text
 from islm_watch.config.load import load_config, raise_for, read_config
-from islm_watch.config.model import Config
+from islm_watch.config.model import Config, Watch
 from islm_watch.config.names import check_name
 from islm_watch.config.paths import CONFIG_NAME, config_files, is_folder
 from islm_watch.config.problems import ConfigError
+
+
+class _Edit(NamedTuple):
+    file: Path
+    content: bytes
+    config: Config  # as it is with the edit
+
+    def save(self) -> Path:
+        _replace(self.file.resolve(), self.content)
+        return self.file
 
 
 def watch_yaml(name: str, settings: dict[str, Any]) -> str:
@@ -34,11 +44,13 @@ def add_watch(config_path: Path, name: str, settings: dict[str, Any]) -> Path:
 
 def add_watches(config_path: Path, watches: dict[str, dict[str, Any]]) -> Path:
     with _editing(config_path) as config:
-        _check_free(config, list(watches))
-        file = file_for_new_watches(config_path)
-        empty = '{"watches": {}}\n' if file.suffix.lower() == ".json" else ""
-        _rewrite(config, file, lambda text: layout.with_watches(text or empty, watches), {*watches})
-    return file
+        return _addition(config, watches).save()
+
+
+def draft_watch(config_path: Path, name: str, settings: dict[str, Any]) -> Watch:
+    """The watch as it would load after `add_watch`, with the defaults. Nothing is written."""
+    config = load_config(config_path, missing_ok=True)
+    return _addition(config, {name: settings}).config.watches[name]
 
 
 def rename_watch(config_path: Path, old: str, new: str) -> Path:
@@ -47,7 +59,7 @@ def rename_watch(config_path: Path, old: str, new: str) -> Path:
         _check_free(config, [new], but=old)
         file = config.places[old].file
         if new != old:
-            _rewrite(config, file, lambda text: layout.with_name(text, old, new), {old, new})
+            _tried(config, file, lambda text: layout.with_name(text, old, new), {old, new}).save()
     return file
 
 
@@ -55,8 +67,7 @@ def remove_watch(config_path: Path, name: str) -> Path:
     with _editing(config_path) as config:
         name = config.watch(name).name
         file = config.places[name].file
-        _rewrite(config, file, lambda text: layout.without_watch(text, name), {name})
-    return file
+        return _tried(config, file, lambda text: layout.without_watch(text, name), {name}).save()
 
 
 def file_for_new_watches(config_path: Path) -> Path:
@@ -70,6 +81,15 @@ def file_for_new_watches(config_path: Path) -> Path:
         read_text(existing[0]).text
     )
     return config_path / "added.yaml" if is_shared else existing[0]
+
+
+def _addition(config: Config, watches: dict[str, dict[str, Any]]) -> _Edit:
+    _check_free(config, list(watches))
+    file = file_for_new_watches(config.path)
+    empty = '{"watches": {}}\n' if file.suffix.lower() == ".json" else ""
+    return _tried(
+        config, file, lambda text: layout.with_watches(text or empty, watches), {*watches}
+    )
 
 
 def _check_free(config: Config, names: list[str], but: str | None = None) -> None:
@@ -100,7 +120,7 @@ def _editing(config_path: Path) -> Iterator[Config]:
         raise ConfigError(f"cannot write {config_path}: {error.strerror}") from error
 
 
-def _rewrite(config: Config, file: Path, change: Callable[[str], str], touched: set[str]) -> None:
+def _tried(config: Config, file: Path, change: Callable[[str], str], touched: set[str]) -> _Edit:
     """`touched` are the names that should come or go; nothing else may differ."""
     saved = read_text(file) if file.exists() else SavedText("")
     text = change(saved.text)
@@ -113,7 +133,7 @@ def _rewrite(config: Config, file: Path, change: Callable[[str], str], touched: 
     others_differ = any(before[name] != after[name] for name in before.keys() & after)
     if others_differ or before.keys() ^ after != touched:
         raise ConfigError(f"{file} cannot be edited without changing other watches; do it by hand")
-    _replace(file.resolve(), saved.encode(text))
+    return _Edit(file, saved.encode(text), draft.config)
 
 
 def _replace(file: Path, content: bytes) -> None:

@@ -67,7 +67,7 @@ class Reading:
 
     def section(self, node: Node, table: Table, what: str) -> dict[str, Any]:
         """The settings under one key. One that is null comes out as None."""
-        values = {}
+        values: dict[str, Any] = {}
         block = as_mapping(node, f"{next(iter(table))}: ...")
         if len(block.values) > MOST_KEYS:
             raise BadValueError(f"{what} has over {MOST_KEYS} keys; check the indentation")

@@ -61,6 +61,8 @@ def _check_cookie_name(name: str) -> None:
 def _one_line(text: str) -> str:
     if "\n" in text.strip() or "\r" in text.strip():
         raise BadValueError("the value must be a single line")
+    if not text.strip().replace("\t", " ").isprintable():
+        raise BadValueError("the value holds a no-break space or an invisible character; retype it")
     return text.strip()
 
 

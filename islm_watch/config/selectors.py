@@ -26,7 +26,7 @@ def from_css(css: str) -> str:
     from islm_watch.page.selectors import css_to_xpath  # lxml is slow to import
 
     try:
-        return checked_xpath(css_to_xpath(_bounded(css)))
+        return checked_xpath(css_to_xpath(_tidied(css)))
     except RecursionError as error:
         raise BadValueError("the selector is nested too deeply") from error
     except RuleError as error:
@@ -74,9 +74,13 @@ def with_attribute(path: str | None, attribute: str) -> str:
     return checked_xpath(f"({path})/{step}" if "|" in path else f"{path}/{step}")
 
 
-def _bounded(selector: str) -> str:
+def _tidied(selector: str) -> str:
     if len(selector) > LONGEST_SELECTOR:
         raise BadValueError(f"the selector is longer than {LONGEST_SELECTOR} characters")
+    if not re.sub(r"[\t\n]", " ", _STRINGS.sub("", selector.strip())).isprintable():
+        raise BadValueError(
+            "the selector holds a no-break space or an invisible character; retype it"
+        )
     return selector.strip()
 
 
@@ -95,7 +99,7 @@ def _xpath_advice(name: str) -> str:
     return f"; use {instead[name]}" if name in instead else "; check its spelling"
 
 
-XPATH = parsed(lambda text: checked_xpath(_bounded(text)), WHOLE_TEXT)
+XPATH = parsed(lambda text: checked_xpath(_tidied(text)), WHOLE_TEXT)
 _SPELLINGS: Table = {
     "css": Setting(parsed(from_css, WHOLE_TEXT), "A CSS selector.", "selector"),
     "xpath": Setting(XPATH, "An XPath 1.0 expression.", "path"),

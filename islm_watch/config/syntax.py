@@ -16,7 +16,8 @@ _ONLY_JSON = re.compile(
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]")
 _ADVICE = (
     (r"^ *\t", "indent with spaces, not tabs"),
-    (r"^ *[\xa0\u3000]", "indent with ordinary spaces; this line has no-break or wide ones"),
+    (r"(?:^ *|:)[\xa0\u3000]", "use ordinary spaces; this line has a no-break or wide one"),
+    (r"^\s*```", "remove the ``` lines, which belong to Markdown"),
     (r"[\[{][^\]}]* #[^\s]", "YAML takes # for a comment; put the whole value in quotes"),
     (r"[\[{].*\$\{", "inside [...] or {...}, put a value with ${NAME} in quotes"),
     (r'".*\\', "a backslash is special in double quotes; use single quotes"),
@@ -71,6 +72,8 @@ def _explain(error: yaml.YAMLError, text: str) -> tuple[int, str]:
     began = error.context_mark.line if error.context_mark else line
     if re.search("quoted scalar|simple key|flow", error.context or "") and began < line:
         line = began  # what was left open lies above the place where the parser gave up
+    if line and re.search(":[\xa0\u3000]", lines[line - 1]):
+        line -= 1  # that is no key to YAML, which notices only a line later
     advice = _advice(lines[line][:_LONGEST_ADVISED], error.context or "")
     return line + 1, f"this is not YAML ({error.problem}); {advice}"
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from islm_watch.config.edit import add_watch, remove_watch, rename_watch
+from islm_watch.config.edit import add_watch, draft_watch, remove_watch, rename_watch
 from islm_watch.config.load import load_config
 from islm_watch.config.problems import ConfigError
 
@@ -49,6 +49,12 @@ def test_adding_and_removing_leaves_the_file_as_it_was(file):
     add_watch(file, "books", {"url": URL})
     remove_watch(file, "BOOKS")
     assert file.read_text() == ORIGINAL
+
+
+def test_a_draft_has_the_defaults_and_writes_nothing(file, tmp_path):
+    assert draft_watch(file, "books", {"url": URL}).schedule.every == 300
+    assert draft_watch(tmp_path / "new" / "watches.yaml", "books", {"url": URL}).name == "books"
+    assert (file.read_text(), list(tmp_path.iterdir())) == (ORIGINAL, [file])
 
 
 def test_renaming_changes_only_the_name(file):
