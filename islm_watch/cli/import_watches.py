@@ -6,19 +6,29 @@ from pathlib import Path
 import click
 
 from islm_watch.cli.context import Locations, with_locations
-from islm_watch.config.durations import parse_duration
 from islm_watch.config.edit import add_watches, file_for_new_watches
 from islm_watch.config.importers.detect import read_export
 from islm_watch.config.importers.plan import Step, plan_import
-from islm_watch.config.load import load_config
+from islm_watch.config.load import load_config, watch_from
 from islm_watch.config.paths import config_path
+from islm_watch.config.problems import BadValueError
 from islm_watch.config.secrets import redact
 from islm_watch.harmless import harmless_line
 
 
+def _interval(text: str) -> str:
+    try:
+        watch_from("any", {"url": "any.html", "every": text})
+    except BadValueError as error:
+        raise click.BadParameter(str(error).removeprefix("every: ")) from error
+    return text
+
+
 @click.command("import")
 @click.argument("file", type=click.Path(exists=True, path_type=Path))
-@click.option("--every", metavar="DURATION", help="The interval for watches that have none.")
+@click.option(
+    "--every", metavar="DURATION", type=_interval, help="The interval for watches that have none."
+)
 @click.option("--dry-run", is_flag=True, help="Say what would be imported, and write nothing.")
 @with_locations
 def import_watches(locations: Locations, file: Path, every: str | None, dry_run: bool) -> None:
@@ -31,7 +41,6 @@ def import_watches(locations: Locations, file: Path, every: str | None, dry_run:
     path = config_path(locations.config)
     export = read_export(file)
     if every is not None:
-        parse_duration(every)
         for draft in export.drafts:
             draft.settings.setdefault("every", every)
     steps = plan_import(export.drafts, load_config(path, missing_ok=True))

@@ -1,5 +1,6 @@
 """A watch's `fields`: each by selector or by example."""
 
+import re
 from typing import Any, get_args
 
 from msgspec.structs import replace
@@ -9,6 +10,7 @@ from islm_watch.config.nodes import Mapping, Node, Sequence
 from islm_watch.config.problems import BadValueError, quoted
 from islm_watch.config.reading import FAILED, Kind, Reading, Setting, Table, table_schema, usable
 from islm_watch.config.selectors import XPATH, field_from_css, with_attribute
+from islm_watch.harmless import harmless
 from islm_watch.rules.spec import FieldSpec
 from islm_watch.values.model import FieldType
 
@@ -17,7 +19,7 @@ MOST_FIELDS = 200  # each is up to two columns of an SQL view, and a row in the 
 
 
 def check_field_name(name: str) -> None:
-    if not name or name != name.strip() or not name.isprintable():
+    if not name or name != name.strip() or harmless(name) != name or re.search(r"[\t\n]", name):
         raise BadValueError(f"{quoted(name)} cannot name a field; use a word, such as title")
     if len(name) > LONGEST_FIELD_NAME:
         raise BadValueError(f"a field's name has at most {LONGEST_FIELD_NAME} characters")

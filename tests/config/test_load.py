@@ -112,8 +112,8 @@ def test_clashes_between_files_name_both_places(write, tmp_path, problems_of):
 
 @pytest.mark.parametrize("spelling", ["51.70", "010", "no", "12:30", "1e3", "2026-03-01", "0x1F"])
 def test_an_example_keeps_its_spelling(watch_with, spelling):
-    field = watch_with(f"fields:\n  价格 (元): {{example: {spelling}}}").spec.fields[0]
-    assert (field.name, field.example) == ("价格 (元)", spelling)
+    field = watch_with(f"fields:\n  价\u3000格 (元): {{example: {spelling}}}").spec.fields[0]
+    assert (field.name, field.example) == ("价\u3000格 (元)", spelling)
 
 
 @pytest.mark.parametrize("ascii_only", [True, False])

@@ -11,7 +11,7 @@ from islm_watch.config.importers.model import Export, UnreadableExportError
 from islm_watch.config.importers.url_list import read_url_list
 from islm_watch.config.importers.urlwatch import is_job, read_jobs
 
-_JOB_LINE = re.compile(r"""(?m)^[-\s\[{]{0,20}["']?(?:url|navigate|command)["']?:\s""")
+_JOB_LINE = re.compile(r"""(?m)(?:^|[{,])[- \t]{0,20}["']?(?:url|navigate|command)["']?:\s""")
 _FORMATS = "a urlwatch or webchanges job file, a changedetection.io backup or a list of URLs"
 
 
