@@ -40,7 +40,8 @@ def _sells_one_thing(
     if shown is None:
         return item is not None and rival is None
     signs = [shown.price, shown.availability, shown.buy_button]
-    needed = 1 if item and not rival else 2
+    is_stated = item is not None and (rival is None or shown.is_plainly_priced)
+    needed = 1 if is_stated else 2
     return sum(map(stands_apart, signs)) >= needed or (rival is None and shown.is_plainly_priced)
 
 
@@ -60,6 +61,10 @@ def _price(page: Page, item: Item | None, shown: ShownProduct | None) -> FieldRu
 
 
 def _stock(page: Page, item: Item | None, shown: ShownProduct | None) -> FieldRule | None:
+    """Some shops state `InStock` whatever the page says; then the page is believed."""
+    seen = shown.named_stock if shown else None
+    if item and seen and item.availability and seen != read_availability(item.availability):
+        item = None
     if item and (stated := stated_rule(page, item, "availability", "availability")):
         return stated
     if shown and shown.availability is not None:

@@ -1,6 +1,7 @@
 """Find a product's name, price and availability in the text that the page shows."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -15,9 +16,10 @@ from islm_watch.page.tree import Element, Page
 from islm_watch.rules.one_record_places import is_aside, steps_up
 from islm_watch.values.availability import is_stock_phrase, read_availability
 from islm_watch.values.folding import plain
+from islm_watch.values.model import Availability
 from islm_watch.values.numbers import sole_price
 
-_REACH = 900  # elements after the name; a price further down belongs to something else
+_REACH = 2500  # elements after the name; a price further down belongs to something else
 _LOOK_BACK = 25  # elements before it, where a few shops put the price
 _LONGEST_VALUE = 60
 _WORDS_BESIDE_PRICE = 20  # characters, as in "incl. VAT"
@@ -25,15 +27,16 @@ _LARGEST_VALUE = 10  # elements inside one value
 _LIKE_TITLE = 85  # out of 100
 _STRUCK = frozenset({"del", "s", "strike"})
 _PRICE_WORDS = frozenset({"price", "preis", "prix", "precio", "prezzo", "preco", "amount"})
-_PAID_WORDS = frozenset({"sale", "current", "now", "our", "final", "special", "deal", "offer"})
+_PAID_WORDS = frozenset({"sale", "current", "now", "our", "final", "special", "deal", "selected"})
 _OTHER_PRICE = re.compile(
     r"\b(?:old|was|list|rrp|msrp|mrp|uvp|compare|strike\w*|original|before|previous|save|savings?"
-    r"|shipping|delivery|versand\w*|tax|monthly|instal+ments?|unit|statt|over|orders?|off)\b",
+    r"|shipping|delivery|versand\w*|tax|monthly|month|mo|instal+ments?|unit|statt|over|orders?|off)\b",
     re.IGNORECASE,
 )
+_WITH_TAX = re.compile(r"\bin[ck]l", re.IGNORECASE)
 _STOCK_WORDS = frozenset({"availability", "stock", "instock", "outofstock", "inventory"})
 _BUY = re.compile(
-    r"add[-_ ]?to[-_ ]?(?:shopping[-_ ]?)?(?:cart|basket|bag|trolley)|buy[-_ ]?(?:it )?now|^buy$"
+    r"add[-_ ]?to[-_ ]?(?:shopping[-_ ]?)?(?:cart|basket|bag|trolley)|buy[-_ ]?now|^buy$"
     r"|in den (?:warenkorb|einkaufswagen)|au panier|a la cesta|al carr(?:ito|ello)|ao carrinho"
     r"|in winkelwagen|do koszyka|в корзину|カートに|加入购物车|加入購物車|장바구니 담기",
     re.IGNORECASE,
@@ -52,6 +55,15 @@ class ShownProduct:
         """An article may name a sum too, but its markup does not call that the price."""
         return self.price is not None and bool(_words_around(self.price) & _PRICE_WORDS)
 
+    @property
+    def named_stock(self) -> Availability | None:
+        """What the page shows, if its markup says that this is the availability."""
+        element = self.availability
+        is_named = element is not None and markup_words(element) & _STOCK_WORDS
+        return (
+            read_availability(visible_text(element)) if element is not None and is_named else None
+        )
+
     def bears(self, name: str) -> bool:
         return (
             fuzz.partial_ratio(visible_text(self.name).casefold(), name.casefold()) >= _LIKE_TITLE
@@ -63,8 +75,8 @@ def shown_product(page: Page, stated_name: str | None) -> ShownProduct | None:
     if name is None:
         return None
     near = [pair for pair in _short_texts(page, name) if not is_aside(pair[0], name)]
-    buttons = (element for element, text in near if _is_buy_button(element, text))
-    return ShownProduct(name, _price(near, name), _availability(near), next(buttons, None))
+    button = next((element for element, text in near if _is_buy_button(element, text)), None)
+    return ShownProduct(name, _price(near, name), _availability(near), button)
 
 
 def _name(page: Page, stated_name: str | None) -> Element | None:
@@ -91,41 +103,48 @@ def _short_texts(page: Page, name: Element) -> Iterator[tuple[Element, str]]:
 
 
 def _price(near: list[tuple[Element, str]], name: Element) -> Element | None:
-    costs: dict[Element, float] = {}
-    for element, text in near:
-        text = plain(text)
-        if (amount := sole_price(text)) and amount.sign and element.tag != "input":
-            rest = text[: amount.start] + text[amount.end :]
-            if len(rest) <= _WORDS_BESIDE_PRICE and not _is_other_price(element, text, rest):
-                words = _words_around(element)
-                costs[element] = (
-                    0.15 * len(costs)
-                    + 0.3 * steps_up(name, element)
-                    + 0.5 * bool(rest)
-                    + 0.2 * bool(len(element))
-                    - 1.0 * bool(words & _PRICE_WORDS)
-                    - 0.5 * bool(words & _PAID_WORDS)
-                )
+    """The first after the name, unless another is nearer, better named or said more often."""
+    prices = [(e, *price) for e, text in near if (price := _own_price(e, plain(text)))]
+    repeats = Counter(digits for element, digits, _ in prices if not len(element))
+    order = list(dict.fromkeys(digits for _, digits, _ in prices))
+    costs = {
+        element: 0.15 * order.index(digits)
+        + 0.3 * steps_up(name, element)
+        + 0.5 * has_words
+        + 0.2 * bool(len(element))
+        - 0.3 * min(repeats[digits], 4)
+        - 1.0 * bool(_words_around(element) & _PRICE_WORDS)
+        - 0.5 * bool(_words_around(element) & _PAID_WORDS)
+        for element, digits, has_words in prices
+    }
     return min(costs, key=costs.__getitem__, default=None)
 
 
+def _own_price(element: Element, text: str) -> tuple[str, bool] | None:
+    """The digits of a price that may be the product's, and whether words stand beside it."""
+    amount = sole_price(text)
+    if amount is None or not amount.sign or element.tag == "input":
+        return None
+    rest = text[: amount.start] + text[amount.end :]
+    if len(rest) > _WORDS_BESIDE_PRICE or _is_other_price(element, text, rest):
+        return None
+    return amount.digits, bool(rest)
+
+
 def _is_other_price(element: Element, text: str, rest: str) -> bool:
-    """An old price, a saving, the postage, or the price on a link to another product."""
-    holders = (element, *islice(element.iterancestors(), 2))
-    if any(
-        h.tag in _STRUCK or "line-through" in h.get("style", "") + h.get("class", "")
-        for h in holders
-    ):
-        return True
-    if any(inner.tag in _STRUCK for inner in element.iter()):
+    """An old price, a saving or the postage."""
+    parents = [*islice(element.iterancestors(), 2)]
+    if any(map(_is_struck, (*element.iter(), *parents))):
         return True
     label = label_before(Cell(text, element)) or ""
-    words = " ".join(markup_words(element) | markup_words(holders[1]) - {"list"})
-    is_with_tax = re.search(r"in[ck]l", f"{label} {rest} {words}", re.IGNORECASE)
-    return (
-        bool(_OTHER_PRICE.search(f"{label if len(label) < 20 else ''} {rest} {words}"))
-        and not is_with_tax
-    )
+    names = markup_words(element) | (markup_words(parents[0]) - {"list"})
+    said = " ".join([label if len(label) <= _WORDS_BESIDE_PRICE else "", rest, *names])
+    return bool(_OTHER_PRICE.search(said)) and not _WITH_TAX.search(said)
+
+
+def _is_struck(element: Element) -> bool:
+    looks = element.get("style", "") + element.get("class", "")
+    return element.tag in _STRUCK or "line-through" in looks or "strike" in looks
 
 
 def _availability(near: list[tuple[Element, str]]) -> Element | None:

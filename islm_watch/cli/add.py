@@ -1,0 +1,132 @@
+"""`islm-watch add`."""
+
+import shlex
+from collections.abc import Sequence
+from itertools import islice
+from typing import Any
+
+import click
+
+from islm_watch.cli.context import Locations, with_locations
+from islm_watch.cli.formats import standard_output
+from islm_watch.cli.page_options import PageOptions, with_page_options
+from islm_watch.cli.preview_output import headline, preview_lines
+from islm_watch.cli.progress import Progress
+from islm_watch.cli.wording import counted
+from islm_watch.config.edit import add_watch, draft_watch, file_for_new_watches, watch_yaml
+from islm_watch.config.load import load_config
+from islm_watch.config.names import free_name, name_for_url
+from islm_watch.config.paths import config_path
+from islm_watch.config.secrets import redact
+from islm_watch.errors import RuleError
+from islm_watch.fetch.once import fetch_once
+from islm_watch.harmless import harmless
+from islm_watch.mining.lists import find_lists
+from islm_watch.page.document import Document
+from islm_watch.rules.from_url_shell import refuse_empty_shell
+from islm_watch.rules.spec import RuleSpec
+from islm_watch.runner.preview import (
+    preview_lists,
+    preview_spec,
+    scoped_page,
+    settings_for,
+)
+
+_ROWS = 5
+
+
+@click.command()
+@click.argument("source", metavar="URL")
+@click.option("--name", help="Made from the URL when left out.")
+@click.option(
+    "--list",
+    "number",
+    type=click.IntRange(1, 1000),
+    metavar="N",
+    help="Watch the list that `mine` numbers N.",
+)
+@click.option(
+    "--example",
+    "examples",
+    metavar="FIELD=VALUE",
+    multiple=True,
+    help="A value of one record, as the page shows it. Once for each field.",
+)
+@click.option("--text", "as_text", is_flag=True, help="Watch the page's text, not a list.")
+@click.option("--every", metavar="DURATION", help="How often to check, such as 30m.")
+@click.option(
+    "--pages", type=click.IntRange(1), metavar="N", help="Follow the list over up to N pages."
+)
+@click.option("--dry-run", is_flag=True, help="Show the watch without writing it.")
+@with_page_options
+@with_locations
+def add(
+    locations: Locations,
+    source: str,
+    page_options: PageOptions,
+    name: str | None,
+    number: int | None,
+    examples: tuple[str, ...],
+    as_text: bool,
+    every: str | None,
+    pages: int | None,
+    dry_run: bool,
+) -> None:
+    """Preview a page, and write a watch for it into the config."""
+    if sum(map(bool, (number, examples, as_text))) > 1:
+        raise click.UsageError("give only one of --list, --example and --text")
+    chosen = {"every": every, "pages": pages, "text": as_text, "fields": _fields(examples)}
+    settings = page_options.settings(source) | {key: v for key, v in chosen.items() if v}
+    path = config_path(locations.config)
+    if name is None:
+        name = free_name(name_for_url(settings["url"]), load_config(path, missing_ok=True).watches)
+    watch = draft_watch(path, name, settings)
+    with Progress("Reading the page"):
+        documents = fetch_once(watch.request)
+        if number:
+            settings |= _list_settings(documents[0], watch.spec, number)
+            watch = draft_watch(path, name, settings)
+        preview = preview_spec(documents, watch.spec)
+    file = file_for_new_watches(path) if dry_run else add_watch(path, name, settings)
+    lines = [headline(preview), *preview_lines(preview, _ROWS), ""]
+    lines += [f"{'Would add' if dry_run else 'Added'} to {file}:", ""]
+    lines += [f"  {line}" for line in redact(watch_yaml(name, settings)).splitlines()]
+    with standard_output() as out:
+        out.writelines(harmless(line) + "\n" for line in lines)
+    if not dry_run:
+        click.echo(f"\n{_next_step(locations, name, bool(examples))}", err=True)
+
+
+def _fields(examples: Sequence[str]) -> dict[str, Any]:
+    fields = {}
+    for example in examples:
+        name, _, value = (part.strip() for part in example.partition("="))
+        if not name or not value:
+            problem = f"write {example!r} as FIELD=VALUE, such as 'title=The Salt Road'"
+            raise click.BadParameter(problem, param_hint="--example")
+        if name in fields:
+            problem = f"{name} is given twice; one record's value is enough"
+            raise click.BadParameter(problem, param_hint="--example")
+        fields[name] = {"example": value}
+    return fields
+
+
+def _list_settings(document: Document, spec: RuleSpec, number: int) -> dict[str, Any]:
+    page = scoped_page(document, spec)
+    lists = list(islice(preview_lists(page, find_lists(page)), number))
+    if len(lists) < number:
+        refuse_empty_shell(page)
+        raise RuleError(f"there is no list {number}: the page has {counted(len(lists), 'list')}")
+    return settings_for(lists[-1][1].rules)
+
+
+def _next_step(locations: Locations, name: str, has_examples: bool) -> str:
+    flags = [
+        word
+        for pair in locations._asdict().items()
+        if pair[1]
+        for word in (f"--{pair[0]}", pair[1])
+    ]
+    command = shlex.join(["islm-watch", *flags, "check", name])
+    when = "now, while the examples are on the page" if has_examples else "to take its baseline"
+    return harmless(f"Check it {when}: {command}")

@@ -1,0 +1,139 @@
+"""`islm-watch mine`."""
+
+import shlex
+import sys
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+import click
+
+from islm_watch.cli.context import Locations, with_locations
+from islm_watch.cli.formats import standard_output
+from islm_watch.cli.mine_json import list_json, preview_json, waves_json
+from islm_watch.cli.page_options import PageOptions, with_page_options
+from islm_watch.cli.preview_output import INDENT, headline, preview_lines
+from islm_watch.cli.progress import Progress
+from islm_watch.config.load import watch_from
+from islm_watch.config.secrets import redact
+from islm_watch.errors import PageError
+from islm_watch.fetch.once import fetch_once
+from islm_watch.harmless import harmless_line
+from islm_watch.mining.lists import Method, MinedList, find_lists
+from islm_watch.mining.waves import THRESHOLD
+from islm_watch.page.document import Document
+from islm_watch.rules.spec import RuleSpec
+from islm_watch.runner.preview import Preview, preview_lists, preview_spec, scoped_page
+from islm_watch.serial import to_json
+
+_LISTS, _ROWS = 5, 5  # enough to judge a list by
+
+Shown = list[tuple[MinedList, Preview]]
+
+
+@click.command()
+@click.argument("source", metavar="URL|FILE")
+@click.option(
+    "--top", type=click.IntRange(1, 1000), default=_LISTS, show_default=True, help="Lists to show."
+)
+@click.option(
+    "--rows", type=click.IntRange(1), default=_ROWS, show_default=True, help="Records of each."
+)
+@click.option("--xpath", "with_xpath", is_flag=True, help="Also show the selectors.")
+@click.option("--json", "as_json", is_flag=True, help="Print the lists in full, and every wave.")
+@click.option(
+    "--method",
+    type=click.Choice(["full", "published"]),
+    default="full",
+    help="`published` is the bare indent-shape method, as a baseline.",
+)
+@click.option(
+    "--threshold",
+    type=click.FloatRange(0, 1),
+    default=THRESHOLD,
+    show_default=True,
+    help="The least self-similarity of a wave.",
+)
+@with_page_options
+@with_locations
+def mine(
+    _: Locations,
+    source: str,
+    page_options: PageOptions,
+    top: int,
+    rows: int,
+    with_xpath: bool,
+    as_json: bool,
+    method: Method,
+    threshold: float,
+) -> None:
+    """Show the lists on a page, best first, with a preview of their fields."""
+    watch = watch_from("mine", page_options.settings(source))
+    with Progress("Reading the page"):
+        documents = fetch_once(watch.request)
+        page = scoped_page(documents[0], watch.spec)
+        pool = find_lists(page, method=method, threshold=threshold)
+        shown = list(islice(preview_lists(page, pool), top))
+        default = _by_url_alone(documents, watch.spec, has_lists=bool(shown))
+    if as_json:
+        report = {
+            "url": redact(page.url),
+            "method": method,
+            "threshold": threshold,
+            "default": default and preview_json(default),
+            "lists": [list_json(rank, *pair) for rank, pair in enumerate(shown, 1)],
+            "waves": waves_json(page, [found for found, _ in shown], pool, threshold),
+        }
+        lines = [to_json(report)]
+    else:
+        lines = [*_readable(default, shown, rows, with_xpath)]
+        if (method, threshold) == ("full", THRESHOLD):  # else `add` numbers the lists otherwise
+            lines += _next_steps(source, page_options, default, shown)
+    with standard_output(data=as_json) as out:
+        out.writelines(line + "\n" for line in lines)
+
+
+def _by_url_alone(documents: Sequence[Document], spec: RuleSpec, has_lists: bool) -> Preview | None:
+    """A page that no watch would trust, such as a login page, may still have lists to show."""
+    try:
+        return preview_spec(documents, spec)
+    except PageError as error:
+        if not has_lists:
+            raise
+        click.echo(f"Warning: {harmless_line(str(error))}", err=True)
+        return None
+
+
+def _readable(default: Preview | None, shown: Shown, rows: int, with_xpath: bool) -> Iterator[str]:
+    sections = [(f"{number}. {headline(p)}", p) for number, (_, p) in enumerate(shown, 1)]
+    if default is not None and not _is_first_list(default, shown):
+        sections.insert(0, (f"{headline(default)}, which the URL alone would watch", default))
+    for title, preview in sections:
+        yield click.style(title, bold=True) if sys.stdout.isatty() else title
+        yield from preview_lines(preview, rows)
+        if with_xpath:
+            yield from _selectors(preview)
+        yield ""
+
+
+def _is_first_list(default: Preview | None, shown: Shown) -> bool:
+    return bool(default and shown and default.rows == shown[0][1].rows)
+
+
+def _selectors(preview: Preview) -> Iterator[str]:
+    rules = preview.rules
+    paths = [("within", rules.within), ("records", rules.records)]
+    paths += [(f.name, f.path + (f"   regex: {f.regex}" if f.regex else "")) for f in rules.fields]
+    yield ""
+    yield from (INDENT + harmless_line(f"{name}: {path}") for name, path in paths if path)
+
+
+def _next_steps(
+    source: str, options: PageOptions, default: Preview | None, shown: Shown
+) -> Iterator[str]:
+    command = harmless_line(shlex.join(["islm-watch", "add", redact(source), *options.arguments]))
+    if default is None:
+        yield f"To watch one: {command} --list 1"
+        return
+    yield f"To watch the first: {command}"
+    if len(shown) > _is_first_list(default, shown):
+        yield "For another, add --list and its number."

@@ -1,0 +1,73 @@
+"""What a page offers to watch, before there is a watch: for `mine`, `add` and the dashboard."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal
+
+from islm_watch.check.model import Job
+from islm_watch.check.run import run_check
+from islm_watch.errors import PageError, RuleError
+from islm_watch.identity.record import Raw
+from islm_watch.mining.lists import MinedList, distinct_lists
+from islm_watch.page.document import Document
+from islm_watch.page.parse import parse
+from islm_watch.page.tree import Page
+from islm_watch.rules.extract import extract
+from islm_watch.rules.from_selectors import fit_path
+from islm_watch.rules.from_url import list_rules
+from islm_watch.rules.scope import narrow
+from islm_watch.rules.spec import RuleSpec
+from islm_watch.rules.tree import FieldRule, RuleTree
+
+
+@dataclass(frozen=True)
+class Preview:
+    rules: RuleTree
+    rows: list[Raw]
+
+    @property
+    def kind(self) -> Literal["list", "one item", "text"]:
+        return "text" if self.rules.text else "one item" if self.rules.is_single else "list"
+
+
+def preview_spec(documents: Sequence[Document], spec: RuleSpec) -> Preview:
+    """What a watch's first check would find. Raises where that check would not trust the page."""
+    outcome = run_check(Job(list(documents), datetime.now().astimezone(), spec))
+    if outcome.new_version is None:
+        error = PageError if outcome.status == "unavailable" else RuleError
+        raise error(outcome.reason)
+    return Preview(outcome.new_version.rules, [record.raw for record in outcome.records])
+
+
+def scoped_page(document: Document, spec: RuleSpec) -> Page:
+    """The page, less what `within` and `exclude` leave out."""
+    page = parse(document)
+    within = spec.within and fit_path(spec.within, [page.root])
+    return narrow(page, within, tuple(fit_path(path, [page.root]) for path in spec.exclude))
+
+
+def preview_lists(page: Page, lists: Iterable[MinedList]) -> Iterator[tuple[MinedList, Preview]]:
+    """The lists that differ from each other and have something to read, in the order given."""
+    for found in distinct_lists(lists):
+        rules = list_rules(page, found.records_path, found.blocks)
+        if rules.fields and (rows := extract([page], rules).rows):
+            yield found, Preview(rules, rows)
+
+
+def settings_for(rules: RuleTree) -> dict[str, Any]:
+    """The rules in the shape of a watch's YAML."""
+    settings = {
+        "within": rules.within and {"xpath": rules.within},
+        "exclude": [{"xpath": path} for path in rules.exclude],
+        "text": rules.text,
+        "records": rules.records and {"xpath": rules.records},
+        "fields": not rules.text and {rule.name: _field_settings(rule) for rule in rules.fields},
+        "ignore": [rule.name for rule in rules.fields if rule.volatile],
+    }
+    return {key: value for key, value in settings.items() if value}
+
+
+def _field_settings(rule: FieldRule) -> dict[str, Any]:
+    settings = {"xpath": rule.path, "type": rule.type, "regex": rule.regex, "many": rule.many}
+    return {key: value for key, value in settings.items() if value}
