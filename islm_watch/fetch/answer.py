@@ -9,6 +9,7 @@ from typing import NamedTuple
 import httpx
 
 from islm_watch.config.request import Request
+from islm_watch.fetch.address import followed
 from islm_watch.fetch.limits import MAX_RETRY_AFTER_SECONDS
 from islm_watch.fetch.model import FetchError, NotFound, Validators
 from islm_watch.fetch.politeness import in_words
@@ -38,6 +39,10 @@ class Answer(NamedTuple):
     body: bytes
 
     @property
+    def is_outage(self) -> bool:
+        return self.status >= 500 or self.status == 429
+
+    @property
     def retry_after(self) -> float | None:
         if self.status < 400 or not (value := self.headers.get("retry-after", "").strip()):
             return None
@@ -47,11 +52,16 @@ class Answer(NamedTuple):
             seconds = (_moment(value) or 0.0) - self._server_time
         return min(seconds, MAX_RETRY_AFTER_SECONDS) if seconds > 0 else None
 
-    @property
-    def redirect(self) -> str | None:
+    def redirect(self) -> httpx.URL | None:
         """Where a Location header, or the <meta> refresh of a signpost page, sends us."""
-        if self.status in REDIRECTS:
-            return self.headers.get("location")  # type: ignore[no-any-return]
+        is_redirect = self.status in REDIRECTS
+        if not (link := self.headers.get("location") if is_redirect else self._refresh):
+            return None
+        target = followed(link, self.url, "a redirect")
+        return target if is_redirect or target != self.url else None
+
+    @property
+    def _refresh(self) -> str | None:
         if len(self.body) > _STUB_BYTES or self.status not in WHOLE_PAGE:
             return None
         tag = _REFRESH_TAG.search(_NOT_OBEYED.sub(b"", self.body))

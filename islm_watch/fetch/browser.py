@@ -20,6 +20,10 @@ TABS_A_BROWSER = 500  # Chromium's memory creeps up, so it is replaced at a quie
 
 _NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
 _ARGUMENTS = ["--disable-gpu", "--disable-quic", "--js-flags=--max-old-space-size=512"]
+_NO_SANDBOX = (
+    "this system refuses its sandbox; allow user namespaces, "
+    "or name as the browser a script that adds --no-sandbox"
+)
 _CLOSING_SECONDS = 10.0
 _HTML = httpx.Headers({"content-type": "text/html; charset=utf-8"})
 
@@ -103,5 +107,6 @@ class Browser:
                     "`render: true` needs a browser: install Chromium, run `playwright install "
                     f"chromium`, or name one in {BROWSER_VARIABLE}"
                 ) from error
-            cause = "its sandbox is refused here" if "No usable sandbox" in str(error) else None
-            raise FetchError(f"{path} does not start: {cause or first_line(error)}") from error
+            is_sandbox = not is_root and "sandbox" in str(error).lower()
+            cause = _NO_SANDBOX if is_sandbox else first_line(error)
+            raise FetchError(f"{path} does not start: {cause}") from error

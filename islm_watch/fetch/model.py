@@ -54,5 +54,9 @@ class Unreachable(FetchError):
     """The site is down or cannot be reached, as opposed to sending something unusable."""
 
 
+class TimedOut(Unreachable):
+    """The deadline passed."""
+
+
 class NotFound(FetchError):
     """The site says that there is no such page."""

@@ -179,7 +179,7 @@ class Tab:
         headers = {n: v for n, v in headers.items() if n not in _NOT_PASSED_ON and n[0] != ":"}
         url = web_address(request.url)
         answer = await self._visit.part(request.method, url, headers, request.post_data_buffer)
-        if answer.status >= 500 or answer.status == 429:
+        if answer.is_outage:
             self._note(request, answer.refusal())
         return answer
 

@@ -8,21 +8,18 @@ from hashlib import blake2b
 import httpx
 
 from islm_watch.config.request import Request
-from islm_watch.fetch import robots
-from islm_watch.fetch.address import Origin, followed, origin_of, without_login
+from islm_watch.fetch.address import Origin, origin_of, without_login
 from islm_watch.fetch.answer import NOT_MODIFIED, REDIRECTS, WHOLE_PAGE, Answer
 from islm_watch.fetch.connections import Connections, Route
 from islm_watch.fetch.credentials import CookieJar, Credentials
-from islm_watch.fetch.limits import MAX_REDIRECTS, MAX_REQUESTS_PER_ORIGIN, ROBOTS_SECONDS
-from islm_watch.fetch.model import FetchError, Unreachable, Validators
+from islm_watch.fetch.limits import MAX_REDIRECTS, MAX_REQUESTS_PER_ORIGIN
+from islm_watch.fetch.model import FetchError, TimedOut, Validators
 from islm_watch.fetch.politeness import Manners, Politeness
+from islm_watch.fetch.robots import crawl_delay
 from islm_watch.fetch.slots import Slots
 
 _KEEP_THE_METHOD = (307, 308)
 _LOOP = f"the site redirects in a loop: more than {MAX_REDIRECTS} redirects"
-_ROBOTS_REDIRECTS = 5  # RFC 9309
-_STALE_ROBOTS_SECONDS = 3600.0  # an old copy serves this long while the file cannot be had
-_MAX_VERDICTS = 20_000  # an origin's; "next" links that carry a token never repeat
 
 
 class Network:
@@ -64,7 +61,7 @@ class Visit:
                 answer = await self._send(message, origin)
                 manners.note(answer.retry_after)
             self.credentials.jar.take_from(answer)
-            if (target := _target_of(answer)) is None:
+            if (target := answer.redirect()) is None:
                 if answer.status in WHOLE_PAGE or (answer.status == NOT_MODIFIED and conditions):
                     return answer
                 raise answer.refusal()
@@ -84,7 +81,7 @@ class Visit:
                 answer = await self._network.connections.send(message, route, any_body=True)
             self._network.politeness.towards(origin).note(answer.retry_after)
             self.credentials.jar.take_from(answer)
-            target = _target_of(answer) if answer.status in REDIRECTS else None
+            target = answer.redirect() if answer.status in REDIRECTS else None
             if target is None or origin_of(target) != origin:
                 return answer
             url = target
@@ -100,22 +97,8 @@ class Visit:
         manners.refuse_if_held()
         if not self.request.robots:
             return self.request.delay
-        if manners.state.robots_expire_at < time.time():
-            await manners.once_for_all(lambda: self._read_robots(url, manners))
-        if not manners.state.robots:
-            return self.request.delay
-        path = url.raw_path.decode()
-        if path not in manners.verdicts:
-            verdict = await asyncio.to_thread(robots.verdict, manners.state.robots, str(url))
-            if len(manners.verdicts) > _MAX_VERDICTS:
-                manners.verdicts.clear()
-            manners.verdicts[path] = verdict
-        if (crawl_delay := manners.verdicts[path]) is None:
-            raise FetchError(
-                f"robots.txt of {url.netloc.decode()} forbids this page; "
-                "if you have the site's consent, set `robots: false`"
-            )
-        return max(crawl_delay, self.request.delay)
+        delay = await crawl_delay(url, manners, self._get_publicly)
+        return max(self.request.delay, delay)
 
     def scope_of(self, url: httpx.URL) -> str:
         request = self.request
@@ -135,7 +118,7 @@ class Visit:
                 return await self._network.connections.send(message, route)
         except TimeoutError:
             seconds = self.request.timeout
-            raise Unreachable(f"timed out: no complete answer within {seconds:g} s") from None
+            raise TimedOut(f"timed out: no complete answer within {seconds:g} s") from None
         finally:
             self.seconds_left -= time.monotonic() - began
 
@@ -159,42 +142,18 @@ class Visit:
         kind = "application/json" if is_json else "application/x-www-form-urlencoded"
         return message_for(method, url, {"content-type": kind} | headers, body.encode())
 
-    async def _read_robots(self, page: httpx.URL, manners: Manners) -> None:
-        try:
-            rules = await self._robots_at(followed("/robots.txt", page, "robots.txt"), manners)
-        except Unreachable:
-            if not manners.state.robots_expire_at:
-                raise
-            manners.keep_robots(manners.state.robots, _STALE_ROBOTS_SECONDS)
-        except FetchError:  # a file that cannot be read forbids nothing
-            manners.keep_robots("", ROBOTS_SECONDS)
-        else:
-            manners.keep_robots(rules, ROBOTS_SECONDS)
-
-    async def _robots_at(self, url: httpx.URL, manners: Manners) -> str:
-        for _ in range(_ROBOTS_REDIRECTS + 1):
-            async with self._network.slots:
-                message = message_for("GET", url, self.credentials.public)
-                answer = await self._send(message, origin_of(url))
-            if answer.status not in REDIRECTS or (target := _target_of(answer)) is None:
-                break
-            url = target
-        if answer.status >= 500 or answer.status == 429:
-            if seconds := answer.retry_after:
-                manners.hold(seconds)
-            raise Unreachable(str(answer.refusal("robots.txt")), seconds)
-        return robots.rules_in(answer.body)
+    async def _get_publicly(self, url: httpx.URL) -> Answer:
+        """Without a turn or credentials: for robots.txt, whose rules serve every watch."""
+        async with self._network.slots:
+            message = message_for("GET", url, self.credentials.public)
+            return await self._send(message, origin_of(url))
 
 
 def message_for(
     method: str, url: httpx.URL, headers: dict[str, str], body: bytes | None = None
 ) -> httpx.Request:
-    encoded = [(name.title().encode(), value.encode()) for name, value in headers.items()]
+    encoded = [
+        (name.title().encode(), value.encode(errors="surrogateescape"))
+        for name, value in headers.items()
+    ]
     return httpx.Request(method, url, headers=encoded, content=body)
-
-
-def _target_of(answer: Answer) -> httpx.URL | None:
-    if not (link := answer.redirect):
-        return None
-    target = followed(link, answer.url, "a redirect")
-    return target if answer.status in REDIRECTS or target != answer.url else None

@@ -2,6 +2,7 @@
 
 import json
 import re
+from decimal import Decimal
 from functools import lru_cache
 from typing import Any
 
@@ -16,6 +17,7 @@ ITEM = "item"
 KEY = "key"  # the attribute that holds a key which the element's name cannot spell
 
 _NOT_IN_NAME = re.compile(r"[^\w-]")
+_SHORT_EXPONENT = re.compile(r"[eE][-+]?\d\d?$")
 _STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.S)
 # An object whose keys are all like these is a table of records by id or date, not one record.
 _IDENTIFIER = re.compile(r"\d.*|[\da-fA-F-]{16,}")
@@ -30,7 +32,7 @@ def build_json_tree(text: bytes) -> Element:
 
 def _loaded(text: bytes) -> Any:
     """Numbers stay as they are written. Several values in a row, as in JSON Lines, are an array."""
-    decoder = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str, strict=False)
+    decoder = json.JSONDecoder(parse_float=_plain, parse_int=str, parse_constant=str, strict=False)
     source, values, position = text.decode().rstrip(), [], 0
     try:
         while position < len(source):
@@ -44,6 +46,11 @@ def _loaded(text: bytes) -> Any:
     except RecursionError as error:
         raise too_deep(MAX_DATA_DEPTH) from error
     return values[0] if len(values) == 1 else values
+
+
+def _plain(number: str) -> str:
+    """`1e-7` written out, with the same digits, so that it reads like the numbers beside it."""
+    return f"{Decimal(number):f}" if _SHORT_EXPONENT.search(number) else number
 
 
 def _check_size(text: bytes) -> None:

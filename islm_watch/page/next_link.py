@@ -20,7 +20,9 @@ _RECORD_TAGS = ("item", "entry")
 def next_link(document: Document, selector: str | None = None) -> str | None:
     """The absolute address, or None on the last page. Only a selector may leave the host."""
     if selector is not None:
-        return _selected(parse(document), selector)
+        # The selector's author may have worked with a parser that inserts no <tbody>.
+        pages = filter(None, (read(document) for read in (parse, parse_fast)))
+        return next(filter(None, (_selected(page, selector) for page in pages)), None)
     page = parse_fast(document) or parse(document)
     if page.kind == "html":
         return best_next_link(page)

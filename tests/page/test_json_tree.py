@@ -26,6 +26,11 @@ def test_keys_are_elements_and_values_are_kept_as_written():
     ]
 
 
+def test_an_exponent_is_written_out_unless_it_is_absurd():
+    numbers = [item.text for item in tree("[1.50e-3, 2E3, 1e999999999]")]
+    assert numbers == ["0.00150", "2000", "1e999999999"]
+
+
 def test_a_key_that_is_no_name_stays_in_an_attribute():
     root = tree('{"@id": 1, "first name": 2, "3d": 3}')
     names = [(field.tag, field.get("key")) for field in root]

@@ -56,10 +56,10 @@ def test_a_look_alike_is_not_followed(markup):
     assert found(markup) is None
 
 
-@pytest.mark.parametrize("selector", ["//tbody//td", "//a", "//a/@href"])
+@pytest.mark.parametrize("selector", ["//tbody//td", "//table/tr/td", "//a", "//a/@href"])
 def test_a_selector_may_give_the_link_its_holder_or_its_address(selector):
-    assert found('<table><td><a href="on">go</a></table>', selector=selector) == "/on"
-    assert found('<table><td><a href="#">go</a></table>', selector=selector) is None
+    assert found('<table><tr><td><a href="on">go</a></table>', selector=selector) == "/on"
+    assert found('<table><tr><td><a href="#">go</a></table>', selector=selector) is None
 
 
 def test_a_selector_may_build_the_address_from_a_cursor():
