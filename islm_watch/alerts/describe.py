@@ -22,12 +22,11 @@ def describe_change(change: Change | Event, rules: RuleTree | None) -> str:
     """One line, still holding whatever characters the page had."""
     if rules and rules.text:
         return f"{_DIFF_SIGNS[change.kind]} {_paragraph(change)}"
-    naming = _title_field(change.raw, rules)
     title = record_title(change.raw, rules)
     edits = "; ".join(_edit(name, change) for name in _edited_fields(change))
     if change.kind == "changed":
         return f"{title}: {edits}" if title else edits
-    details = edits or ", ".join(_details(change.raw, rules, naming))
+    details = edits or ", ".join(_details(change.raw, rules, title))
     what = f"{title} ({details})" if title and details else title or details or "an item"
     return f"{_LEADS[change.kind]}: {what}"
 
@@ -84,12 +83,21 @@ def _edit(name: str, change: Change | Event) -> str:
     return f"{name} {before} → {after}"
 
 
-def _details(raw: Raw, rules: RuleTree | None, naming: str | None) -> list[str]:
-    fields = [
-        f for kind in _DETAIL_ORDER for f in (rules.fields if rules else ()) if f.type == kind
-    ]
-    texts = [(f.name, as_text(raw.get(f.name))) for f in fields if f.name != naming]
-    return [f"{name} {text}" for name, text in texts if 0 < len(text) <= MAX_VALUE][:DETAILS]
+def _details(raw: Raw, rules: RuleTree | None, title: str) -> list[str]:
+    """A few short fields that each say something new. A second date is mostly the first again."""
+    details: list[str] = []
+    said = [title]
+    for kind in _DETAIL_ORDER:
+        filled = [
+            f.name for f in (rules.fields if rules else ()) if f.type == kind and raw.get(f.name)
+        ]
+        for name in filled[:1] if kind == "date" else filled:
+            text = as_text(raw[name])
+            is_repeat = text in said or (kind == "text" and any(text in other for other in said))
+            if len(text) <= MAX_VALUE and any(map(str.isalnum, text)) and not is_repeat:
+                details.append(f"{name} {text}")
+                said.append(text)
+    return details[:DETAILS]
 
 
 def _paragraph(change: Change | Event) -> str:

@@ -60,5 +60,9 @@ class DeliveryError(IslmWatchError):
     """The destination did not take the alert. The message holds no secret."""
 
 
+class NoAnswerError(DeliveryError):
+    """The attempt used up its time."""
+
+
 class RefusedError(DeliveryError):
     """The destination answered at once, so the fault may lie with this one alert."""

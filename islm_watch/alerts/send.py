@@ -3,7 +3,7 @@
 import asyncio
 
 from islm_watch.alerts.message import body_text
-from islm_watch.alerts.model import Alert, DeliveryError
+from islm_watch.alerts.model import Alert, DeliveryError, NoAnswerError
 from islm_watch.config.model import Destination
 from islm_watch.config.secrets import UnsetVariableError
 from islm_watch.serial import to_json
@@ -18,7 +18,7 @@ async def send(destination: Destination, alert: Alert) -> None:
     try:
         await _send(destination, alert, seconds)
     except TimeoutError as error:
-        raise DeliveryError(f"no answer within {seconds:g} s") from error
+        raise NoAnswerError(f"no answer within {seconds:g} s") from error
     except UnsetVariableError as error:
         raise DeliveryError(str(error)) from error
 

@@ -76,7 +76,8 @@ def fitted(message: Message, service: Any) -> tuple[str, str]:
     opening = _without_pings(message.opening)
     calm = Message(title, opening, items, message.omitted, message.closing)
     body = body_text(calm, max(room, 1))
-    while len(body) > 1 and len(convert_between("text", format, body)) > room:
+    converted: Callable[[str, str, str], str] = convert_between
+    while len(body) > 1 and len(converted("text", format, body)) > room:
         body = body_text(calm, int(len(body) * SHRINK))
     return title, body
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -22,11 +22,15 @@ from islm_watch.store.export_columns import local_time
 from islm_watch.store.views import refresh_view
 from islm_watch.store.watches import get_watch
 
+_DAYS_BACK = {"today": 0, "yesterday": 1}
+
 
 def parse_since(_context: object, _option: object, text: str | None) -> datetime | None:
     """A length of time back from now, or a date; without a zone, on the user's own clock."""
     if text is None:
         return None
+    if (days := _DAYS_BACK.get(text.lower())) is not None:
+        return datetime.combine(date.today() - timedelta(days), time()).astimezone(UTC)
     try:
         return datetime.now(UTC) - timedelta(seconds=parse_duration(text.removesuffix(" ago")))
     except BadValueError:
@@ -34,7 +38,7 @@ def parse_since(_context: object, _option: object, text: str | None) -> datetime
     try:
         return datetime.fromisoformat(text.strip().upper()).astimezone(UTC)
     except (ValueError, OverflowError):
-        advice = "write it like 2h, 7d, 2026-03-01 or 2026-03-01T08:00Z"
+        advice = "write it like 2h, 7d, today, 2026-03-01 or 2026-03-01T08:00Z"
         raise click.BadParameter(f"{harmless_line(text)!r} is no time; {advice}") from None
 
 
@@ -80,7 +84,7 @@ def records(
     with reading(locations) as db:
         table = records_table(db, name, **filters)
         _warn_if_stale(db, name)
-        print_table(table, format, output, empty="No records.")
+        print_table(table, format, output, empty="No records.", wrap=len(table.shown) == 1)
 
 
 @click.command()

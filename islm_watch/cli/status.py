@@ -54,34 +54,41 @@ def status(
 
 
 def _shown(found: Overview) -> list[Column]:
-    times = {"checked": "checked_at", "changed": "changed_at"}
-    times |= {"next": "next_check"} if found.daemon else {}
+    upcoming = [Column("next", _next_check)] if found.daemon else []
     return [
         *own_columns(["watch", "status", "records"], []),
-        *(_time_column(name, key) for name, key in times.items()),
+        Column("checked", lambda watch: _ago(watch["checked_at"])),
+        Column("changed", lambda watch: _ago(watch["changed_at"])),
+        *upcoming,
         Column("note", _note),
     ]
 
 
-def _time_column(name: str, key: str) -> Column:
-    return Column(name, lambda watch: _from_now(watch[key]))
+def _ago(stamp: str | None) -> str:
+    return f"{_roughly(_seconds_since(stamp))} ago" if stamp else "-"
 
 
-def _from_now(stamp: str | None) -> str:
-    if stamp is None:
+def _next_check(watch: Item) -> str:
+    if watch["next_check"] is None:
         return "-"
-    seconds = (datetime.now(UTC) - datetime.fromisoformat(stamp)).total_seconds()
+    seconds = -_seconds_since(watch["next_check"])
+    return f"in {_roughly(seconds)}" if seconds >= 1 else "due"
+
+
+def _seconds_since(stamp: str) -> float:
+    return (datetime.now(UTC) - datetime.fromisoformat(stamp)).total_seconds()
+
+
+def _roughly(seconds: float) -> str:
     units = ((DAY, "d"), (HOUR, "h"), (MINUTE, "m"))
-    length, unit = next((unit for unit in units if abs(seconds) >= 2 * unit[0]), (1, "s"))
-    amount = f"{abs(seconds) / length:.0f}{unit}"
-    return f"{amount} ago" if seconds >= 0 else f"in {amount}"
+    length, unit = next((unit for unit in units if seconds >= 2 * unit[0]), (1, "s"))
+    return f"{max(seconds, 0) / length:.0f}{unit}"
 
 
 def _note(watch: Item) -> str:
     notes = [
         {"active": "", "unconfigured": "not in the config"}.get(watch["state"], watch["state"]),
         "not checked yet" if watch["status"] == "new" else watch["reason"],
-        watch["pending_repair"] and f"repair {watch['pending_repair']} awaits approval",
         watch["delivery_error"] and f"alerts undelivered: {watch['alerts_waiting']}",
     ]
     return "; ".join(filter(None, notes))
@@ -97,8 +104,9 @@ def _notes(found: Overview) -> Iterator[str]:
             f"Destination {dead.label} is failing: {dead.error}. Alerts kept for a retry: "
             f"{sum(dead.alerts.values())}, since {local_time(dead.since)}."
         )
-    if pending := [watch["pending_repair"] for watch in found.watches if watch["pending_repair"]]:
-        yield f"To review a repair: islm-watch repairs show {pending[0]}"
+    for watch in found.watches:
+        if repair := watch["pending_repair"]:
+            yield f"A repair of {watch['watch']} awaits you: islm-watch repairs show {repair}"
     if gone := [watch["watch"] for watch in found.watches if watch["state"] == "unconfigured"]:
         yield f"To delete what a watch has left behind: islm-watch forget {gone[0]}"
     yield _daemon_line(found)

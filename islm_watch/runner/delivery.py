@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from islm_watch.alerts.destinations import destinations_of, label, labels_of
+from islm_watch.alerts.model import NoAnswerError
 from islm_watch.config.model import Destination, Watch
 from islm_watch.runner.delivery_round import OutboxThread, Round
 from islm_watch.store import outbox
@@ -135,9 +136,8 @@ class Courier:
 
     async def _with_first_retry(self, digest: str, target: Destination) -> str | None:
         """The next run from cron may be hours away, so a quick failure is retried in this one."""
-        began = time.monotonic()
         result = await self._round(digest, target, ONE_OFF_FORESIGHT)
-        while result.attempts == 1 and time.monotonic() - began < RETRY_WAITS[1]:
+        if result.attempts == 1 and not isinstance(result.error, NoAnswerError):
             await asyncio.sleep(RETRY_WAITS[0])
             result = await self._round(digest, target, ONE_OFF_FORESIGHT)
         return result.complaint if result.error else None

@@ -40,6 +40,11 @@ def test_names_the_item(kind, words):
     assert describe_change(event(kind), RULES) == words
 
 
+@pytest.mark.parametrize("badge", ["Cedar", "$39.00", "·", "very long " * 9])
+def test_a_detail_that_adds_nothing_is_left_out(badge):
+    assert describe_change(event("added", badge=badge), RULES) == "New: Cedar Lamp (price $39.00)"
+
+
 def test_a_page_that_is_one_record_needs_no_name():
     rules = RuleTree(None, (FieldRule("stock", ".", "text"),))
     change = Event(1, "changed", "k", {"stock": None}, {"stock": None}, {"stock": "3 left"})

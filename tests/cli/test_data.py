@@ -71,6 +71,7 @@ def test_filters(lived):
     for command in ("records", "changes", "history"):
         assert lived.data(command, "shop", "--since", "2999-01-01") == []
         assert lived.data(command, "shop", "--since", "2001-01-01T08:00Z")
+        assert lived.data(command, "shop", "--since", "yesterday")
 
 
 def test_history_begins_with_the_first_value(lived, tmp_path):
@@ -170,12 +171,17 @@ def test_a_feed_file_that_cannot_be_written_stops_no_check(shop):
     assert "cannot write the feed" in result.stderr
 
 
-def test_a_closed_pipe_is_no_error(lived):
-    reader, writer = os.pipe()
-    os.close(reader)
-    result = subprocess.run(lived.command("history", "shop"), stdout=writer, stderr=subprocess.PIPE)
-    os.close(writer)
-    assert (result.returncode, result.stderr) == (0, b"")
+@pytest.mark.parametrize("format", ["table", "csv"])
+def test_a_closed_pipe_is_no_error(lived, format, tmp_path):
+    with closing(sqlite3.connect(lived.db)) as db, closing(sqlite3.connect(tmp_path / "db")) as big:
+        db.backup(big)
+        columns = "watch_id, run, at, kind, key, data, raw, old, old_raw"
+        big.executescript(f"INSERT INTO changes ({columns}) SELECT {columns} FROM changes;" * 10)
+    command = lived.command("changes", "--format", format, "--db", tmp_path / "db")
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        assert process.stdout.read(1000)
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 0)
 
 
 @pytest.mark.parametrize("arguments", [["status"], ["records", "shop", "--format", "csv"]])

@@ -2,7 +2,6 @@ import asyncio
 import json
 import socket
 import sys
-import time
 from datetime import UTC, datetime
 
 import pytest
@@ -223,4 +222,4 @@ async def test_each_failure_is_named_and_no_secret_is_kept(post, hook, site, mon
         complaints = await post.deliver()
     assert sorted(post.errors()) == sorted(causes)
     assert "hush" not in "".join([*complaints, *post.db.connection.iterdump()])
-    assert all(0 < entry.due - time.time() + 10 < 40 for entry in outbox.waiting(post.db))
+    assert outbox.counts(post.db) == {"shop": len(causes)}
