@@ -86,7 +86,9 @@ class Program(Tree):
         }
         command = [sys.executable, "-m", "islm_watch", *arguments]
         with (folder / "log").open("a") as log:
-            self.process = subprocess.Popen(command, cwd=folder, env=environment, stderr=log)
+            self.process = subprocess.Popen(
+                command, cwd=folder, env=environment, stdout=log, stderr=log
+            )
         super().__init__(self.process.pid)
 
     def __enter__(self):

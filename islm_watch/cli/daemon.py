@@ -57,7 +57,7 @@ def daemon(locations: Locations, /, detach: bool, **options: Any) -> None:
 @daemon.command()
 @with_locations
 def stop(locations: Locations) -> None:
-    """Stop the daemon on this database, and wait until it has finished its checks."""
+    """Stop the daemon, and wait until it has ended."""
     from islm_watch.daemon.control import stop_daemon
 
     db = database_path(*locations)
@@ -125,7 +125,7 @@ def _run(
     # Until the daemon has handlers of its own, there is nothing to drain or to reload.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
-    parent = os.getppid() if exit_with_parent else None
+    address, parent = _address(listen), os.getppid() if exit_with_parent else None
 
     import asyncio
     import logging
@@ -136,7 +136,7 @@ def _run(
     set_up_logging(as_json=log_format == "json", verbose=verbose, file=log_file)
     on_ready = _let_go_of_starter if background else None
     try:
-        asyncio.run(run_daemon(Options(config, db, _address(listen), parent, on_ready)))
+        asyncio.run(run_daemon(Options(config, db, address, parent, on_ready)))
     except IslmWatchError as error:
         if log_file or log_format == "json":
             logging.getLogger(__name__).critical("%s", error, extra=facts("failed"))

@@ -17,13 +17,15 @@ from islm_watch.store.daemon_state import (
     running_daemon,
 )
 
-STOP_SECONDS = 90.0  # more than a drain takes
+STOP_SECONDS = 60.0  # more than a drain takes
 _POLL_SECONDS = 0.05
 
 
 def daemon_command(config: Path, db: Path, options: Sequence[str] = ()) -> list[str]:
     places = ["--config", str(config.absolute()), "--db", str(db.absolute())]
-    return [sys.executable, "-m", "islm_watch", "daemon", *places, *options]
+    script = Path(sys.executable).with_name("islm-watch")  # what people look for in `ps`
+    program = [str(script)] if script.is_file() else [sys.executable, "-m", "islm_watch"]
+    return [*program, "daemon", *places, *options]
 
 
 def start_detached(

@@ -19,7 +19,8 @@ class Narrator:
         self._complained = float("-inf")
 
     def tell(self, report: Report, lateness: float, merged: int) -> None:
-        is_news = self._statuses.get(report.watch) != report.status or bool(report.changes)
+        same_status = self._statuses.get(report.watch) == report.status
+        is_news = report.baseline or report.changes or not same_status
         self._statuses[report.watch] = "ok" if report.healthy else report.status
         level = (logging.INFO if report.healthy else logging.WARNING) if is_news else logging.DEBUG
         if log.isEnabledFor(level):

@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 TICK_SECONDS = 0.5  # how soon an edit, a pause or a resume is noticed
-DRAIN_SECONDS = 30.0  # a fetch's usual deadline
+DRAIN_SECONDS = 15.0  # enough for all but a hanging site; a check cut short is only made again
 CLOCK_JUMP_SECONDS = 5.0  # more than NTP ever slews between two ticks
 
 

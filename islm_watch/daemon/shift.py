@@ -106,7 +106,7 @@ class Shift:
         if self._unplanned:
             sync(self._db, self._unplanned)
             self._agenda.plan(self._unplanned.watches.values(), self._db)
-            self._unplanned = None
+            self._unplanned = self._writes_seen = None
         if (writes := outside_writes(self._db)) != self._writes_seen:
             self._agenda.set_paused(paused_names(self._db))
             self._writes_seen = writes

@@ -138,6 +138,8 @@ def test_detach_one_daemon_a_database_and_stop(home, site):
     refused = home.run("daemon", "--detach")
     assert (refused.returncode, "watches.yaml:3" in refused.stderr) == (2, True)
 
+    assert "is not a port" in home.run("daemon", "--listen", "x").stderr.splitlines()[-1]
+
     home.configure({"shop": watch_of(site.serve("/", shop()))})
     try:
         assert home.run("daemon", "--detach").returncode == 0
