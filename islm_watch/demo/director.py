@@ -1,7 +1,7 @@
 """Playing the story at the pace of the daemon's checks."""
 
 import time
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterator
 from threading import Event
 from typing import TypeVar
 
@@ -35,12 +35,12 @@ class Director:
         self.await_daemon()
         with open_database(self._stage.db) as db:
             for watch in WATCHES:
-                yield self._finding(db, watch, 0)
+                yield from _expecting("ok", self._finding(db, watch, 0))
             for scene in SCENES:
                 yield scene.narration
                 checks = checks_of(db, scene.watch)
                 scene.play(self._stage.sites)
-                yield self._finding(db, scene.watch, checks)
+                yield from _expecting(scene.status, self._finding(db, scene.watch, checks))
 
     def await_daemon(self) -> None:
         self._await("the daemon to start", self._is_ready)
@@ -64,3 +64,9 @@ class Director:
             if self.stopped.wait(POLL_SECONDS) or time.monotonic() > deadline:
                 raise DemoError(f"the story stopped while it waited for {what}")
         return found
+
+
+def _expecting(status: str, finding: Finding) -> Iterator[Finding]:
+    yield finding
+    if finding.status != status:
+        raise DemoError(f"the story stops here: {finding.watch} is {finding.status}, not {status}")

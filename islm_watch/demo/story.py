@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from islm_watch.check.model import Status
 from islm_watch.demo.sites import SampleSites
 from islm_watch.demo.sites_content import Job, Notice, Product
 
@@ -11,6 +12,7 @@ class Scene(NamedTuple):
     watch: str  # the one whose site changes
     narration: str  # what the site does; what islm-watch makes of it is read from the database
     change: Callable[[SampleSites], None]
+    status: Status = "ok"  # what the story needs in order to go on
 
     def play(self, sites: SampleSites) -> None:
         with sites.changing():
@@ -74,16 +76,20 @@ SCENES = (
     Scene(
         "shop", "A sale begins: a lamp is reduced, a kettle sells out, a bin is new.", _sale_begins
     ),
-    Scene("shop", "The shop shows a maintenance page, with status 200.", _shop_closes),
+    Scene(
+        "shop", "The shop shows a maintenance page, with status 200.", _shop_closes, "unavailable"
+    ),
     Scene(
         "shop",
         "It is back, redesigned: cards, and .price is now a monthly instalment.",
         _shop_is_redesigned,
+        "repaired",
     ),
     Scene("shop", "In the new design, the lamp gets cheaper still.", _lamp_is_cheaper_still),
     Scene(
         "jobs",
         "The job board is redesigned too, and no longer shows salaries.",
         _board_is_redesigned,
+        "degraded",
     ),
 )
