@@ -50,8 +50,8 @@ def current_records(db: Database, watch_id: int, limit: int = -1) -> list[Record
     return _records(db, "position IS NOT NULL ORDER BY position", watch_id, limit)
 
 
-def gone_records(db: Database, watch_id: int) -> list[Record]:
-    return _records(db, "gone_at IS NOT NULL ORDER BY gone_at DESC", watch_id, MOST_CHANGES)
+def gone_records(db: Database, watch_id: int, limit: int = -1) -> list[Record]:
+    return _records(db, "gone_at IS NOT NULL ORDER BY gone_at DESC", watch_id, limit)
 
 
 def rules_of(db: Database, watch_id: int) -> RuleTree | None:

@@ -51,8 +51,7 @@ def fit(content: Content, width: int, *, right: bool = False) -> Content:
         return Content()
     if content.cell_length > width:
         kept = chop_cells(content.plain[: width * 4], width - 1)[0] if width > 2 else ""
-        style = content.spans[0].style if content.spans else ""
-        content = Content.assemble(content[: len(kept)] if kept else "", ("…", style))
+        content = Content.assemble(content[: len(kept)] if kept else "", ("…", MUTED))
     spare = max(0, width - content.cell_length)
     return content.pad_left(spare) if right else content.pad_right(spare)
 

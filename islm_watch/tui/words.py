@@ -1,6 +1,7 @@
 """Times, counts and states in words. A state always has a sign and a name beside its colour."""
 
 from datetime import datetime
+from math import ceil
 from typing import NamedTuple
 
 from textual.content import Content
@@ -70,7 +71,7 @@ def ago(moment: datetime, now: datetime) -> str:
 
 def until(moment: datetime, now: datetime) -> str:
     seconds = (moment - now).total_seconds()
-    return "due" if seconds < 1 else f"in {span(seconds)}"
+    return "due" if seconds <= 0 else f"in {span(ceil(seconds))}"
 
 
 def stamp(moment: datetime, now: datetime) -> str:

@@ -4,11 +4,13 @@ import asyncio
 import time
 from contextlib import asynccontextmanager
 
-from textual.events import Paste
+from textual.events import Key, Paste
+from textual.keys import key_to_character
 
 from islm_watch.tui.app import Dashboard
 
 SMALL, WIDE = (80, 24), (140, 40)
+QUIET_ROUNDS = 2  # a key passes through several message queues before it shows
 PATIENCE = 60  # seconds; only a failing test waits this long
 
 
@@ -30,7 +32,7 @@ class User:
 
     async def press(self, *keys):
         for key in keys:
-            await self.pilot.press(key)
+            self.app.post_message(_key_event(key))
             await self.settle()
 
     async def type(self, text):
@@ -50,22 +52,30 @@ class User:
         deadline = time.monotonic() + PATIENCE
         while not condition():
             assert time.monotonic() < deadline, f"{self.screen}\n{self.messages}"
-            await asyncio.sleep(0.02)
+            await asyncio.sleep(0.007)
 
     async def settle(self):
         """Until the work that a key began is done, and the screen has stopped changing."""
-        before = None
-        while self.app.is_running and (self._is_busy() or before != self.screen):
-            before = None if self._is_busy() else self.screen
+        quiet, before = 0, None
+        while self.app.is_running and quiet < QUIET_ROUNDS:
             await self.until(lambda: not self._is_busy())
-            await self.pilot.pause(0.01)
+            await self.pilot.pause(0.005)
+            now = None if self._is_busy() else self.screen
+            quiet, before = quiet + 1 if now is not None and now == before else 0, now
 
     def row_with(self, text):
         return next(row for row in self.lines if text in row)
 
     def _is_busy(self):
         workers = (w for w in self.app.workers if w.group != "_follow_config")
-        return any(not worker.is_finished for worker in workers)
+        nodes = [self.app, *self.app.screen.walk_children(with_self=True)]
+        is_waiting = any(node.message_queue_size for node in nodes)
+        return is_waiting or any(not worker.is_finished for worker in workers)
+
+
+def _key_event(key):
+    """The pilot's own presses wait for an idle processor, which takes long on a busy machine."""
+    return Key(key, key_to_character(key))
 
 
 @asynccontextmanager

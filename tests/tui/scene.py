@@ -222,8 +222,9 @@ def _shop(db):
     _reprice(db, shop, ago(hours=3), "59.00", "39.00")
     before, after = add_page(db, shop, table_page()), add_page(db, shop, cards_page())
     insert(db, "sightings", watch_id=shop, good_page=after)
-    add_repair(db, shop, ago(hours=3), REPAIR, to_version=2, page_before=before, page_after=after)
-    insert(db, "profiles", watch_id=shop, version=2, profile=to_json(PROFILE))
+    evidence = {"page_before": before, "page_after": after, "verdict": to_json(VERDICT)}
+    add_repair(db, shop, ago(hours=3), REPAIR, to_version=2, **evidence)
+    insert(db, "profiles", watch_id=shop, version=1, profile=to_json(PROFILE))
     insert(db, "verdicts", watch_id=shop, verdict=to_json(VERDICT))
 
 

@@ -8,9 +8,10 @@ from rich.cells import cell_len
 
 from islm_watch.mining.contour import contour_of
 from islm_watch.mining.waves import find_waves
+from islm_watch.runner.preview import Preview
 from islm_watch.tui.add import page_step
 from islm_watch.tui.model import diagnosis
-from islm_watch.tui.model.draft import DraftField, Offer
+from islm_watch.tui.model.draft import Offer
 from tests.tui import scene
 from tests.tui.driver import SMALL, WIDE, dashboard
 
@@ -43,11 +44,11 @@ def untuned_miner(monkeypatch):
         waves = find_waves(contour_of(page.body), threshold)
         return [[wave] for wave in sorted(waves, key=lambda wave: -len(wave.segments))]
 
-    def offers_at(url):
+    def offers_at(url, config):
         rows = [scene.product(*goods)[0] for goods in scene.GOODS.items()]
         menu = [{"title": "Home"}, {"title": "Sale"}]
         return [
-            Offer(url, rules, found, [DraftField(rule, rule.name) for rule in rules.fields])
+            Offer(url, Preview(rules, found))
             for rules, found in ((scene.CARD_RULES, rows), (scene.TITLE_RULES, menu))
         ]
 

@@ -26,7 +26,7 @@ async def test_keys_move_the_line_zoom_pan_and_change_the_threshold(on_scene):
         assert plot.window.length == zoomed.total
 
         found = len(waves.items)
-        await user.pilot.press(*["left_square_bracket"] * 10)
+        await user.press(*["left_square_bracket"] * 10)
         await user.sees("waves at T = 0.00")
         assert len(waves.items) > found
 

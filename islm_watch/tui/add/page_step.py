@@ -77,8 +77,9 @@ class PageStep(Step):
     @background(replace=True)
     async def _fetch(self, address: str) -> None:
         self._show([], "Fetching the page and looking for lists…")
+        read = partial(offers_at, address, self._hub.operations.config_path)
         try:
-            offers = await self._hub.slowly("Reading the page", partial(offers_at, address))
+            offers = await self._hub.slowly("Reading the page", read)
         except IslmWatchError as error:
             self.object(str(error))
             return
@@ -94,9 +95,9 @@ class PageStep(Step):
 
     def _cells(self, offer: Offer) -> list[Content]:
         best = offer is self._offers.items[0]
-        first = [row[offer.rules.fields[0].name] for row in offer.rows[:6]]
+        first = [row[offer.fields[0].rule.name] for row in offer.rows[:6]]
         return [
-            line(f"{offer.kind} ★", GOOD) if best else line(offer.kind),
+            line(f"{offer.found.kind} ★", GOOD) if best else line(offer.found.kind),
             line(f"{len(offer.rows):,}"),
             line(len(offer.fields)),
             cell([value for value in first if value], "" if best else MUTED),

@@ -50,6 +50,7 @@ def profile_report(
         sides.share("Unique", "unique"),
         sides.texts("Length", [_length(side) for side in sides.both]),
         *([sides.texts("Range", ranges)] if any(ranges := [*map(_range, sides.both)]) else []),
+        *sides.distribution("Marked as", "roles"),
         *sides.distribution("Pattern", "patterns"),
         *sides.distribution("Characters", "characters"),
         *sides.distribution("Markup", "markup"),

@@ -5,15 +5,16 @@ from itertools import zip_longest
 from textual.content import Content
 
 from islm_watch.repair.model import BlockMatch, FieldEvidence, Repair
-from islm_watch.tui.draw.bars import bar
 from islm_watch.tui.draw.columns import Column, hanging, table
 from islm_watch.tui.draw.rule_diff import rule_diff
 from islm_watch.tui.draw.sections import section
-from islm_watch.tui.text import cell, fit, joined, line
+from islm_watch.tui.text import cell, fit, hints, joined, line, without_origin
 from islm_watch.tui.theme import BAD, FAINT, GOOD, INFO, MUTED, STRONG, WARN
 from islm_watch.tui.words import Look, badge, counted, sentence
+from islm_watch.values.model import Value
 
 SAMPLES = 2
+REASONS_TO_KEEP = 2  # a field that stays where it was needs little defence
 TWO_COLUMNS = 114  # from this width on
 GUTTER = 4
 DECISIONS = {
@@ -31,28 +32,30 @@ _SOURCES = {
 }
 
 
-def repair_report(repair: Repair, width: int) -> list[Content]:
+def repair_report(repair: Repair, failures: list[str], width: int) -> list[Content]:
     if width < TWO_COLUMNS:
-        return [*_story(repair, width), *_grounds(repair, width)]
+        return [*_story(repair, failures, width), *_grounds(repair, width)]
     half = (width - GUTTER) // 2
-    sides = zip_longest(_story(repair, half), _grounds(repair, half), fillvalue=Content())
+    sides = zip_longest(_story(repair, failures, half), _grounds(repair, half), fillvalue=Content())
     return [fit(left, half).pad_right(GUTTER) + right for left, right in sides]
 
 
-def _story(repair: Repair, width: int) -> list[Content]:
+def _story(repair: Repair, failures: list[str], width: int) -> list[Content]:
     doubts = [text for doubt in repair.doubts for text in _bullet(doubt, width, WARN)]
+    causes = [text for cause in failures or [repair.cause] for text in _bullet(cause, width)]
     deeds = [*line(sentence(repair.summary)).wrap(width), *_origin(repair).wrap(width)]
     return [
-        *section("Why it began", line(sentence(repair.cause)).wrap(width), width),
         *section("What it does", deeds, width),
         *section("Why it asks you", doubts, width),
         *section("Values before and after", _values(repair.fields, width), width),
+        *section("Why it began", [*causes, hints(("v", "see that run, field by field"))], width),
         *section("Semantic blocks that matched", _blocks(repair.blocks, width), width),
     ]
 
 
 def _grounds(repair: Repair, width: int) -> list[Content]:
-    evidence = [text for field in repair.fields for text in _evidence(field, width)]
+    fields = sorted(repair.fields, key=lambda field: field.decision == "kept")
+    evidence = [text for field in fields for text in _evidence(field, width)]
     return [
         *section("Rule tree", rule_diff(repair.old_rules, repair.new_rules, width), width),
         *section("Evidence", evidence, width),
@@ -64,14 +67,14 @@ def _origin(repair: Repair) -> Content:
     return line(f"{counted(repair.record_count, 'record')}, found {source}.", MUTED)
 
 
-def _bullet(text: str, width: int, style: str = "", indent: int = 0) -> list[Content]:
-    return hanging(Content.styled(" " * indent + "• ", FAINT), line(text, style), width)
+def _bullet(text: str, width: int, style: str = "") -> list[Content]:
+    return hanging(Content.styled("• ", FAINT), line(text, style), width)
 
 
 def _values(fields: list[FieldEvidence], width: int) -> list[Content]:
     rows = []
     for field in fields:
-        pairs = list(zip_longest(field.before[:SAMPLES], field.after[:SAMPLES])) or [(None, None)]
+        pairs = list(zip_longest(_samples(field.before), _samples(field.after))) or [(None, None)]
         for index, (before, after) in enumerate(pairs):
             label = [line(field.field, STRONG), badge(DECISIONS, field.decision)]
             rows.append([*([Content()] * 2 if index else label), cell(before, MUTED), cell(after)])
@@ -80,13 +83,16 @@ def _values(fields: list[FieldEvidence], width: int) -> list[Content]:
 
 
 def _evidence(field: FieldEvidence, width: int) -> list[Content]:
-    style = DECISIONS[field.decision].style
-    score = Content.assemble(("score ", MUTED), bar(field.score, 8, style), f" {field.score:.2f}")
-    lead = line(f"{field.margin:.2f} ahead of the next column", MUTED)
-    figures = [] if field.decision == "lost" else [score, lead]
-    head = joined([line(field.field, STRONG), *figures])
-    reasons = [text for reason in field.reasons for text in _bullet(reason, width, indent=2)]
-    return [fit(head, width), *reasons]
+    figures = f"score {field.score:.1f}, {field.margin:.1f} over the next best"
+    is_weighed = field.decision in ("moved", "unsure")
+    parts = [line(field.field, STRONG), badge(DECISIONS, field.decision)]
+    head = joined([*parts, line(figures if is_weighed else "", MUTED)])
+    reasons = field.reasons[: REASONS_TO_KEEP if field.decision == "kept" else None]
+    return [fit(head, width), *(text for reason in reasons for text in _bullet(reason, width))]
+
+
+def _samples(texts: list[str]) -> list[Value]:
+    return [without_origin(text) for text in texts[:SAMPLES]]
 
 
 def _blocks(blocks: list[BlockMatch], width: int) -> list[Content]:
@@ -98,7 +104,7 @@ def _blocks(blocks: list[BlockMatch], width: int) -> list[Content]:
         [
             line(block.match, GOOD if block.match == "full" else INFO),
             line("known", GOOD) if block.known else line("new", MUTED),
-            *(cell(block.values.get(name)) for name in names),
+            *(cell(without_origin(block.values.get(name))) for name in names),
         ]
         for block in blocks
     ]

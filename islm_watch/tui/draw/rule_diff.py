@@ -13,11 +13,13 @@ LONGEST_NAME = 18
 _CLASS_TEST = re.compile(
     r"contains\(concat\(' ',\s*normalize-space\(@class\),\s*' '\),\s*' (\S+) '\)"
 )
+_QUICK_TESTS = re.compile(r"@class and (?:contains\(@class, '[^']*'\) and )?\.")
 
 
 def short_path(path: str) -> str:
     """For reading only: XPath's long test for a class is written as in CSS, `div[.card]`."""
-    path = _CLASS_TEST.sub(r".\1", path).replace("@class and .", ".")
+    path = _CLASS_TEST.sub(r".\1", path)
+    path = _QUICK_TESTS.sub(".", path).replace("/descendant::", "//")
     return path.replace("descendant-or-self::*/", "/").replace("descendant-or-self::", ".//")
 
 

@@ -68,6 +68,9 @@ class Entry:
         head = self.waves[0].segments[0].block[0]
         return ".".join([tag_of(head), *stable_classes(head)[:1]])
 
+    def reaches(self, threshold: float) -> bool:
+        return self.self_similarity is None or self.self_similarity >= threshold
+
     def mark(self, *, selected: bool) -> Mark:
         label = f"#{self.rank}" if self.rank else ""
         return Mark(self.span, self.depth, label, self.watched, selected)
@@ -96,10 +99,11 @@ class Diagnosis:
             Entry(waves, rank, greatest=all(_parent(wave) in greatest for wave in waves))
             for rank, waves in enumerate(ranked_waves(self.page, threshold), 1)
         ]
+        ranked = [e for e in self._with_watched(ranked) if e.watched or e.reaches(threshold)]
         taken = {_parent(wave) for entry in ranked for wave in entry.waves}
         others = [Entry([w], greatest=w.greatest) for p, w in plain.items() if p not in taken]
         others.sort(key=lambda entry: entry.span[0] - entry.span[1])
-        return self._with_watched(ranked + others)
+        return ranked + (others if any(e.watched for e in ranked) else self._with_watched(others))
 
     def loose_marks(self, entries: list[Entry]) -> list[Mark]:
         """What the rules read, where that is none of the waves."""

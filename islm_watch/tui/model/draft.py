@@ -3,18 +3,24 @@
 import re
 from dataclasses import dataclass
 from itertools import islice
+from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
+from msgspec.structs import replace
+
+from islm_watch.config.edit import draft_watch
 from islm_watch.errors import IslmWatchError
 from islm_watch.fetch.once import fetch_once, source_url
-from islm_watch.identity.record import Raw
-from islm_watch.mining.lists import distinct_lists, find_lists
-from islm_watch.page.parse import parse
-from islm_watch.page.tree import Page
-from islm_watch.rules.extract import extract
-from islm_watch.rules.from_url import list_rules, rules_from_url
-from islm_watch.rules.spec import RuleSpec
-from islm_watch.rules.tree import FieldRule, RuleTree
+from islm_watch.mining.lists import find_lists
+from islm_watch.rules.tree import FieldRule
+from islm_watch.runner.preview import (
+    Preview,
+    preview_lists,
+    preview_spec,
+    scoped_page,
+    settings_for,
+)
 
 MOST_LISTS = 8
 
@@ -30,18 +36,12 @@ class DraftField:
     kept: bool = True
 
 
-@dataclass(eq=False)
 class Offer:
     """Something on the page that can be watched."""
 
-    url: str
-    rules: RuleTree
-    rows: list[Raw]
-    fields: list[DraftField]
-
-    @property
-    def kind(self) -> str:
-        return "text" if self.rules.text else "one item" if self.rules.is_single else "list"
+    def __init__(self, url: str, found: Preview) -> None:
+        self.url, self.found, self.rows = url, found, found.rows
+        self.fields = [DraftField(rule, rule.name) for rule in found.rules.fields]
 
     @property
     def kept(self) -> list[DraftField]:
@@ -55,7 +55,7 @@ class Offer:
         return next((row[field.rule.name] for row in self.rows if row[field.rule.name]), None)
 
     def rename(self, field: DraftField, name: str) -> None:
-        if self.rules.text:
+        if self.found.rules.text:
             raise DraftError("a watched text has one field, and it is called text")
         if not re.fullmatch(r"[^\W\d]\w*", name):
             raise DraftError("a field's name is letters, digits and _, and starts with a letter")
@@ -65,42 +65,19 @@ class Offer:
 
     def settings(self) -> dict[str, Any]:
         """In the shape of the YAML."""
-        rules, kept = self.rules, self.kept
-        settings = {
-            "url": self.url,
-            "within": rules.within and {"xpath": rules.within},
-            "exclude": [{"xpath": path} for path in rules.exclude],
-            "text": rules.text,
-            "records": rules.records and {"xpath": rules.records},
-            "fields": not rules.text
-            and {field.name: _field_settings(field.rule) for field in kept},
-            "ignore": [field.name for field in kept if field.rule.volatile],
-        }
-        return {key: value for key, value in settings.items() if value}
+        fields = tuple(replace(field.rule, name=field.name) for field in self.kept)
+        return {"url": self.url, **settings_for(replace(self.found.rules, fields=fields))}
 
 
-def offers_at(address: str) -> list[Offer]:
-    """What the URL alone would watch comes first, then the page's other lists."""
+def offers_at(address: str, config: Path) -> list[Offer]:
+    """What the URL alone would watch comes first, then the page's other lists.
+
+    The page is fetched as the watch will fetch it: with the config's proxy, headers and so on.
+    """
     url = source_url(address)
-    page = parse(fetch_once(url)[0])
-    offers = [_offer(url, page, rules) for rules in _rule_trees(page)]
-    if not (offers := [offer for offer in offers if offer.rows]):
-        raise DraftError("nothing to watch was found on the page")
-    return offers
-
-
-def _rule_trees(page: Page) -> list[RuleTree]:
-    first = rules_from_url(page, RuleSpec())
-    lists = islice(distinct_lists(find_lists(page)), MOST_LISTS)
-    others = [found for found in lists if found.records_path != first.records]
-    return [first, *(list_rules(page, found.records_path, found.blocks) for found in others)]
-
-
-def _offer(url: str, page: Page, rules: RuleTree) -> Offer:
-    fields = [DraftField(rule, rule.name) for rule in rules.fields]
-    return Offer(url, rules, extract([page], rules).rows, fields)
-
-
-def _field_settings(rule: FieldRule) -> dict[str, Any]:
-    settings = {"xpath": rule.path, "type": rule.type, "regex": rule.regex, "many": rule.many}
-    return {key: value for key, value in settings.items() if value}
+    watch = draft_watch(config, f"draft-{uuid4().hex}", {"url": url})
+    documents = fetch_once(watch.request)[:1]
+    first, page = preview_spec(documents, watch.spec), scoped_page(documents[0], watch.spec)
+    lists = (found for _, found in islice(preview_lists(page, find_lists(page)), MOST_LISTS))
+    others = [found for found in lists if found.rules.records != first.rules.records]
+    return [Offer(url, found) for found in (first, *others)]

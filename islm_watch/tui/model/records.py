@@ -52,11 +52,14 @@ class RecordSet:
         return filled + [item for item in found if item.record.values.get(sort_field) is None]
 
 
-def load_records(db: Database, watch_id: int, now: datetime, *, gone: bool) -> RecordSet:
+def load_records(
+    db: Database, watch_id: int, now: datetime, *, gone: bool = False, limit: int = -1
+) -> RecordSet:
     """Marks the last day's changes or, after a quiet day, those of the last check with any."""
     with db.snapshot():
-        rules, changes = stored.rules_of(db, watch_id), stored.changes_of(db, watch_id)
-        records = (stored.gone_records if gone else stored.current_records)(db, watch_id)
+        rules = stored.rules_of(db, watch_id)
+        changes = stored.changes_of(db, watch_id, limit if limit > 0 else stored.MOST_CHANGES)
+        records = (stored.gone_records if gone else stored.current_records)(db, watch_id, limit)
     since = min(now - LATELY, changes[0].at) if changes else None
     marked = {record.key: MarkedRecord(record, "removed" if gone else None) for record in records}
     for logged in reversed(changes):

@@ -82,4 +82,4 @@ def _field_cells(field: FieldEvidence) -> list[Content]:
 
 
 def _column_cells(choice: ColumnChoice) -> list[Content]:
-    return [cell(choice.samples), line(f"{choice.score:.2f}"), line(short_path(choice.path), MUTED)]
+    return [cell(choice.samples), line(f"{choice.score:.1f}"), line(short_path(choice.path), MUTED)]

@@ -1,16 +1,16 @@
 """The selected watch at a glance: its health and, where there is room, its first records."""
 
+from functools import partial
+
 from textual.content import Content
 
-from islm_watch.store.dashboard_records import current_records, rules_of
-from islm_watch.store.database import Database
 from islm_watch.store.watches import WatchRow
 from islm_watch.tui.draw.columns import table
 from islm_watch.tui.draw.records import record_cells, record_columns
 from islm_watch.tui.draw.watches import facts, health
 from islm_watch.tui.hub import Hub
 from islm_watch.tui.model.board import state_of
-from islm_watch.tui.model.records import MarkedRecord, RecordSet
+from islm_watch.tui.model.records import RecordSet, load_records
 from islm_watch.tui.text import fit, hints, line
 from islm_watch.tui.widgets.fitted import Fitted
 from islm_watch.tui.work import background
@@ -47,7 +47,8 @@ class Glance(Fitted):
 
     @background(replace=True)
     async def _load(self, watch_id: int) -> None:
-        self._first = await self._hub.read(lambda db: _first_records(db, watch_id))
+        load = partial(load_records, watch_id=watch_id, now=self._hub.now(), limit=FIRST_RECORDS)
+        self._first = await self._hub.read(load)
         self.show(self._lines)
 
     def _lines(self, width: int) -> list[Content]:
@@ -63,11 +64,8 @@ class Glance(Fitted):
 
     def _records(self, width: int) -> list[Content]:
         fields = self._first.fields[:FIRST_FIELDS]
-        rows = [record_cells(item, fields)[1:] for item in self._first.records]
-        columns = [c._replace(optional=n > 0) for n, c in enumerate(record_columns(fields)[1:])]
+        rows = [record_cells(item, fields) for item in self._first.records]
+        columns = [
+            c._replace(least=12, optional=n > 1) for n, c in enumerate(record_columns(fields))
+        ]
         return [Content(), *table(columns, rows, width)] if rows else []
-
-
-def _first_records(db: Database, watch_id: int) -> RecordSet:
-    records = current_records(db, watch_id, FIRST_RECORDS)
-    return RecordSet(rules_of(db, watch_id), [MarkedRecord(record) for record in records])

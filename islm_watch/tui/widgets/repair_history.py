@@ -19,6 +19,7 @@ from islm_watch.tui.hub import Hub
 from islm_watch.tui.screens.confirm import confirm
 from islm_watch.tui.screens.contours import ContoursScreen
 from islm_watch.tui.screens.point_field import PointFieldScreen
+from islm_watch.tui.screens.repair_verdict import RepairVerdictScreen
 from islm_watch.tui.text import line
 from islm_watch.tui.widgets.fitted import Fitted
 from islm_watch.tui.widgets.grid import Grid
@@ -41,6 +42,7 @@ class RepairHistory(Container):
         Binding("u", "roll_back", "Undo", tooltip="Undo the repair: roll back to the rules before"),
         Binding("f", "point", "Fix field", tooltip="Point a field at another column"),
         Binding("w", "contours", "Waves", tooltip="Show the contours before and after the repair"),
+        Binding("v", "verdict", show=False, tooltip="Show the verification that began the repair"),
         Binding("space", "read_on", "More", tooltip="Scroll through the evidence"),
     ]
 
@@ -74,7 +76,7 @@ class RepairHistory(Container):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         """A key acts on the repair that is shown, and only once the cursor is on that one."""
         shown, entry = self._shown, self._timeline.current
-        if action not in (*_STATES_FOR, "contours", "read_on"):
+        if action not in (*_STATES_FOR, "contours", "verdict", "read_on"):
             return True
         if shown is None or entry is None or shown.id != entry.id:
             return False
@@ -106,6 +108,10 @@ class RepairHistory(Container):
     def action_contours(self) -> None:
         if self._shown:
             self.app.push_screen(ContoursScreen(self._hub, self._shown))
+
+    def action_verdict(self) -> None:
+        if self._shown:
+            self.app.push_screen(RepairVerdictScreen(self._hub, self._shown))
 
     def action_read_on(self) -> None:
         if self._report.is_vertical_scroll_end:
@@ -139,4 +145,5 @@ class RepairHistory(Container):
 
 
 def _lines(stored: StoredRepair, width: int) -> list[Content]:
-    return [standing(stored), Content(), *repair_report(stored.repair, width)]
+    failures = [finding.message for finding in stored.verdict.failures] if stored.verdict else []
+    return [standing(stored), Content(), *repair_report(stored.repair, failures, width)]
