@@ -29,7 +29,7 @@ RUNS = 5  # the least of these counts: a busy machine only ever adds
 def card(n):
     sale = f'<del class="old-price">${n % 90 + 20}.00</del>' if n % 4 == 0 else ""
     return (
-        f'<li class="product post-{n}"><a href="/items/{n}"><img src="/pictures/{n}.jpg" alt=""></a>'
+        f'<li class="product post-{n}"><a href="/items/{n}"><img src="/pictures/{n}.jpg"></a>'
         f'<h3 class="product-title"><a href="/items/{n}">Copper kettle, pattern {n}</a></h3>'
         f'<p class="summary">Beaten by hand from sheet number {n * 7}, and tinned inside.</p>'
         f'<div class="offer">{sale}<span class="price">${n % 90 + 9}.50</span></div></li>\n'
@@ -65,8 +65,8 @@ def buried(depth):
 
 DEEPEST = (MAX_DEPTH - 10) // 10
 SHAPES = {
-    "wide, one list": (shop, 400),
-    "wide, many lists": (many_lists, 150),
+    "wide, one list": (shop, 200),
+    "wide, many lists": (many_lists, 70),
     "deep, nested replies": (thread, DEEPEST),
     "deep, a list a level": (buried, DEEPEST),
 }
@@ -121,13 +121,14 @@ def report_costs(bodies):
         print(f"  {name:36}{statistics.median(cost[name] for cost in costs):6.1f}")
 
 
-def growth(mine, small, large):
-    # The small page is mined ten times over, so that both timings are of like length.
+def growth(mine, smalls, large):
+    """Ten small pages against one large, so that neither side fits the CPU's cache better."""
     times = [
-        (cpu_of(lambda: [len(mine(small)) for _ in range(10)], 1), cpu_of(lambda: mine(large), 1))
+        (cpu_of(lambda: list(map(mine, smalls)), 1), cpu_of(lambda: [mine(large)], 1))
         for _ in range(RUNS)
     ]
     tenfold, once = map(min, zip(*times, strict=True))
+    small = smalls[0]
     return 10 * once / tenfold, memory_of(lambda: mine(large)) / memory_of(lambda: mine(small))
 
 
@@ -135,8 +136,8 @@ def report_growth():
     print(f"ten times the page: time and memory (target {GROWTH_TARGET})")
     print(f"  {'':24}{'lists':>12}{'with fields':>16}")
     for name, (write, size) in SHAPES.items():
-        small, large = parse_html(write(size)), parse_html(write(10 * size))
-        ratios = [growth(mine, small, large) for mine in (find_lists, with_fields)]
+        smalls, large = [parse_html(write(size)) for _ in range(10)], parse_html(write(10 * size))
+        ratios = [growth(mine, smalls, large) for mine in (find_lists, with_fields)]
         print(f"  {name:24}" + "    ".join(f"{cpu:6.1f}{memory:6.1f}" for cpu, memory in ratios))
 
 

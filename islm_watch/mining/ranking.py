@@ -7,7 +7,7 @@ site and rounded; the ranking changes little when one of them moves by a third.
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
-from math import log
+from math import log, sqrt
 from typing import NamedTuple
 
 from islm_watch.mining.groups import Candidate
@@ -22,6 +22,7 @@ _CONFORMITY = 5.0  # of the least typical record, so that one advert or header r
 _EVENNESS = 3.0  # layout blocks differ in size by far more than records do
 _SCATTER = -1.5  # one to a parent, they are more likely a field of another list
 
+_FURNITURE = -6.5  # for the root of the share of records there, so that even a few count
 _COMPLETENESS = 3.0  # for the logarithm of its share of the text in all elements of its kind
 
 # Of each record; the list gets their mean.
@@ -30,7 +31,7 @@ _FIELDS = 3.0  # for the logarithm of the number of places in which it has text
 _BARE = -6.5  # a single text: a menu entry, a paragraph or a table cell
 _BARE_TITLE = -4.0  # the same, but a link too long for a menu
 _REPETITION = -1.8  # many texts in few places: it holds a list, as a grid's row does
-_FURNITURE = -6.5
+
 _RECORD_TAG = 2.7
 _TRAITS = {IMAGE: 2.5, LINKED_HEADING: 2.0, LINK: 1.7, DIGIT: 1.2}
 
@@ -59,12 +60,13 @@ class Ranker:
         known, count = self._records, len(candidate.heads)
         records = [known.get(run) or self._measure(*run) for run in zip(*candidate, strict=True)]
         merits, signatures, texts, log_texts = zip(*records, strict=True)
-        parents = self._survey.contour.parents
+        parents, furniture = self._survey.contour.parents, self._survey.furniture
         return (
             sum(merits) / count
             + _COUNT * log(count)
             + _FEW / count
             + _likeness(signatures)
+            + _FURNITURE * sqrt(sum([furniture[head] for head in candidate.heads]) / count)
             + _COMPLETENESS * log(self._completeness(candidate.heads))
             + _EVENNESS * (sum(log_texts) / count - log(sum(texts) / count))
             + _SCATTER * len({parents[head] for head in candidate.heads}) / count
@@ -89,7 +91,6 @@ class Ranker:
             _TEXT * log(text)
             + _FIELDS * log(min(fields, _ENOUGH_FIELDS))
             + (_REPETITION * log(max(1, pieces / fields)) if pieces > 1 else bare)
-            + _FURNITURE * survey.furniture[head]
             + _RECORD_TAG * (contour.tags[head] in _RECORD_TAGS)
             + sum([weight for trait, weight in _TRAITS.items() if signature & trait])
         )

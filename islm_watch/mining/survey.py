@@ -16,6 +16,7 @@ _CONTENT = TEXT | LINK | IMAGE
 _TRAIT_OF_TAG = {"img": IMAGE, "td": DATA_CELL} | {f"h{level}": HEADING for level in range(1, 7)}
 
 _NO_CONTENT = UNSHOWN | {"svg", "select", "datalist", "textarea", "iframe"}
+_MOST_SLOTS = 120  # only their number in one record matters, and that is small
 _NEAR = 12  # elements into a link, within which its heading stands
 _DIGIT = re.compile(r"\d")
 _WIDE_SCRIPTS_FROM = "\u2e80"  # Chinese, Japanese and Korean say as much in half the characters
@@ -148,12 +149,11 @@ def _slots(
     numbers: dict[object, int] = {}
     slots = [0] * len(paths)
     for holder in holders:
-        slots[holder] = bit_for(numbers.setdefault((paths[holder], classes[holder]), len(numbers)))
+        number = numbers.setdefault((paths[holder], classes[holder]), len(numbers))
+        slots[holder] = bit_for(number % _MOST_SLOTS)
     slots = contour.gathered(slots)
     for row in [node for node, tag in enumerate(contour.tags) if tag == "tr"]:
         cells = [cell for cell in contour.children(row) if slots[cell]]
         if len(cells) > slots[row].bit_count():
-            slots[row] = 0
-            for column in range(len(cells)):
-                slots[row] |= bit_for(numbers.setdefault((paths[row], column), len(numbers)))
+            slots[row] = (1 << min(len(cells), _MOST_SLOTS)) - 1
     return slots

@@ -19,6 +19,10 @@ def row(n):
     return f"<tr><td>{title(n)}</td><td>{day(n)}</td><td>{price(n)}</td></tr>"
 
 
+def tag_list(count):
+    return f"<ul>{each(lambda n: f'<li><a href=/tags/{n}>tag {n}</a></li>', count)}</ul>"
+
+
 def in_groups(write, sizes):
     starts = [sum(sizes[:index]) for index in range(len(sizes))]
     return "".join(write(at, range(at, at + size)) for at, size in zip(starts, sizes, strict=True))
@@ -42,12 +46,7 @@ LAYOUTS = {
     "nested lists": "<ul>"
     + in_groups(lambda at, ns: f"<li>Shelf {at}<ul>{each(dated, ns)}</ul></li>", [3, 5, 4])
     + "</ul>",
-    "records that hold lists": each(
-        lambda n: card(
-            n, f"<ul>{each(lambda t: f'<li><a href=/t/{t}>tag {t}</a></li>', n % 4 + 2)}</ul>"
-        ),
-        12,
-    ),
+    "records that hold lists": each(lambda n: card(n, tag_list(n % 4 + 2)), 12),
     "terms and definitions": f"<dl>{each(lambda n: f'<dt>{link(n)}</dt><dd>{price(n)}</dd>', 12)}</dl>",
     "two rows a record": "<table>"
     + each(
@@ -87,6 +86,9 @@ LAYOUTS = {
         lambda n: card(n).replace("<img", "<br" if n == 4 else "<img"), 12
     ),
     "featured cards": each(lambda n: card(n, classes="card featured" if n < 2 else "card"), 12),
+    "a card named like furniture": each(
+        lambda n: card(n, classes="card recommended tag-menu" if n == 4 else "card"), 12
+    ),
     "hashed classes": each(lambda n: card(n, classes=f"css-1x9f{n}q sc-a8Kd2"), 12),
     "utility classes": each(lambda n: card(n, classes=f"flex gap-2 md:p-4 mt-{n % 2}"), 12),
     "a hidden template": each(card, 12)
