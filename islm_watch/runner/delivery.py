@@ -22,7 +22,7 @@ from islm_watch.store.outbox import RETRY_WAITS
 from islm_watch.store.times import stamp
 
 POLL_SECONDS = 2.0  # how soon the daemon sees an alert that another process left
-CLOSING_SECONDS = 5.0  # for sends in flight; one that is cut off is repeated at the next start
+CLOSING_SECONDS = 5.0  # for the last sends; one that is cut off is repeated at the next start
 ONE_OFF_SECONDS = (
     120.0  # after these, `check` begins no more sends, so that cron runs never pile up
 )
@@ -52,6 +52,8 @@ class Courier:
         self._rounds: dict[str, asyncio.Task[None]] = {}
         self._woken = asyncio.Event()
         self._stop_at = float("inf")
+        self._running = False
+        self._closed = False
 
     @property
     def watches(self) -> Mapping[str, Watch]:
@@ -66,13 +68,10 @@ class Courier:
 
     async def run(self) -> None:
         """Until `close`."""
-        while not self._stopping:
+        self._running = True
+        while not self._closed:
             self._woken.clear()
-            try:
-                pause = await self._start_rounds()
-            except StoreError as error:
-                log.warning("alerts wait for the database: %s", error)
-                pause = POLL_SECONDS
+            pause = await self._start_rounds()
             with suppress(TimeoutError):
                 async with asyncio.timeout(pause):
                     await self._woken.wait()
@@ -85,8 +84,12 @@ class Courier:
         return [failure for failure in failures if failure]
 
     async def close(self) -> None:
-        self._stop_at = 0.0
+        """After `run`, it first sends what is due, as far as `CLOSING_SECONDS` allow."""
+        self._closed = True
         self.wake()
+        if self._running:
+            await self._start_rounds()
+        self._running = False
         if rounds := list(self._rounds.values()):
             for late in (await asyncio.wait(rounds, timeout=CLOSING_SECONDS))[1]:
                 late.cancel()
@@ -100,10 +103,15 @@ class Courier:
     async def _start_rounds(self) -> float:
         """Returns the seconds until it should look again."""
         pause = POLL_SECONDS
-        for digest, (target, due) in (await self._due()).items():
+        try:
+            waiting = await self._due()
+        except StoreError as error:
+            log.warning("alerts wait for the database: %s", error)
+            return pause
+        for digest, (target, due) in waiting.items():
             if (wait := due - time.time()) > 0:
                 pause = min(pause, wait)
-            elif digest not in self._rounds and not self._stopping:
+            elif digest not in self._rounds and self._running:
                 self._rounds[digest] = asyncio.create_task(self._logged_round(digest, target))
         return pause
 

@@ -119,6 +119,19 @@ async def test_a_destination_that_hangs_holds_up_no_other(post, hook, make_site)
     assert titles(healthy.received) == titles(hook.received) == ["a", "b"]
 
 
+async def test_closing_first_sends_what_is_due(post, hook):
+    post.to(hook)
+    courier = Courier(post.db.path, post.watches)
+    running = asyncio.create_task(courier.run())
+    post.queue("a")
+    await until(lambda: not outbox.has_alerts(post.db))
+    await asyncio.sleep(0.05)  # so that it is idle, and has no round that would take the next along
+    post.queue("b", "c")
+    await courier.close()
+    await running
+    assert titles(hook.received) == ["a", "b", "c"]
+
+
 async def test_two_senders_at_once_send_each_alert_once(post, hook):
     post.to(hook, hook)
     post.queue(*"abcdef")
