@@ -56,7 +56,16 @@ def _gather(
                 for path, cost in routes:
                     hits[path, suffix].setdefault(index, element)
                     costs[path] = cost
+    _add_lone_texts(hits)
     return {key: (costs[key[0]], found) for key, found in hits.items()}
+
+
+def _add_lone_texts(hits: dict[tuple[str, str], _Hits]) -> None:
+    """An element without children has a first and a last text node too."""
+    for (path, suffix), found in list(hits.items()):
+        if suffix in (f"{_TEXT_NODE}[1]", f"{_TEXT_NODE}[last()]"):
+            lone = {i: e for i, e in hits.get((path, ""), {}).items() if not len(e)}
+            hits[path, suffix] = dict(sorted((found | lone).items()))
 
 
 def _distinct_parts(columns: list[Column]) -> list[Column]:
@@ -88,7 +97,8 @@ class _Reader:
         source = source_of(suffix)
         cells: list[Cell | None] = [None] * count
         for index, element in hits.items():
-            text = self._values.get(element, {}).get(suffix) or element.get("href", "")
+            values = self._values.get(element) or {suffix: element.get("href", "")}
+            text = values.get(suffix) or values[""]
             is_address = source in ("link", "image")
             cells[index] = Cell(absolute(text, self._base_url) if is_address else text, element)
         if source == "image":

@@ -28,6 +28,11 @@ def element_path(page: Page, element: Element) -> str:
     return _locate(page, element, Traits(page.root))
 
 
+def only_path(page: Page, element: Element) -> str:
+    """An XPath that selects this element and no other."""
+    return _locate(page, element, Traits(page.root), only=True)
+
+
 def _describe(page: Page, heads: Sequence[Element], traits: Traits) -> tuple[str, list[Element]]:
     """The best description by shared traits, and the strangers that it still selects."""
     tags = sorted({tag_of(head) for head in heads})
@@ -117,7 +122,7 @@ def _by_kinds(page: Page, heads: Sequence[Element], traits: Traits) -> str | Non
 
 def _by_containers(page: Page, heads: Sequence[Element], traits: Traits) -> str:
     """Where traits are not enough: name the container, and count from there."""
-    container = _common_ancestor(heads)
+    container = common_ancestor(heads)
     inside, _ = _describe(Page(container, "", ""), heads, Traits(container))
     is_flat = all(head.getparent() is container for head in heads)
     path = _locate(page, container, traits, only=True) + inside[is_flat:]
@@ -147,7 +152,7 @@ def _position_test(positions: list[int], total: int) -> str:
     return " and ".join(tests)
 
 
-def _common_ancestor(elements: Sequence[Element]) -> Element:
+def common_ancestor(elements: Sequence[Element]) -> Element:
     """The elements are in page order, so the first and the last decide."""
     above_last = set(elements[-1].iterancestors())
     return next((a for a in elements[0].iterancestors() if a in above_last), elements[0])

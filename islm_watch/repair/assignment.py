@@ -59,17 +59,12 @@ def assign(table: Table) -> list[Choice]:
 
 
 def distinct(fits: Sequence[Fit]) -> list[Fit]:
-    """The best few columns that really differ. Of equal ones, the old path or the sturdiest."""
-    groups: list[list[Fit]] = []
+    """The best few columns that really differ."""
+    kept: list[Fit] = []
     for fit in fits:
-        if groups and fit.score < groups[0][0].score - 12:
-            break
-        group = next((group for group in groups if say_the_same(group[0], fit)), None)
-        if group is not None:
-            group.append(fit)
-        elif len(groups) < _RIVALS:
-            groups.append([fit])
-    return [_sturdiest(group) for group in groups]
+        if len(kept) < _RIVALS and not any(say_the_same(better, fit) for better in kept):
+            kept.append(fit)
+    return kept
 
 
 def say_the_same(one: Fit, other: Fit) -> bool:
@@ -89,17 +84,6 @@ def _meaning(rule: FieldRule, text: str | None) -> object:
         if reading.value is not None:
             return reading.value
     return bare_text(text) if text and rule.type == "text" else spelling(text, rule.type)
-
-
-def _sturdiest(group: list[Fit]) -> Fit:
-    leader = group[0]
-    equal = [fit for fit in group if fit.column.texts == leader.column.texts]
-    chosen = max(equal, key=lambda fit: (fit.is_old_path, 0.5 * fit.score - fit.column.cost))
-    chosen.score, chosen.signals = (
-        leader.score,
-        leader.signals | {k: 1.0 for k in ("old path",) if chosen.is_old_path},
-    )
-    return chosen
 
 
 def _near_their_text(table: Table, links: list[Fit], named: list[Fit]) -> list[Fit]:

@@ -7,22 +7,26 @@ from functools import cached_property
 from islm_watch.identity.record import Record
 from islm_watch.page.selectors import select
 from islm_watch.page.tree import Page
-from islm_watch.repair.known_values import KnownValues
+from islm_watch.repair.known_values import KnownValues, Recogniser
 from islm_watch.rules.extract import Extraction
 from islm_watch.rules.scope import narrow
-from islm_watch.rules.tree import RuleTree
+from islm_watch.rules.tree import RuleTree, RuleVersion
 from islm_watch.verify.model import FieldProfile, Profile, Verdict
 
 
 @dataclass(eq=False)
 class Case:
-    rules: RuleTree  # those that failed
+    version: RuleVersion  # the one that verification objects to
     profile: Profile
     known: Sequence[Record]  # current ones first
     pages: Sequence[Page]  # whole, as fetched
     extraction: Extraction  # what the old rules read now
     verdict: Verdict
     locale: str | None = None
+
+    @property
+    def rules(self) -> RuleTree:
+        return self.version.rules
 
     @cached_property
     def within(self) -> str | None:
@@ -40,6 +44,10 @@ class Case:
     @cached_property
     def known_values(self) -> KnownValues:
         return KnownValues(self.rules, self.known)
+
+    @cached_property
+    def recogniser(self) -> Recogniser:
+        return Recogniser(self.known_values.anchors(self.page))
 
     def learned(self, name: str) -> FieldProfile:
         return self.profile.fields.get(name, FieldProfile())

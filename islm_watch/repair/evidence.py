@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from islm_watch.identity.match import Pairs
 from islm_watch.identity.record import Raw, Record
 from islm_watch.repair.assignment import Choice
+from islm_watch.repair.case import Case
 from islm_watch.repair.fit import Fit
 from islm_watch.repair.model import BlockMatch, ColumnChoice, FieldEvidence
 from islm_watch.rules.extract import Extraction
@@ -84,15 +85,15 @@ def block_matches(extraction: Extraction, pairs: Pairs, old: Extraction) -> list
     ]
 
 
-def summary(
-    old: RuleTree, extraction: Extraction, fields: Sequence[FieldEvidence], was: str
-) -> str:
-    """`was` is the tag that the records had."""
-    new, parts = extraction.rules, []
+def summary(case: Case, extraction: Extraction, fields: Sequence[FieldEvidence]) -> str:
+    old, new, parts = case.rules, extraction.rules, []
+    was = next((word[1:-1] for word in case.profile.markup if word.startswith("<")), "")
     if new.records != old.records:
         shapes = [_SHAPES.get(tag, "cards") for tag in (was, str(extraction.heads[0].tag))]
         moved = f"from {shapes[0]} to {shapes[1]}" if shapes[0] != shapes[1] else "to new markup"
         parts.append(f"the list moved {moved} ({len(extraction.rows)} records)")
+    if new.text:
+        parts.append("the text moved to another part of the page")
     back = [f.field for f in fields if f.field in old.lost_fields and f.decision != "lost"]
     moved_fields = [
         f.field for f in fields if f.decision in ("moved", "unsure") and f.field not in back

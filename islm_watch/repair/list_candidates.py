@@ -11,7 +11,6 @@ from islm_watch.mining.lists import MinedList, distinct_lists, find_lists
 from islm_watch.page.selectors import select
 from islm_watch.page.tree import Element
 from islm_watch.repair.case import Case
-from islm_watch.repair.known_values import Recogniser
 from islm_watch.repair.model import Source
 from islm_watch.repair.semantic_blocks import grow_blocks, with_following
 from islm_watch.verify.shares import cosine
@@ -47,7 +46,7 @@ class Candidates:
 
     def __init__(self, case: Case) -> None:
         self._case = case
-        self.recogniser = Recogniser(case.known_values.anchors(case.page))
+        self.recogniser = case.recogniser
         self.pool = find_lists(case.page)
         self._scores = {tuple(found.heads): found.score for found in self.pool[: 4 * _POOL][::-1]}
         self._given: set[tuple[Block, ...]] = set()

@@ -3,6 +3,7 @@
 from typing import Literal, TypeAlias
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from islm_watch.rules.tree import RuleTree
 
@@ -50,3 +51,6 @@ class Repair(Struct, frozen=True):
     fields: list[FieldEvidence]
     blocks: list[BlockMatch]  # the first few
     doubts: list[str] = []  # why it was not applied
+
+    def pending(self) -> "Repair":
+        return replace(self, state="pending")

@@ -16,11 +16,11 @@ from islm_watch.repair.assignment import assign
 from islm_watch.repair.case import Case
 from islm_watch.repair.fit import Fit, Table
 from islm_watch.repair.proposal import Proposal
-from islm_watch.repair.signals import Signals
+from islm_watch.repair.surroundings import Surroundings
 from islm_watch.repair.weights import ON_A_PAGE
-from islm_watch.rules.tree import FieldRule
 
 _LARGEST_VALUE = 14  # elements that one value may be made of
+_SHORTLISTED = 12
 _OPAQUE = UNSHOWN | {"svg", "select", "nav", "footer"}
 
 
@@ -39,11 +39,12 @@ def repair_page(case: Case) -> Proposal | None:
 
 
 def page_table(case: Case) -> Table:
-    surroundings = Surroundings(case)
-    record = case.known[0] if case.known else None
-    return Table(
-        case, [case.page.root], [record], list(_columns(case.page)), ON_A_PAGE, surroundings.signals
-    )
+    """Last values count only while the page is still about the same thing."""
+    has_names = any(rule.type == "text" for rule in case.rules.fields)
+    record = case.known[0] if case.known and (case.recogniser.count or not has_names) else None
+    columns = list(_columns(case.page))
+    signals = Surroundings(case).signals
+    return Table(case, [case.page.root], [record], columns, ON_A_PAGE, _SHORTLISTED, signals)
 
 
 def _columns(page: Page) -> Iterator[Column]:
@@ -70,11 +71,3 @@ def _give_path(page: Page, fit: Fit) -> None:
     element = fit.column.filled[0].element
     assert element is not None
     fit.rule = replace(fit.rule, path=element_path(page, element) + fit.column.path)
-
-
-class Surroundings:
-    def __init__(self, case: Case) -> None:
-        self._case = case
-
-    def signals(self, rule: FieldRule, column: Column) -> Signals:
-        return {}

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
+from islm_watch.mining.paths import common_ancestor, only_path
 from islm_watch.repair.assignment import Choice
 from islm_watch.repair.case import Case
 from islm_watch.repair.list_repair import repair_list
@@ -12,6 +13,8 @@ from islm_watch.repair.proposal import Proposal
 from islm_watch.rules.extract import Extraction, extract
 from islm_watch.rules.tree import FieldRule, RuleTree
 from islm_watch.verify.field_checks import is_expected
+
+_READ_BACK = 0.95
 
 
 @dataclass
@@ -23,6 +26,8 @@ class Found:
 
 def search(case: Case) -> Found | None:
     """None where nothing on the page is enough like the watched data."""
+    if case.rules.text:
+        return _new_region(case)
     proposal = repair_page(case) if case.rules.is_single else repair_list(case)
     if proposal is None or not _keeps_enough(case, proposal.choices):
         return None
@@ -34,7 +39,19 @@ def search(case: Case) -> Found | None:
         for choice in proposal.choices
         if choice.decision == "unsure"
     ]
-    return Found(proposal, extraction, doubts + _misread(case, proposal, extraction))
+    return Found(proposal, extraction, doubts + _misread(proposal, extraction))
+
+
+def _new_region(case: Case) -> Found | None:
+    """The region is gone. Its successor is the smallest element that holds the known paragraphs."""
+    holders = list(case.recogniser.anchors)
+    if case.extraction.rows or 2 * case.recogniser.count < max(2, case.profile.count):
+        return None
+    region = common_ancestor(holders)
+    extraction = extract(case.pages, replace(case.rules, within=only_path(case.page, region)))
+    is_larger = len(extraction.rows) > 2 * case.profile.count
+    doubts = ["the new region holds far more text than the old one"] if is_larger else []
+    return Found(Proposal(None, [], "semantic blocks", case.recogniser.count), extraction, doubts)
 
 
 def _keeps_enough(case: Case, choices: list[Choice]) -> bool:
@@ -66,15 +83,13 @@ def _field(case: Case, rule: FieldRule, choice: Choice | None, is_redesign: bool
     return rule if is_absent and not is_redesign else replace(rule, lost=True)
 
 
-def _misread(case: Case, proposal: Proposal, extraction: Extraction) -> list[str]:
+def _misread(proposal: Proposal, extraction: Extraction) -> list[str]:
     """The paths are written from the columns, so they must give those columns back."""
     doubts = []
     for choice in proposal.choices:
         if choice.fit and choice.decision != "lost":
-            wanted = {cell.text for cell in choice.fit.column.filled}
-            read = extraction.texts(choice.old.name)[: len(choice.fit.column.filled)]
-            if len(case.pages) == 1 and (
-                not read or sum(text in wanted for text in read) < 0.95 * len(read)
-            ):
+            read = set(extraction.texts(choice.old.name))
+            wanted = choice.fit.column.filled
+            if sum(cell.text in read for cell in wanted) < _READ_BACK * len(wanted):
                 doubts.append(f"no path was found that reads {choice.old.name} in every record")
     return doubts

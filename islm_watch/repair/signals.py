@@ -13,7 +13,7 @@ from islm_watch.mining.hooks import words_of
 from islm_watch.repair.known_values import likeness
 from islm_watch.rules.tree import FieldRule
 from islm_watch.verify.markup import synonym_of
-from islm_watch.verify.model import FieldProfile
+from islm_watch.verify.model import FieldProfile, Shares
 from islm_watch.verify.shares import cosine, overlap
 
 Signals = dict[str, float]
@@ -38,20 +38,20 @@ def feature_signals(
         "more unique": weight * max(0.0, seen.unique - learned.unique),
         "link pattern" if is_address else "pattern": overlap(learned.patterns, seen.patterns),
         "markup": cosine(learned.markup, seen.markup),
-        "named": _named(rule.name, seen),
+        "named": named(rule.name, seen.markup, seen.annotation),
         "displaced": abs(learned.place - seen.place),
         "other role": 1 - overlap(learned.roles, seen.roles) if learned.roles else 0.0,
         "other range": _range_gap(learned, seen),
     }
     if rule.type == "text":
         signals |= {
-            "other length": _log_gap(learned.length + 3, seen.length + 3),
+            "other length": log_gap(learned.length + 3, seen.length + 3),
             "other characters": 1 - overlap(learned.characters, seen.characters),
         }
     if not is_address:
         signals |= {
             "other hyperlink": abs(learned.hyperlink - seen.hyperlink),
-            "more pieces": _log_gap(learned.pieces, max(learned.pieces, seen.pieces)),
+            "more pieces": log_gap(learned.pieces, max(learned.pieces, seen.pieces)),
         }
     return signals | _annotation_signals(learned.annotation, seen.annotation)
 
@@ -102,23 +102,23 @@ def label_likeness(one: str, other: str) -> float:
     return 0.8 * max(0.0, score - _LIKE_LABEL) / (100 - _LIKE_LABEL)
 
 
-def _named(name: str, seen: FieldProfile) -> float:
+def named(name: str, markup: Shares, annotation: str | None) -> float:
     """Whether the page calls the column what the user called the field."""
     words = {synonym_of(word) for word in words_of(name)}
     if not words:
-        return float(name in (seen.annotation or ""))
-    labelled = {synonym_of(word) for word in words_of(seen.annotation or "")}
-    strongest = max(seen.markup.values(), default=1.0)
-    return fmean(1.0 if w in labelled else seen.markup.get(w, 0) / strongest for w in words)
+        return float(name in (annotation or ""))
+    labelled = {synonym_of(word) for word in words_of(annotation or "")}
+    strongest = max(markup.values(), default=1.0)
+    return fmean(1.0 if w in labelled else markup.get(w, 0) / strongest for w in words)
 
 
 def _range_gap(learned: FieldProfile, seen: FieldProfile) -> float:
     if learned.low is None or learned.high is None or seen.low is None or seen.high is None:
         return 0.0
     ends = ((learned.low, seen.low), (learned.high, seen.high))
-    gap = fmean(_log_gap(abs(old) + 1, abs(new) + 1) for old, new in ends)
+    gap = fmean(log_gap(abs(old) + 1, abs(new) + 1) for old, new in ends)
     return gap + 0.3 * ((learned.low < 0) != (seen.low < 0))
 
 
-def _log_gap(one: float, other: float) -> float:
+def log_gap(one: float, other: float) -> float:
     return min(_FURTHEST, abs(log(one / other))) / _FURTHEST

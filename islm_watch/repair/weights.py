@@ -41,11 +41,12 @@ ON_A_PAGE: Signals = IN_A_LIST | {
     "far": -4.0,
     "in title": 3.0,
     "in a list": -2.0,
-    "furniture": -3.0,
     "base": 1.0,
 }
 OF_A_LIST: Signals = {
     "fields": 1.0,
+    "gaps": -2.0,
+    "strangers": -1.0,
     "behind": -0.3,
     "size": 1.0,
     "other count": -0.5,

@@ -35,9 +35,7 @@ def learn_rules(pages: Sequence[Page], spec: RuleSpec) -> RuleTree:
     rules = _paths(narrow(page, within, exclude), spec)
     rules = replace(rules, within=within or rules.within, exclude=exclude + rules.exclude)
     extraction = extract(pages, rules)
-    fields = [
-        with_format(f, extraction.texts(f.name), page.language, spec.locale) for f in rules.fields
-    ]
+    fields = [with_format(f, extraction.texts(f.name), page, spec.locale) for f in rules.fields]
     return replace(rules, fields=tuple(fields), key=_key(extraction, spec))
 
 

@@ -1,18 +1,21 @@
 """From the texts that rules found to typed values."""
 
+import re
 from datetime import datetime
 
 from msgspec.structs import replace
 
 from islm_watch.identity.record import Raw, Values
+from islm_watch.page.tree import Page
 from islm_watch.rules.extract import Extraction
 from islm_watch.rules.tree import FieldRule, RuleTree
 from islm_watch.values.infer import learn_format
-from islm_watch.values.model import FieldType, Reading
+from islm_watch.values.model import FieldType, Reading, ValueFormat
 from islm_watch.values.read import read_value
 
 FORMATTED: frozenset[FieldType] = frozenset({"number", "price", "date"})
 ANY_MOMENT = datetime(2000, 1, 1)  # whether a text can be read does not depend on the time
+_JSON_NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 _MISSING = Reading(None)
 
 
@@ -37,10 +40,11 @@ def readable_count(rule: FieldRule, texts: list[str]) -> int:
     return sum(reading.value is not None for reading in readings)
 
 
-def with_format(
-    rule: FieldRule, texts: list[str], language: str | None, locale: str | None
-) -> FieldRule:
-    return replace(rule, format=learn_format(rule.type, texts, language, locale))
+def with_format(rule: FieldRule, texts: list[str], page: Page, locale: str | None) -> FieldRule:
+    learned = learn_format(rule.type, texts, page.language, locale)
+    if page.kind == "json" and rule.type != "date" and all(map(_JSON_NUMBER.fullmatch, texts)):
+        learned = replace(learned, decimal=".")
+    return replace(rule, format=learned if rule.type in FORMATTED else ValueFormat())
 
 
 def with_better_formats(extraction: Extraction, locale: str | None) -> RuleTree:
@@ -49,7 +53,7 @@ def with_better_formats(extraction: Extraction, locale: str | None) -> RuleTree:
     for index, rule in enumerate(fields):
         texts = extraction.texts(rule.name) if rule.type in FORMATTED else []
         if (readable := readable_count(rule, texts)) < len(texts):
-            refitted = with_format(rule, texts, extraction.pages[0].language, locale)
+            refitted = with_format(rule, texts, extraction.pages[0], locale)
             if readable_count(refitted, texts) > readable:
                 fields[index] = refitted
     return replace(extraction.rules, fields=tuple(fields))

@@ -1,0 +1,55 @@
+"""A check on the browser's tree, with a second opinion wherever verification wants one."""
+
+from collections.abc import Sequence
+
+from islm_watch.check.conclude import Trusted
+from islm_watch.check.first import first_check
+from islm_watch.check.model import Job, Learned, Outcome
+from islm_watch.check.pages import full_pages
+from islm_watch.check.recover import Recovery
+from islm_watch.errors import RuleError
+from islm_watch.page.tree import Page
+from islm_watch.rules.extract import extract
+from islm_watch.rules.tree import RuleTree
+from islm_watch.rules.typed import with_better_formats
+from islm_watch.verify.verdict import verify
+
+
+def full_check(job: Job) -> Outcome:
+    """Raises `PageError` and `RuleError`."""
+    pages, active = full_pages(job), job.memory.active
+    if job.adopt is not None:
+        return _adopt(job, pages, job.adopt)
+    if active is None or active.version.spec_digest != job.spec.digest:
+        return first_check(job, pages)
+    if not active.profile.count:
+        return _after_an_empty_start(job, pages, active)
+    return _verified(job, pages, active)
+
+
+def _verified(job: Job, pages: Sequence[Page], active: Learned) -> Outcome:
+    version = active.version
+    current = Trusted(job, pages[0], extract(pages, version.rules))
+    verdict = verify(current.extraction, active.profile, current.pairs, job.memory.records)
+    refitted = with_better_formats(current.extraction, job.spec.locale)
+    if refitted != version.rules and not verdict.findings:
+        trusted = Trusted(job, pages[0], extract(pages, refitted), redesigned=True)
+        return trusted.under_new_version(version.origin, verdict)
+    return Recovery(job, active, pages, current, verdict).outcome()
+
+
+def _after_an_empty_start(job: Job, pages: Sequence[Page], active: Learned) -> Outcome:
+    """The first records teach the types and the key, and are news."""
+    outcome = first_check(job, pages, is_baseline=False)
+    return outcome if outcome.records else Outcome("ok", rule_version=active.version.number)
+
+
+def _adopt(job: Job, pages: Sequence[Page], rules: RuleTree) -> Outcome:
+    extraction = extract(pages, with_better_formats(extract(pages, rules), job.spec.locale))
+    if not extraction.rows and rules.records is None:
+        raise RuleError("these rules find nothing on the page")
+    known = [learned.version for learned in (job.memory.active, *job.memory.earlier) if learned]
+    same = next((version for version in known if version.rules == extraction.rules), None)
+    is_active = same is not None and same is known[0]
+    trusted = Trusted(job, pages[0], extraction, redesigned=not is_active)
+    return trusted.relearned(same.number) if same else trusted.under_new_version("repair")

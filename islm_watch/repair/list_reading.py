@@ -1,0 +1,137 @@
+"""Read one candidate list with the watch's fields, and score it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from math import log
+from statistics import fmean
+
+from msgspec.structs import replace
+
+from islm_watch.mining.columns import align_columns
+from islm_watch.page.cells import Cell
+from islm_watch.page.tree import Element
+from islm_watch.repair.assignment import Choice, assign
+from islm_watch.repair.case import Case
+from islm_watch.repair.fit import Fit, Table, read_column
+from islm_watch.repair.list_candidates import ListCandidate
+from islm_watch.repair.signals import Signals
+from islm_watch.repair.weights import IN_A_LIST, OF_A_LIST, weigh
+from islm_watch.rules.tree import FieldRule
+from islm_watch.rules.typed import FORMATTED, readable_count
+from islm_watch.verify.field_checks import is_expected
+from islm_watch.verify.shares import cosine
+from islm_watch.verify.wave_extent import list_markup
+
+# Blocks aligned and columns measured: few while candidates compete, more for the winner.
+_ROUGH = (8, 3)
+_CLOSE = (60, 8)
+_FIELD_CAP = 12.0  # more evidence for one field does not make a better list
+_PATHS_TRIED = 6
+
+
+@dataclass(eq=False)
+class Reading:
+    candidate: ListCandidate
+    cells: dict[str, list[Cell | None]]  # of the fields that found a column, in every block
+    kept: list[int]  # the blocks that are records
+    signals: Signals
+
+    @cached_property
+    def score(self) -> float:
+        return weigh(self.signals, OF_A_LIST)
+
+    @cached_property
+    def heads(self) -> list[Element]:
+        return [self.candidate.heads[index] for index in self.kept]
+
+    @cached_property
+    def naming(self) -> str:
+        """The field that best tells its records apart."""
+        return max(self.cells, key=lambda name: round(len(self.values(name)) / len(self.kept), 1))
+
+    def values(self, name: str) -> set[str]:
+        cells = self.cells.get(name)
+        return {cell.text for index in self.kept if (cell := cells[index])} if cells else set()
+
+
+def read_roughly(case: Case, candidate: ListCandidate, most_known: int) -> Reading:
+    choices = assign(_table(case, candidate, range(len(candidate.blocks)), *_ROUGH))
+    rules = [choice.fit.rule for choice in choices if choice.fit]
+    cells = {rule.name: read_column(case.page, candidate.heads, rule) for rule in rules}
+    usual = [rule for rule in rules if is_expected(case.learned(rule.name))]
+    shares = [_share_of(usual, cells, index) for index in range(len(candidate.blocks))]
+    kept = [index for index, share in enumerate(shares) if share > 0.5]
+    count = max(1, len(kept))
+    signals = {
+        "fields": fmean([min(_FIELD_CAP, c.fit.score) if c.fit else 0.0 for c in choices] or [0]),
+        "gaps": fmean([shares[index] < 1 for index in kept] or [0]),
+        "strangers": 1 - len(kept) / len(shares),
+        "behind": candidate.behind,
+        "size": log(count),
+        "other count": abs(log(count / max(1.0, case.profile.count))),
+        "known records": min(1.0, candidate.recognised / max(1, most_known)),
+        "markup": cosine(case.profile.markup, list_markup(candidate.heads)),
+        "old rule": float(candidate.is_old_rule),
+    }
+    return Reading(candidate, cells, kept, signals)
+
+
+def read_closely(case: Case, reading: Reading) -> list[Choice]:
+    table = _table(case, reading.candidate, reading.kept, *_CLOSE)
+    choices = assign(table)
+    for choice in choices:
+        if choice.fit and not choice.fit.is_old_path:
+            choice.fit.rule = _sturdiest(case, table, choice.fit)
+    return choices
+
+
+def _table(
+    case: Case, candidate: ListCandidate, indexes: Sequence[int], most: int, shortlisted: int
+) -> Table:
+    """An even sample of the blocks, with a few known records among them if there are any."""
+    known = [index for index in indexes if candidate.records[index]][: most // 3]
+    step = len(indexes) / most
+    even = indexes if step <= 1 else [indexes[int((n + 0.5) * step)] for n in range(most)]
+    sample = sorted({*even, *known})
+    blocks = [candidate.blocks[index] for index in sample]
+    records = [candidate.records[index] for index in sample]
+    columns = align_columns(case.page, blocks)
+    return Table(case, [block[0] for block in blocks], records, columns, IN_A_LIST, shortlisted)
+
+
+def _share_of(usual: list[FieldRule], cells: dict[str, list[Cell | None]], index: int) -> float:
+    """Header rows, headings and adverts lack most of what every record has."""
+
+    def has(rule: FieldRule) -> bool:
+        cell = cells[rule.name][index]
+        if cell is None or rule.type not in FORMATTED:
+            return cell is not None
+        return any(map(str.isdigit, cell.text)) or bool(readable_count(rule, [cell.text]))
+
+    return fmean(map(has, usual)) if usual else 1.0
+
+
+def _sturdiest(case: Case, table: Table, fit: Fit) -> FieldRule:
+    """Of the paths that give the chosen values, the one likeliest to hold on the next page."""
+    place = fit.column.filled[0].element
+
+    def brittleness(column_index: int) -> float:
+        column = fit.same_values[column_index]
+        element = column.filled[0].element
+        is_there = element is place or (
+            element is not None
+            and place is not None
+            and (place in element.iterancestors() or element in place.iterancestors())
+        )
+        return column.cost + 2 * (not is_there) + 0.5 * (column.source != fit.column.source)
+
+    for index in sorted(range(len(fit.same_values)), key=brittleness)[:_PATHS_TRIED]:
+        column = fit.same_values[index]
+        rule = replace(fit.rule, path=column.path, regex=column.regex)
+        if (
+            tuple(cell and cell.text for cell in read_column(case.page, table.heads, rule))
+            == column.texts
+        ):
+            return rule
+    return fit.rule

@@ -1,0 +1,145 @@
+"""A cheap first look at every column, so that only the likely ones are measured in full."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+from statistics import fmean
+
+from islm_watch.identity.record import Record
+from islm_watch.mining.annotation import spread
+from islm_watch.mining.column_model import Column
+from islm_watch.page.tree import Element
+from islm_watch.repair.known_values import likeness
+from islm_watch.repair.signals import Signals, label_likeness, log_gap, named
+from islm_watch.repair.weights import weigh
+from islm_watch.rules.tree import FieldRule
+from islm_watch.values.dates import date_in_field
+from islm_watch.values.kind import text_kind
+from islm_watch.verify.markup import markup_of
+from islm_watch.verify.model import FieldProfile, Shares
+from islm_watch.verify.shares import cosine
+
+_LEAST_FILL = 0.3  # of the learned fill
+_MOST_LENGTH_FACTOR = 10
+_LONGEST_TYPED = 70  # characters of a text that holds a figure or a date
+_GLANCED = 3  # values
+_FOREIGN_DATE = re.compile(r"(?:19|20)\d\d.*[^\W\d]{2}|[^\W\d]{2}.*(?:19|20)\d\d")
+
+
+class Group:
+    """Columns that show the same values, by different elements or paths."""
+
+    def __init__(self, first: Column, heads: frozenset[Element]) -> None:
+        self.columns = [first]
+        self._heads = heads
+        self.texts = [cell.text for cell in spread(first.filled, _GLANCED)]
+        self.length = sorted(map(len, self.texts))[len(self.texts) // 2]
+        self.fill = len(first.filled) / len(first.cells)
+
+    @cached_property
+    def unique(self) -> float:
+        return len(set(self.columns[0].texts) - {None}) / len(self.columns[0].filled)
+
+    @cached_property
+    def places(self) -> list[Column]:
+        """One column for each place that shows the values, less the wrappers around it."""
+        by_place: dict[tuple[Element | None, str | None], Column] = {}
+        for column in sorted(self.columns, key=lambda c: (c.source != "element", c.cost)):
+            by_place.setdefault((_outermost(column), column.attribute), column)
+        return list(by_place.values())
+
+    @cached_property
+    def markups(self) -> list[Shares]:
+        return [markup_of(column.filled[:1], self._heads) for column in self.places]
+
+    def best_places(self, learned: FieldProfile, most: int) -> list[Column]:
+        if len(self.places) <= most:
+            return self.places
+        pairs = zip(self.places, self.markups, strict=True)
+        return [p for p, _ in sorted(pairs, key=lambda pair: -cosine(learned.markup, pair[1]))][
+            :most
+        ]
+
+
+def grouped(columns: Iterable[Column], heads: frozenset[Element]) -> list[Group]:
+    groups: dict[tuple[bool, tuple[str | None, ...]], Group] = {}
+    for column in columns:
+        key = (column.is_address, column.texts)
+        if key in groups:
+            groups[key].columns.append(column)
+        elif column.filled:
+            groups[key] = Group(column, heads)
+    return list(groups.values())
+
+
+class Shortlister:
+    def __init__(
+        self,
+        rule: FieldRule,
+        learned: FieldProfile,
+        records: Sequence[Record | None],
+        language: str | None,
+        more_signals: Callable[[FieldRule, Column], Signals],
+    ) -> None:
+        self._more_signals = more_signals
+        self._rule, self._learned, self._language = rule, learned, language
+        self._known = [(i, record) for i, record in enumerate(records) if record][:_GLANCED]
+
+    def best(self, groups: Iterable[Group], weights: Signals, most: int) -> list[Group]:
+        possible = [group for group in groups if self._could_be(group)]
+        if len(possible) > most:
+            possible.sort(key=lambda group: -weigh(self._glance(group), weights))
+        return possible[:most]
+
+    def _could_be(self, group: Group) -> bool:
+        kind, column = self._rule.type, group.columns[0]
+        if group.fill < _LEAST_FILL * self._learned.least_fill:
+            return False
+        if kind in ("url", "image") or column.is_address:
+            return (kind, column.source) in (("url", "link"), ("image", "image"))
+        if kind in ("text", "availability"):
+            return (
+                1 / _MOST_LENGTH_FACTOR
+                < (group.length + 1) / (self._learned.length + 1)
+                < _MOST_LENGTH_FACTOR
+            )
+        if group.length > max(_LONGEST_TYPED, 2 * self._learned.length):
+            return False
+        if kind == "date":
+            return any(
+                date_in_field(t, self._language) or _FOREIGN_DATE.search(t) for t in group.texts
+            )
+        return any(map(str.isdigit, "".join(group.texts)))
+
+    def _glance(self, group: Group) -> Signals:
+        rule, learned, column = self._rule, self._learned, group.columns[0]
+        scores = [
+            s for i, r in self._known if (s := likeness(rule, r, column.texts[i])) is not None
+        ]
+        kinds = (text_kind(text, self._language) for text in group.texts)
+        signals = {
+            "known": fmean(scores) if scores else 0.0,
+            "other kind": 0.0
+            if column.is_address
+            else fmean(k not in learned.kinds for k in kinds),
+            "emptier": max(0.0, learned.fill - group.fill),
+            "less unique": max(0.0, learned.unique - group.unique) * (len(column.cells) > 2),
+            "other length": log_gap(learned.length + 3, group.length + 3) * (not column.is_address),
+            "markup": max(cosine(learned.markup, markup) for markup in group.markups),
+            "named": max(named(rule.name, markup, None) for markup in group.markups),
+            "attribute": float(all(c.source == "attribute" for c in group.columns)),
+            "part": float(all(c.source == "part" for c in group.columns)),
+        }
+        if learned.annotation:
+            labels = (place.annotation for place in group.places[:_GLANCED] if place.annotation)
+            signals["annotation"] = max(
+                (label_likeness(learned.annotation, label) for label in labels), default=0.0
+            )
+        return signals | self._more_signals(rule, column)
+
+
+def _outermost(column: Column) -> Element | None:
+    element = column.filled[0].element
+    while element is not None and (parent := element.getparent()) is not None and len(parent) == 1:
+        element = parent
+    return element

@@ -1,0 +1,123 @@
+"""Signals for a one-record page: where a value stands, and what else on the page confirms it."""
+
+from bisect import bisect_left
+from functools import cached_property
+from itertools import islice
+from math import log
+
+from rapidfuzz import fuzz
+
+from islm_watch.identity.spelling import bare_text
+from islm_watch.mining.column_model import Column
+from islm_watch.page.tree import Element
+from islm_watch.repair.case import Case
+from islm_watch.repair.signals import Signals
+from islm_watch.rules.structured_data import main_item
+from islm_watch.rules.tree import FieldRule
+from islm_watch.rules.typed import ANY_MOMENT
+from islm_watch.values.model import ValueFormat
+from islm_watch.values.read import read_value
+
+_FARTHEST = 2000  # texts between a value and the page's headline
+_CARD_LEVELS = 8
+_CARDS = 2  # like siblings, each with a link and a picture, that make a list of other items
+_SHORTEST_IN_TITLE = 3
+_HEADLINE_TAGS = ("h1", "h2")
+_STATED_FORMAT = ValueFormat(decimal=".")
+
+
+class Surroundings:
+    def __init__(self, case: Case) -> None:
+        self._case = case
+        self._title = bare_text(case.page.title)
+        self._in_card: dict[Element, bool] = {}
+
+    def signals(self, rule: FieldRule, column: Column) -> Signals:
+        cell = column.filled[0]
+        if cell.element is None:
+            return {}
+        distance = abs(self._position(cell.element) - self._headline)
+        return {
+            "far": min(1.0, log(1 + distance) / log(_FARTHEST)),
+            "in a list": float(
+                any(map(self._is_card, islice(cell.element.iterancestors(), _CARD_LEVELS)))
+            ),
+            "stated": self._stated(rule, cell.text),
+            "in title": self._in_title(rule, bare_text(cell.text)),
+        }
+
+    @cached_property
+    def _order(self) -> dict[Element, int]:
+        return {element: index for index, element in enumerate(self._case.page.root.iter())}
+
+    @cached_property
+    def _texts(self) -> list[int]:
+        return [index for element, index in self._order.items() if (element.text or "").strip()]
+
+    def _position(self, element: Element) -> int:
+        return bisect_left(self._texts, self._order.get(element, 0))
+
+    @cached_property
+    def _headline(self) -> int:
+        """The heading that is most like the page's title."""
+
+        def likeness(heading: Element) -> float:
+            text = bare_text("".join(heading.itertext())[:300])
+            return fuzz.ratio(text, self._title) + 30 * (heading.tag == "h1") if text else 0
+
+        heading = max(self._case.page.body.iter(*_HEADLINE_TAGS), key=likeness, default=None)
+        return 0 if heading is None else self._position(heading)
+
+    def _is_card(self, element: Element) -> bool:
+        if element not in self._in_card:
+            near = (
+                *islice(element.itersiblings(), _CARDS),
+                *islice(element.itersiblings(preceding=True), _CARDS),
+            )
+            alike = [
+                e for e in near if (e.tag, e.get("class")) == (element.tag, element.get("class"))
+            ]
+            is_named = element.tag == "li" or bool(element.get("class"))
+            self._in_card[element] = (
+                is_named
+                and len(alike) >= _CARDS
+                and all(map(_has_link_and_picture, (element, *alike)))
+            )
+        return self._in_card[element]
+
+    @cached_property
+    def _statements(self) -> dict[str, str]:
+        item = main_item(self._case.page)
+        return (
+            {name: text for name in item.statements if (text := item.value(name))} if item else {}
+        )
+
+    def _stated(self, rule: FieldRule, text: str) -> float:
+        """1 where the structured data states this value for the field, -1 where it states another."""
+        if rule.type == "price" and set(self._case.learned(rule.name).roles) == {"plain"}:
+            stated = self._statements.get("price")
+            price = stated and read_value(stated, "price", _STATED_FORMAT, ANY_MOMENT).value
+            shown = read_value(text, "price", rule.format, ANY_MOMENT).value
+            return (1.0 if shown == price else -1.0) if price and self._is_only_price(rule) else 0.0
+        names = {"title": "name"}.get(rule.name.lower(), rule.name.lower())
+        stated = self._statements.get(names) or self._statements.get(f"{names}.name")
+        return float(stated is not None and bare_text(stated) == bare_text(text))
+
+    def _is_only_price(self, rule: FieldRule) -> bool:
+        first = next(field for field in self._case.rules.fields if field.type == "price")
+        return rule.name == first.name
+
+    def _in_title(self, rule: FieldRule, text: str) -> float:
+        """For a field that the page's title used to quote: how much of the title it is now."""
+        known = self._case.known[0].raw.get(rule.name) if self._case.known else None
+        was_title = bare_text(self._case.profile.frame.title)
+        if rule.type != "text" or not isinstance(known, str) or len(text) < _SHORTEST_IN_TITLE:
+            return 0.0
+        if bare_text(known)[:30] not in was_title or text[:30] not in self._title:
+            return 0.0
+        was, now = was_title.index(bare_text(known)[:30]), self._title.index(text[:30])
+        return 1.0 - min(1.0, abs(was / len(was_title) - now / len(self._title)))
+
+
+def _has_link_and_picture(element: Element) -> bool:
+    return element.find(".//a") is not None and element.find(".//img") is not None
