@@ -3,7 +3,11 @@
 import re
 from typing import Literal
 
-_JSON_START = re.compile(rb'\s*+(?:\{\s*+["}]|\[\s*+(?:[\[\]{"]|-?\d[\d.eE+-]*\s*,))')
+# A comment, or one of the prefixes that keep other sites from running an API's answer.
+JSON_PREAMBLE = re.compile(rb"(?:\s++|//[^\n]*+|\)\]\}',?|while\(1\);|for ?\(;;\);)*+")
+_JSON_START = re.compile(
+    JSON_PREAMBLE.pattern + rb'(?:\{\s*+["}]|\[\s*+(?:[\[\]{"]|-?\d[\d.eE+-]*\s*,))'
+)
 _PROLOGUE = rb"(?:\s++|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^>\[]*+(?:\[.*?\]\s*)?>)*+"
 _ROOT = re.compile(_PROLOGUE + rb"<(?:[\w.-]+:)?([\w.-]+)", re.S)
 _FEED_ROOTS = (b"rss", b"feed", b"RDF", b"urlset", b"sitemapindex")

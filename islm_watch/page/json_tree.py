@@ -9,6 +9,7 @@ from typing import Any
 from lxml import etree
 
 from islm_watch.errors import PageError
+from islm_watch.page.formats import JSON_PREAMBLE
 from islm_watch.page.limits import MAX_DATA_DEPTH, MAX_ELEMENTS, too_deep, too_many_elements
 from islm_watch.page.tree import Element
 from islm_watch.page.xml_safe import safe_text
@@ -26,7 +27,7 @@ _IDENTIFIER = re.compile(r"\d.*|[\da-fA-F-]{16,}")
 def build_json_tree(text: bytes) -> Element:
     _check_size(text)
     root = etree.HTMLParser().makeelement("json")
-    _fill(root, _loaded(text), 1)
+    _fill(root, _loaded(JSON_PREAMBLE.sub(b"", text, count=1)), 1)
     return root
 
 

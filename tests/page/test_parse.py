@@ -87,6 +87,7 @@ def test_long_and_untidy_pages_are_within_the_limits():
     [
         ('\ufeff {"a": 1}', "text/html", "json"),
         ("[]", None, "json"),
+        ("// saved\n)]}',\n[{}]", None, "json"),
         ("42", "application/json", "json"),
         ("<p>Down for maintenance", "application/json", "html"),
         ("[1] A footnote", "text/plain", "html"),
