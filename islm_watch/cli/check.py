@@ -1,5 +1,6 @@
 """`islm-watch check`."""
 
+import gc
 import sys
 
 import click
@@ -13,6 +14,7 @@ from islm_watch.config.paths import config_path, database_path
 from islm_watch.harmless import harmless_line
 from islm_watch.runner.model import Report
 from islm_watch.runner.once import chosen_watches, run_round
+from islm_watch.runner.pool_worker import YOUNG_OBJECTS
 from islm_watch.store.database import open_database
 
 
@@ -31,6 +33,8 @@ def check(
     degraded, broken or unavailable.
     """
     config = load_config(config_path(locations.config))
+    gc.freeze()  # the modules and the config stay to the end, so the collector may skip them
+    gc.set_threshold(YOUNG_OBJECTS)
     with open_database(database_path(*locations)) as db:
         watches = _tagged(chosen_watches(db, config, names), tags)
         with Progress("Checking", len(watches)) as progress:

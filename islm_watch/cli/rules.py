@@ -16,8 +16,8 @@ from islm_watch.store.database import open_database
 from islm_watch.store.versions import StoredVersion, all_versions, get_version
 from islm_watch.store.watches import WatchRow, get_watch
 
-# An attribute, a text node, or a call of a string function.
-_ENDS_IN_TEXT = re.compile(r"(@[\w:.-]+|text\(\))(\[[^]]*\])*$|^[\w-]+\(.*\)$")
+_ENDS_IN_TEXT = re.compile(r"(@[\w:.-]+|text\(\))(\[[^]]*\])*$")  # an attribute or a text node
+_GIVES_TEXT = re.compile(r"(?!text\(|node\(|id\()[\w-]+\(")  # a call of a string function
 
 
 @click.command()
@@ -71,9 +71,14 @@ def _readable(watch: WatchRow, stored: StoredVersion) -> Iterator[str]:
     )
     yield to_json(version.rules, indent=2)
     yield "\nXPath 1.0, for Scrapy or lxml:"
-    paths = list(_paths(version.rules))
+    yield from path_lines(version.rules)
+
+
+def path_lines(tree: RuleTree) -> Iterator[str]:
+    """Each label and its XPath, aligned."""
+    paths = list(_paths(tree))
     width = max(len(label) for label, _ in paths)
-    yield from (f"  {label:<{width}}  {path}" for label, path in paths)
+    return (harmless(f"  {label:<{width}}  {path}") for label, path in paths)
 
 
 def _paths(tree: RuleTree) -> Iterator[tuple[str, str]]:
@@ -93,9 +98,11 @@ def _paths(tree: RuleTree) -> Iterator[tuple[str, str]]:
 def plain_xpath(field: FieldRule) -> str:
     """A rule's path may end at an element. This spells out the reading, so that it gives text."""
     path = field.path
-    if not _ENDS_IN_TEXT.search(path):
+    if not (_ENDS_IN_TEXT.search(path) or _GIVES_TEXT.match(path)):
         if field.type == "url":
             path = f"({path})/ancestor-or-self::*/@href | ({path})//a/@href"
         elif field.type == "image":
             path = f"({path})/descendant-or-self::img/@src"
-    return path if field.many else f"normalize-space({path})"
+    if field.many or _GIVES_TEXT.match(path):
+        return path
+    return f"normalize-space(({path})[normalize-space()])"  # the first hit that is not blank

@@ -8,7 +8,7 @@ from typing import Self
 
 from msgspec.structs import replace
 
-from islm_watch.check.model import Outcome
+from islm_watch.check.model import Memory, Outcome
 from islm_watch.config.model import Settings, Watch
 from islm_watch.fetch.fetcher import Fetcher
 from islm_watch.fetch.model import OriginState
@@ -24,11 +24,14 @@ from islm_watch.store import backlog
 from islm_watch.store.database import Database
 from islm_watch.store.errors import NotStoredError, StoreError
 from islm_watch.store.locks import FileLocks, pauses
-from islm_watch.store.memory import recall
+from islm_watch.store.memory import recall, recall_json
 from islm_watch.store.origins import origins_since, save_origins
 from islm_watch.store.watches import get_watch
 
 _USUAL = Settings()
+# By name, so that this process need not import the core.
+_READ = "islm_watch.runner.reading:read"
+_REPLAY = "islm_watch.runner.replay:replay"
 KEPT_PAGES_A_LIMIT = 10  # replaying this many takes less than the repair that one call allows
 
 
@@ -110,14 +113,14 @@ class Checker:
     async def _read(self, task: Task, performed: Performed) -> Performed:
         if not performed.documents:
             return performed
+        job = task.job(performed.documents, performed.checked_at, Memory())
         async with self._reading:
-            memory = recall(self.db, task.watch_id)
-            job = task.job(performed.documents, performed.checked_at, memory)
+            memory = recall_json(self.db, task.watch_id)
             try:
-                outcome = await self.pool.call("islm_watch.check.run:run_check", job)
+                answer = await self.pool.call(_READ, job, memory, task.was_ok)
             except WorkerError as error:
-                outcome = Outcome("unavailable", str(error))
-        return replace(performed, outcome=outcome)
+                return replace(performed, outcome=Outcome("unavailable", str(error)))
+        return replace(performed, outcome=from_json(answer, Outcome)) if answer else performed
 
     async def _with_replay(self, task: Task, performed: Performed) -> Performed:
         outcome = performed.outcome
@@ -129,8 +132,7 @@ class Checker:
         job = task.job(performed.documents, performed.checked_at, recall(self.db, task.watch_id))
         weight = 1 + len(kept) / KEPT_PAGES_A_LIMIT
         try:
-            target = "islm_watch.runner.replay:replay"
-            replayed = await self.pool.call(target, job, outcome, kept, [], weight=weight)
+            replayed = await self.pool.call(_REPLAY, job, outcome, kept, [], weight=weight)
         except WorkerError:
             return performed  # a gap in history is better than a watch that stays broken
         return replace(performed, replayed=replayed)

@@ -47,6 +47,8 @@ def _store(db: Database, watch: Watch, row: WatchRow, task: Task, performed: Per
         changes = _store_lists(db, row, outcome, readings)
         outcome = replace(outcome, records=readings[-1].outcome.records)
         count = len(outcome.records)
+    if outcome.verdict:
+        versions.save_verdict(db, row.id, outcome.verdict, rules)
     version = outcome.rule_version if outcome.trusted else row.rule_version
     repair_id, pending = keep_evidence(db, row, task, performed, outcome, at)
     run = Run(
@@ -98,7 +100,7 @@ def _judged(
 
 
 def _as_before(row: WatchRow) -> Outcome:
-    """The outcome for the very page that was last trusted. Its records are in the database."""
+    """For a page that reads as the last trusted one did. Its records are in the database."""
     if row.status == "degraded":
         return Outcome("degraded", row.reason, row.rule_version, row.lost_fields)
     return Outcome("ok", None, row.rule_version)

@@ -1,4 +1,4 @@
-"""What a check leaves behind beside its data: its verdict, its page and its repair."""
+"""What a check leaves behind beside its data: its page and its repair."""
 
 from datetime import datetime, timedelta
 
@@ -9,7 +9,6 @@ from islm_watch.store import backlog, repairs
 from islm_watch.store.database import Database
 from islm_watch.store.pages import digest_of, save_page
 from islm_watch.store.sightings import Sighting, load_sighting, save_sighting
-from islm_watch.store.versions import save_verdict
 from islm_watch.store.watches import WatchRow
 
 # A page that gave the same records is as good as the one kept, which is renewed only this often.
@@ -29,8 +28,6 @@ def keep_evidence(
         seen = seen.doubted()
     if seen != before:
         save_sighting(db, row.id, seen)
-    if outcome.verdict:
-        save_verdict(db, row.id, outcome.verdict)
     repair_id = _keep_repair(db, row, outcome, before.good_page, seen, at)
     return repair_id, _pending_after(db, row, performed, outcome, repair_id, at)
 

@@ -29,6 +29,7 @@ class Task(Struct, frozen=True):
     # Set where the last check was trusted and had these settings: the same page needs no reading.
     known_digest: str | None = None
     validators: Validators | None = None
+    was_ok: bool = False
     memory: Memory | None = None  # the local checker fetches it only if the page has changed
 
     def local(self, moment: datetime) -> datetime:
@@ -46,7 +47,7 @@ class Reading(Struct, frozen=True):
 
 
 class Performed(Struct, frozen=True):
-    """The result of a task. `outcome` is None where the page is the one last trusted."""
+    """The result of a task. `outcome` is None where all is as the last trusted check found it."""
 
     checked_at: datetime
     seconds: float = 0.0

@@ -17,6 +17,7 @@ from islm_watch.runner.faults import describe_fault
 HEADER = struct.Struct("!Q")
 # Memory that a huge page took is seldom given back, so a worker that grew past this is replaced.
 BLOATED_BYTES = 250 * 2**20
+YOUNG_OBJECTS = 20_000  # between collections; a check makes many objects and hardly any cycle
 _RSS_UNIT = 1 if sys.platform == "darwin" else 1024
 
 
@@ -67,4 +68,5 @@ if __name__ == "__main__":
     # The parent decides when to stop, so that it can finish the checks under way.
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.SIG_IGN)
+    gc.set_threshold(YOUNG_OBJECTS)
     serve(socket.socket(fileno=sys.stdin.fileno()))

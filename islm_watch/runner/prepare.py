@@ -34,6 +34,7 @@ def prepare(db: Database, watch: Watch, *, with_memory: bool = False) -> Task:
         settings_digest=settings,
         known_digest=seen.body_digest if unedited else None,
         validators=from_json(seen.validators, Validators) if unedited and seen.validators else None,
+        was_ok=unedited and row.status == "ok",
         memory=recall(db, row.id) if with_memory else None,
     )
 

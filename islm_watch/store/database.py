@@ -46,7 +46,9 @@ class Database:
     def rows(self, sql: str, parameters: Parameters = ()) -> Iterator[sqlite3.Row]:
         """Streamed; the query runs when the first row is asked for."""
         try:
-            yield from self.connection.execute(sql, parameters)
+            # `yield from` would close the cursor when dropped, which fails after `close`.
+            for row in self.connection.execute(sql, parameters):  # noqa: UP028
+                yield row
         except sqlite3.Error as error:
             self._raise_explained(error)
             raise

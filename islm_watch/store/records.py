@@ -38,11 +38,11 @@ def current_records(db: Database, watch_id: int) -> list[Record]:
     return from_json(current_records_json(db, watch_id), list[Record])
 
 
-def gone_records(db: Database, watch_id: int, limit: int) -> list[Record]:
+def gone_records_json(db: Database, watch_id: int, limit: int) -> str:
     """Newest first."""
     query = f"""SELECT {_AS_JSON} FROM records
         WHERE watch_id = ? AND gone_at IS NOT NULL ORDER BY gone_at DESC LIMIT ?"""
-    return from_json(_array(db.execute(query, [watch_id, limit])), list[Record])
+    return _array(db.execute(query, [watch_id, limit]))
 
 
 def _array(rows: sqlite3.Cursor) -> str:

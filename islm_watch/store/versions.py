@@ -3,6 +3,8 @@
 import sqlite3
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from islm_watch.rules.tree import RuleTree, RuleVersion
 from islm_watch.serial import from_json, to_json
 from islm_watch.store.database import Database
@@ -67,11 +69,16 @@ def last_verdict(db: Database, watch_id: int) -> Verdict | None:
     return None if text is None else from_json(text, Verdict)
 
 
-def save_verdict(db: Database, watch_id: int, verdict: Verdict) -> None:
+def save_verdict(db: Database, watch_id: int, verdict: Verdict, rules: RuleTree | None) -> None:
+    """A field that was not measured, because it had not moved, keeps its last measurements."""
+    seen = verdict.observed
+    names = [rule.name for rule in rules.live_fields] if rules else []
+    if set(names) - seen.fields.keys() and (last := last_verdict(db, watch_id)):
+        fields = last.observed.fields | seen.fields
+        seen = replace(seen, fields={name: fields[name] for name in names if name in fields})
     db.execute(
-        """INSERT INTO verdicts VALUES (?, ?)
-        ON CONFLICT DO UPDATE SET verdict = excluded.verdict WHERE verdict != excluded.verdict""",
-        [watch_id, to_json(verdict)],
+        "INSERT INTO verdicts VALUES (?, ?) ON CONFLICT DO UPDATE SET verdict = excluded.verdict",
+        [watch_id, to_json(Verdict(verdict.findings, seen))],
     )
 
 

@@ -3,6 +3,7 @@ from decimal import Decimal
 import pytest
 
 from islm_watch.errors import IslmWatchError
+from islm_watch.repair.model import ColumnChoice
 from islm_watch.runner import review
 from islm_watch.runner.commit import commit
 from islm_watch.runner.perform import perform
@@ -106,8 +107,7 @@ async def test_a_field_of_a_pending_repair_is_corrected_by_an_example(pending, c
 async def test_correcting_an_applied_repair_is_no_change_of_price(check, db, shop):
     await check()
     repaired = await check(with_trade_prices(new_design()))
-    evidence = next(item for item in repaired.repair.fields if item.field == "price")
-    trade = next(column for column in evidence.alternatives if "£2.50" in column.samples)
+    trade = ColumnChoice(".//i", None, ["£2.50"], 0.0)
     report = review.correct(db, shop.config, repaired.repair_id, "price", choice=trade)
     assert (report.rule_version, report.changes) == (3, [])
     assert current_records(db, 1)[0].raw["price"] == "£2.50"
