@@ -20,7 +20,7 @@ from islm_watch.mining.field_cells import (
     variety,
 )
 from islm_watch.mining.field_grain import find_wholes, without_fragments, without_sums
-from islm_watch.mining.field_noise import is_noise
+from islm_watch.mining.field_noise import without_noise
 from islm_watch.mining.field_prose import running_text
 from islm_watch.mining.field_roles import Roles, later_repeats
 from islm_watch.page.cells import Cell
@@ -40,7 +40,7 @@ _LETTER = re.compile(r"[^\W\d_]")
 def choose_columns(columns: list[Column], blocks: Sequence[Block]) -> list[Column]:
     """Those worth showing, in the order given."""
     roles = Roles(blocks)
-    slips = {column: roles.slips(column) for column in columns if not is_noise(column)}
+    slips = {column: roles.slips(column) for column in without_noise(columns)}
     steady = [column for column, slip in slips.items() if slip <= _MIXTURE]
     no_fields = later_repeats(steady) | running_text(blocks)
     unseen = [c for c in slips if roles.is_unseen(c) and not _is_stated_for_machines(c)]

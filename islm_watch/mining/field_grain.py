@@ -42,6 +42,8 @@ def without_fragments(columns: list[Column], wholes: set[Column]) -> list[Column
     in_prose = _inside(whole for whole in wholes if mean_length(whole) > _PHRASE)
 
     def is_fragment(column: Column) -> bool:
+        if column.source == "text node" and _is_mostly_all(column) and not is_typed(column):
+            return True
         places = [_place(column, cell) for cell in sample(column)]
         if not mostly(place in in_phrases for place in places) or is_typed(column):
             return False
@@ -60,6 +62,11 @@ def without_sums(columns: list[Column], wholes: set[Column], unseen: list[Column
         if column.source == "text node" or not _is_sum(column, kept + pop_ups, column in wholes):
             kept.append(column)
     return kept
+
+
+def _is_mostly_all(text_node: Column) -> bool:
+    """Whether it is its element's whole text, but for the odd record with a word in italics."""
+    return mostly(visible_text(element_of(cell)) == cell.text for cell in sample(text_node))
 
 
 def _inside(wholes: Iterable[Column]) -> set[Element]:

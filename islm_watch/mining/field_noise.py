@@ -21,6 +21,7 @@ from islm_watch.page.tree import Element
 
 RAREST_FIELD = 0.1  # of the records; a price or date counts however rare it is
 _TELLING_ATTRIBUTES = frozenset({"datetime", "content", "title", "aria-label", "alt"})
+_ACTIONS = ("javascript:", "mailto:?")  # the second shares the record, with no one in particular
 _WORD = re.compile(r"[^\W_]")
 _DIGIT = re.compile(r"\d")
 _CONTROL_NAME = re.compile(r"btn|button|share", re.IGNORECASE)
@@ -33,6 +34,16 @@ _INVITATION = re.compile(
     r"|lire la suite|en savoir plus|leer más|leia mais|подробнее|阅读全文|查看详情|続きを読む)\W*",
     re.IGNORECASE,
 )
+
+
+def without_noise(columns: list[Column]) -> list[Column]:
+    """Also less the columns that read a label in most records, and slip onto a value in a few."""
+    noise = set(filter(is_noise, columns))
+    shown = (column for column in noise if column.source in ("element", "text node"))
+    labels = {column.filled[0] for column in shown if is_constant(column)}
+    slipping = (c for c in columns if c.filled[0] in labels and not is_constant(c))
+    noise.update([c for c in slipping if mostly(x.text == c.filled[0].text for x in c.filled)])
+    return [column for column in columns if column not in noise]
 
 
 def is_noise(column: Column) -> bool:
@@ -56,7 +67,7 @@ def _is_rare(column: Column) -> bool:
 
 def _goes_nowhere(element: Element) -> bool:
     href = element.get("href")
-    return href is not None and (href.strip() == "#" or href.lower().startswith("javascript:"))
+    return href is not None and (href.strip() == "#" or href.lower().startswith(_ACTIONS))
 
 
 def _is_wording(column: Column) -> bool:

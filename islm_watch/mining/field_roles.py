@@ -3,7 +3,6 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from typing import TypeAlias
 
 from islm_watch.mining.block import Block
 from islm_watch.mining.column_model import Column
@@ -18,19 +17,40 @@ from islm_watch.mining.field_cells import (
 from islm_watch.page.text import is_hidden
 from islm_watch.page.tree import Element
 
-Role: TypeAlias = tuple[object, ...]
-
 _NUMBER = re.compile(r"\d+")
 _POP_UP = re.compile(
     r"(?:popover|popup|dropdown|modal)(?![-_]*(?:trigger|toggle|open))", re.IGNORECASE
 )
 
 
+class _Casting:
+    """One way of giving roles to elements."""
+
+    def __init__(self) -> None:
+        self._roles: dict[Element | None, object] = {}
+        self._rows: dict[object, set[int]] = defaultdict(set)
+
+    def give(self, element: Element, role: object, row: int) -> None:
+        self._roles[element] = role
+        self._rows[role].add(row)
+
+    def slips(self, column: Column) -> float:
+        roles = {row: self._roles.get(c.element) for row, c in enumerate(column.cells) if c}
+        counts = Counter(roles.values())
+        if len(counts) == 1:
+            return 0.0
+        usual = counts.most_common(1)[0][0]
+        usual_rows = {row for row, role in roles.items() if role == usual}
+        rivals = {role for role in counts if not usual_rows.isdisjoint(self._rows[role])}
+        strays = (row for row, role in roles.items() if role != usual)
+        return sum(row in self._rows[usual] or roles[row] in rivals for row in strays) / len(roles)
+
+
 class Roles:
+    """A role is a tag with its classes, both on its own and under those of its parent."""
+
     def __init__(self, blocks: Sequence[Block]) -> None:
-        self._roles: dict[Element, Role] = {}
-        self._rows: dict[Role, set[int]] = defaultdict(set)
-        self._kinds: dict[tuple[object, str | None], int] = {}
+        self._alone, self._in_parent = _Casting(), _Casting()
         self._unseen: set[Element] = set()
         for row, block in enumerate(blocks):
             for top in block:
@@ -41,30 +61,19 @@ class Roles:
 
         Two roles that never meet in a record are variants of one field.
         """
-        roles = {row: self._roles.get(element_of(c)) for row, c in enumerate(column.cells) if c}
-        usual = Counter(roles.values()).most_common(1)[0][0]
-        if usual is None:
-            return 0.0
-        usual_rows = {row for row, role in roles.items() if role == usual}
-        slips = sum(
-            row in self._rows[usual] or not usual_rows.isdisjoint(self._rows[role])
-            for row, role in roles.items()
-            if role is not None and role != usual
-        )
-        return slips / len(roles)
+        return max(self._alone.slips(column), self._in_parent.slips(column))
 
     def is_unseen(self, column: Column) -> bool:
         return mostly(cell.element in self._unseen for cell in sample(column))
 
     def _read(self, row: int, top: Element) -> None:
-        kinds: dict[Element | None, int] = {}
+        kinds: dict[Element | None, tuple[object, str | None]] = {}
         for element in top.iter():
             parent = element.getparent()
             classes = None if element is top or element.tag == "td" else element.get("class")
-            kind = (element.tag, classes and _NUMBER.sub("", classes).strip())
-            kinds[element] = self._kinds.setdefault(kind, len(self._kinds))
-            role = self._roles[element] = (kinds[element], kinds.get(parent))
-            self._rows[role].add(row)
+            kind = kinds[element] = (element.tag, classes and _NUMBER.sub("", classes).strip())
+            self._alone.give(element, kind, row)
+            self._in_parent.give(element, (kind, kinds.get(parent)), row)
             if element is not top and (parent in self._unseen or _is_tucked_away(element)):
                 self._unseen.add(element)
 

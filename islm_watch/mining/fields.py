@@ -1,7 +1,7 @@
 """The clean, named and typed fields of a list."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from islm_watch.mining.annotation import header_of
 from islm_watch.mining.block import Block
@@ -14,11 +14,14 @@ from islm_watch.mining.field_names import name_columns
 from islm_watch.mining.field_parts import around_a_value, split_column
 from islm_watch.mining.field_volatility import is_volatile
 from islm_watch.mining.table_grid import grid_columns
+from islm_watch.page.cells import read_cells
 from islm_watch.page.tree import Page
 from islm_watch.values.infer import infer_type
 from islm_watch.values.model import FieldType
 
 MOST_FIELDS = 40
+_ADDRESS_TYPES: dict[str, FieldType] = {"link": "url", "image": "image"}
+_ROUNDS = 3
 _CROWDED = 14  # fields; about what a preview can show
 
 
@@ -35,13 +38,31 @@ class MinedField:
 def choose_fields(page: Page, blocks: Sequence[Block]) -> list[MinedField]:
     """The title and its link first, then the rest in reading order."""
     language = page.language
-    aligned = grid_columns(page, blocks) or align_columns(page, blocks, parts=False)
-    columns = choose_columns(aligned, blocks)
-    types = _fewer(_typed(columns, language))
+    types = _fewer(_typed(_proven_columns(page, blocks), language))
     return [
         MinedField(name, c.path, c.regex, types[c], c.texts, is_volatile(c, types[c], language))
         for c, name in name_columns(types).items()
     ]
+
+
+def _proven_columns(page: Page, blocks: Sequence[Block]) -> list[Column]:
+    """Alignment foresees what each path reads. Where it erred, choose again on the facts."""
+    columns = grid_columns(page, blocks) or align_columns(page, blocks, parts=False)
+    read: dict[Column, Column] = {}
+    for _ in range(_ROUNDS):
+        chosen = choose_columns(columns, blocks)
+        read |= {column: _as_read(page, blocks, column) for column in chosen if column not in read}
+        if all(read[column] is column for column in chosen):
+            break
+        columns = [now for column in columns if (now := read.get(column, column)).filled]
+    return [read[column] for column in chosen if read[column].filled]
+
+
+def _as_read(page: Page, blocks: Sequence[Block], column: Column) -> Column:
+    kind = _ADDRESS_TYPES.get(column.source, "text")
+    hits = (read_cells(block[0], column.path, kind, None, page.base_url) for block in blocks)
+    read = replace(column, cells=[next(iter(cells), None) for cells in hits])
+    return column if read.texts == column.texts else read
 
 
 def _typed(columns: list[Column], language: str | None) -> dict[Column, FieldType]:
@@ -71,7 +92,7 @@ def _fewer(types: dict[Column, FieldType]) -> dict[Column, FieldType]:
 
 def _type_of(column: Column, language: str | None) -> FieldType:
     if column.is_address:
-        return "url" if column.source == "link" else "image"
+        return _ADDRESS_TYPES[column.source]
     kind = infer_type(column.texts, language)
     if kind == "number" and element_of(column.filled[0]).tag == "time":
         return "text"  # "3.29" is a day

@@ -70,7 +70,8 @@ def _is_data_table(contour: Contour, candidate: Candidate) -> bool:
     if row.tag != "tr" or table is None or len(candidate.heads) < _LEAST_TABLE_ROWS:
         return False
     has_header = row.find("th") is None and table.find(".//th") is not None
-    return len(row) > 2 or has_header  # else pairs of a label and its value
+    has_fields = len([text for text in row.itertext() if text.strip()]) > 2
+    return len(row) > 2 or has_header or has_fields  # else pairs of a label and its value
 
 
 def _is_prose(survey: Survey, candidate: Candidate, mean_length: float) -> bool:

@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from islm_watch.mining.contour import Contour
 from islm_watch.page.text import is_hidden
+from islm_watch.page.tree import Element
 
 _TAGS = frozenset({"nav", "footer", "aside", "header", "menu", "dialog"})
 _ROLES = frozenset(
@@ -14,7 +15,7 @@ _NAME = re.compile(
     r"nav(?![aey])|menu|footer|side-?bar|breadcrumb|paginat|pager|filter|facet|refine|dropdown"
     r"|modal|related|recommend|similar|carousel|cookie|consent"
 )
-_NO_REGION = re.compile(r"\b(?:tag|category|has|with|no)-\S+")  # a topic, or a neighbour
+_NO_REGION = re.compile(r"\b(?:tag|category|has|with|no|js)-\S+")  # a topic, neighbour or script
 _LAYOUT_SHARE = 0.6  # of the page's text: on an element this large, "sidebar" names the layout
 
 
@@ -27,17 +28,30 @@ def find_furniture(contour: Contour, nodes: list[int], text: list[int]) -> list[
             continue
         end, attributes = ends[node], dict(elements[node].items())
         is_small = text[end] - text[node] <= _LAYOUT_SHARE * text[-1]
-        if is_small and ("style" in attributes or "hidden" in attributes):
-            flags[node] = is_hidden(elements[node])
         is_landmark = tags[node] in _TAGS or attributes.get("role") in _ROLES
-        is_named = is_small and _names_furniture(attributes.get("class"), attributes.get("id"))
-        # A name condemns only what is inside: a "recommended" card stays in its list.
-        if flags[node] or is_landmark or is_named:
+        if is_small and _hides(elements[node], attributes):
+            start = _outermost_wrapper(contour, node)
+            flags[start:end] = [True] * (end - start)
+        elif is_landmark or (is_small and _is_named(attributes.get("class"), attributes.get("id"))):
+            # A name condemns only what is inside: a "recommended" card stays in its list.
             flags[node + 1 : end] = [True] * (end - node - 1)
     return flags
 
 
+def _hides(element: Element, attributes: dict[str, str]) -> bool:
+    """Decoys and a slider's clones are hidden from screen readers, if not from the markup."""
+    may_be_hidden = "style" in attributes or "hidden" in attributes
+    return attributes.get("aria-hidden") == "true" or (may_be_hidden and is_hidden(element))
+
+
+def _outermost_wrapper(contour: Contour, node: int) -> int:
+    parents, ends = contour.parents, contour.ends
+    while node and parents[node] == node - 1 and ends[node - 1] == ends[node]:
+        node -= 1
+    return node
+
+
 @lru_cache(maxsize=4096)
-def _names_furniture(classes: str | None, identifier: str | None) -> bool:
+def _is_named(classes: str | None, identifier: str | None) -> bool:
     names = f"{classes or ''} {identifier or ''}".lower()
     return _NAME.search(_NO_REGION.sub("", names)) is not None

@@ -92,9 +92,10 @@ def test_an_optional_field_does_not_shift_its_neighbour():
 def test_a_rare_discount_does_not_take_the_place_of_the_price():
     def write(n):
         cut = '<div class="cut">-20%</div>' * (n == 7)
+        kind = "offer" if n == 7 else "offer plain"
         old = '<div class="was">$99.00</div>' * (n == 7)
         prices = f'<div class="prices">{old}<div class="final">{price(n)}</div></div>'
-        return f'<li><h3>{link(n)}</h3><div class="offer">{cut}{prices}</div></li>'
+        return f'<li><h3>{link(n)}</h3><div class="{kind}">{cut}{prices}</div></li>'
 
     assert fields_of(f"<ul>{each(write, 30)}</ul>")["price"].texts == tuple(map(price, range(30)))
 
@@ -109,6 +110,11 @@ def test_a_highlighted_word_does_not_cut_a_title():
     fields = fields_of(each(card, 10).replace("for the", "<b>for</b> the"))
     assert list(fields) == CARD
     assert fields["title"].texts == tuple(titles(10))
+
+
+def test_a_word_in_italics_in_the_odd_record_does_not_cut_a_text():
+    fields = with_extra(lambda n: f"<p>Of {NAMES[n]} {'<i>and</i>' if n == 3 else 'and'} tin</p>")
+    assert fields["text"].texts == tuple(f"Of {name} and tin" for name in NAMES)
 
 
 def test_a_title_that_is_cut_short_is_read_from_its_attribute():

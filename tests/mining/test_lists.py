@@ -47,7 +47,7 @@ LAYOUTS = {
     + in_groups(lambda at, ns: f"<li>Shelf {at}<ul>{each(dated, ns)}</ul></li>", [3, 5, 4])
     + "</ul>",
     "records that hold lists": each(lambda n: card(n, tag_list(n % 4 + 2)), 12),
-    "terms and definitions": f"<dl>{each(lambda n: f'<dt>{link(n)}</dt><dd>{price(n)}</dd>', 12)}</dl>",
+    "terms and definitions": f"<dl>{each(lambda n: f'<dt>{link(n)}<dd>{price(n)}', 12)}</dl>",
     "two rows a record": "<table>"
     + each(
         lambda n: (
@@ -93,6 +93,8 @@ LAYOUTS = {
     "utility classes": each(lambda n: card(n, classes=f"flex gap-2 md:p-4 mt-{n % 2}"), 12),
     "a hidden template": each(card, 12)
     + card(40).replace('class="card"', 'class="card" style="display: none"'),
+    "a decoy": each(lambda n: f"<div>{card(n)}</div>", 12)
+    + f"<div>{card(40).replace('<div', '<div aria-hidden=true')}</div>",
     "related items after the list": each(card, 12)
     + f'<div class="related">{each(card, range(20, 36))}</div>',
 }
