@@ -26,9 +26,9 @@ class Sites:
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, 4 * origins)), hard))
         self._answer = answer
         loop = asyncio.new_event_loop()
-        starts = (asyncio.start_server(self._talk, "127.0.0.1", 0) for _ in range(origins))
-        self._servers = [loop.run_until_complete(start) for start in starts]
         threading.Thread(target=loop.run_forever, daemon=True).start()
+        starts = (asyncio.start_server(self._talk, "127.0.0.1", 0) for _ in range(origins))
+        self._servers = [asyncio.run_coroutine_threadsafe(s, loop).result() for s in starts]
 
     def url(self, number, path):
         server = self._servers[number % len(self._servers)]

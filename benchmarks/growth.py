@@ -1,6 +1,6 @@
 """Ten times the watches, the records or the history should cost at most twelve times the CPU.
 
-    python benchmarks/growth.py [--watches 100] [--records 500] [--history 10000]
+    python benchmarks/growth.py [--watches 100] [--config 1000] [--records 500] [--history 10000]
 
 Each size is measured beside its tenfold, with the pool's processes and without start-up.
 """
@@ -11,7 +11,6 @@ import io
 import os
 import sys
 import tempfile
-import time
 from contextlib import asynccontextmanager
 from pathlib import Path
 
@@ -21,15 +20,16 @@ from per_check_shop import item
 
 from islm_watch.config.load import load_config
 from islm_watch.daemon.agenda import Agenda
+from islm_watch.runner.change_export import changes_table
 from islm_watch.runner.checker import Checker
 from islm_watch.runner.feeds import atom_feed
 from islm_watch.runner.registry import sync
 from islm_watch.store.database import open_database
-from islm_watch.store.export import changes_table, history_table
+from islm_watch.store.export import history_table
 from islm_watch.store.export_formats import write_table
 
 TARGET = 12
-LEAST_SECONDS = 1.0  # a task is repeated for this long: other processes' CPU is counted in ticks
+LEAST_SECONDS = 0.5  # a task is repeated until it takes this much: CPU is counted in ticks
 FEW_RECORDS = 20
 
 
@@ -86,20 +86,23 @@ async def bench_of(watches=1, records=FEW_RECORDS):
 
 async def cost(task):
     tree, repeats = Tree(os.getpid()), 0
-    before, began = tree.cpu(), time.monotonic()
-    while time.monotonic() < began + LEAST_SECONDS:
-        await task()
-        repeats += 1
-    return (tree.cpu() - before) / repeats
+    while True:
+        before, repeats = tree.cpu(), 2 * repeats or 1
+        for _ in range(repeats):
+            await task()
+        if (spent := tree.cpu() - before) >= LEAST_SECONDS:
+            return spent / repeats
 
 
 async def of_watches(count):
     async with bench_of(watches=count) as bench:
         await bench.check_all()
-        checking = await cost(bench.check_all)
-    async with bench_of(watches=10 * count) as bench:
-        planning = await cost(bench.load_and_plan)
-    return {"a check of each": checking, "load and plan ten times as many": planning}
+        return {"a check of each": await cost(bench.check_all)}
+
+
+async def of_config(count):
+    async with bench_of(watches=count) as bench:
+        return {"load and schedule": await cost(bench.load_and_plan)}
 
 
 async def of_records(count):
@@ -119,9 +122,15 @@ async def of_history(count):
 async def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--watches", type=int, default=100)
+    parser.add_argument("--config", type=int, default=1000, help="watches")
     parser.add_argument("--records", type=int, default=500)
     parser.add_argument("--history", type=int, default=10_000, help="changes")
-    measures = {"watches": of_watches, "records": of_records, "history": of_history}
+    measures = {
+        "watches": of_watches,
+        "config": of_config,
+        "records": of_records,
+        "history": of_history,
+    }
     met = []
     for name, size in vars(parser.parse_args()).items():
         print(f"{name}: {size:,} and {10 * size:,}")

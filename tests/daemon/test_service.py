@@ -40,7 +40,8 @@ def test_a_change_is_found_sent_and_served(home, site):
 
 def test_sigterm_drains_and_the_schedule_survives_the_restart(home, site):
     gate = Gate(site)
-    watches = {"slow": watch_of(gate.url, every="1h")}
+    alerting = {"notify": [{"webhook": site.serve("/hook")}], "alerts": [{"where": "price < 21"}]}
+    watches = {"slow": watch_of(gate.url, every="1h", **alerting)}
     home.configure(watches)
     daemon = home.daemon()
     until(lambda: gate.arrivals)
@@ -49,6 +50,7 @@ def test_sigterm_drains_and_the_schedule_survives_the_restart(home, site):
     gate.opened.set()
     assert daemon.wait(PATIENCE) == 0
     assert home.value("SELECT record_count FROM watches") == 6
+    assert len(site.requests_to("/hook")) == 1
     due = home.value("SELECT next_due FROM schedule")
 
     home.configure({**watches, "witness": watch_of(site.serve("/", shop()))})
