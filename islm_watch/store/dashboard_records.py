@@ -34,7 +34,6 @@ class Biography(NamedTuple):
     record: Record
     first_seen: datetime
     first_values: Values
-    gone_at: datetime | None
     changes: list[LoggedChange]  # newest first
 
 
@@ -63,15 +62,14 @@ def rules_of(db: Database, watch_id: int) -> RuleTree | None:
 
 
 def biography(db: Database, watch_id: int, key: str) -> Biography | None:
-    query = """SELECT key, raw, data, first_seen, coalesce(first_data, data), gone_at
+    query = """SELECT key, raw, data, first_seen, coalesce(first_data, data)
         FROM records WHERE watch_id = ? AND key = ?"""
     with db.snapshot():
         row = db.row(query, [watch_id, key])
         changes = _changes(db, "c.watch_id = ? AND c.key = ?", [watch_id, key], MOST_CHANGES)
     if row is None:
         return None
-    first_seen, gone_at = datetime.fromisoformat(row[3]), row[5] and datetime.fromisoformat(row[5])
-    return Biography(_record(row), first_seen, _values(row[4]), gone_at, changes)
+    return Biography(_record(row), datetime.fromisoformat(row[3]), _values(row[4]), changes)
 
 
 def _changes(db: Database, where: str, parameters: list[Any], limit: int) -> list[LoggedChange]:

@@ -64,6 +64,7 @@ class User:
             quiet, before = quiet + 1 if now is not None and now == before else 0, now
 
     def row_with(self, text):
+        assert text in self.screen, self.screen
         return next(row for row in self.lines if text in row)
 
     def _is_busy(self):

@@ -7,6 +7,7 @@ from textual.content import Content
 from islm_watch.tui.draw.braille import painted
 from islm_watch.tui.theme import BAD, FAINT, GOOD, INFO
 
+_SIMILAR = f"{GOOD} 55%"
 _LEVELS = " ▁▂▃▄▅▆▇█"
 
 
@@ -33,7 +34,7 @@ def similarity_bars(
     gap = " " if count * 2 <= width else ""
     rows = [
         [
-            (_level(value, row, height) + gap, GOOD if value >= threshold else BAD)
+            (_level(value, row, height) + gap, _SIMILAR if value >= threshold else BAD)
             for value in lowest
         ]
         for row in reversed(range(height))

@@ -13,6 +13,7 @@ MARGIN = 5  # the indent's labels and the axis
 FEWEST_LINES = 16
 TICK_SPACING = 10
 CONTOUR = "$foreground 48%"
+LINE_TINT = "on $warning 14%"
 
 Span = tuple[int, int]  # the first and the last line
 
@@ -127,7 +128,7 @@ class ContourDrawing:
             self._label(index, cut, indent_line)
             + painted(
                 [
-                    ("╌", WARN) if index == cut and char == " " else (char, style)
+                    _on_the_line(char, style) if index == cut else (char, style)
                     for char, style in zip(row, styles[index], strict=True)
                 ]
             )
@@ -166,6 +167,11 @@ class ContourDrawing:
             if column + len(label) <= self._columns:
                 text = text.ljust(column) + label
         return Content.styled("line " + text, MUTED)
+
+
+def _on_the_line(char: str, style: str) -> Glyph:
+    """Tinted, so that the indent line also shows where the contour is dense."""
+    return ("╌", f"{WARN} {LINE_TINT}") if char == " " else (char, f"{style} {LINE_TINT}")
 
 
 def _bracket(mark: Mark, width: int) -> list[Glyph]:

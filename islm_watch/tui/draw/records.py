@@ -6,7 +6,7 @@ from textual.content import Content
 
 from islm_watch.rules.tree import FieldRule
 from islm_watch.tui.draw.columns import Column
-from islm_watch.tui.model.records import NUMERIC, MarkedRecord, number_of
+from islm_watch.tui.model.records import LINKS, NUMERIC, MarkedRecord, number_of
 from islm_watch.tui.text import cell, without_origin
 from islm_watch.tui.theme import GOOD, MUTED, STRONG, WARN
 from islm_watch.tui.words import CHANGES, look_of
@@ -22,7 +22,7 @@ def record_columns(
         *(
             Column(
                 rule.name + " (lost)" * rule.lost + arrow * (rule.name == sort_field),
-                least=28 if index == 0 else 14,
+                least=14 if rule.type in LINKS else 24 if index else 32,
                 right=rule.type in NUMERIC,
             )
             for index, rule in enumerate(fields)
@@ -41,7 +41,7 @@ def _cell(item: MarkedRecord, rule: FieldRule) -> Content:
     if rule.name in item.old or f"{rule.name}_currency" in item.old:
         sign = movement(item.old.get(rule.name), item.record.values.get(rule.name))
         return Content.styled(f"{sign} ", WARN) + cell(shown, f"{STRONG} {WARN}")
-    if rule.type in ("url", "image") or item.kind == "removed":
+    if rule.type in LINKS or item.kind == "removed":
         return cell(shown, MUTED)
     return cell(shown, GOOD if item.kind == "added" else "")
 

@@ -6,20 +6,21 @@ from datetime import datetime
 from textual.content import Content
 
 from islm_watch.store.dashboard_overview import Scheduled
-from islm_watch.store.watches import WatchRow
+from islm_watch.store.watches import CHANGED_LETTER, RUN_LETTERS, WatchRow
 from islm_watch.tui.draw.braille import painted
 from islm_watch.tui.model.board import TROUBLE, state_of
 from islm_watch.tui.text import NOTHING, joined, line
-from islm_watch.tui.theme import BAD, GOOD, INFO, MUTED, STRONG, WARN
+from islm_watch.tui.theme import GOOD, MUTED, STRONG
 from islm_watch.tui.words import STATES, Look, ago, counted, look_of, sentence, state_badge, until
 
 RUNS = {
-    "o": Look("•", GOOD, "no change"),
-    "c": Look("◆", GOOD, "changes"),
-    "r": Look("↻", INFO, "repaired"),
-    "d": Look("▲", WARN, "degraded"),
-    "b": Look("✗", BAD, "broken"),
-    "u": Look("○", WARN, "unavailable"),
+    RUN_LETTERS["ok"]: Look("•", GOOD, "no change"),
+    CHANGED_LETTER: Look("◆", GOOD, "changes"),
+    **{
+        letter: STATES[status]._replace(meaning=status)
+        for status, letter in RUN_LETTERS.items()
+        if status != "ok"
+    },
 }
 
 

@@ -18,6 +18,7 @@ from islm_watch.page.text import visible_text
 from islm_watch.page.tree import Element, Page, tag_of
 from islm_watch.rules.tree import RuleTree
 from islm_watch.tui.draw.contour import Mark
+from islm_watch.tui.model.records import LINKS
 
 RANKED_LISTS = 12  # the rest are menus and layout, and are shown as plain waves
 PREVIEWED_RECORDS = 60
@@ -119,7 +120,7 @@ class Diagnosis:
         fields = choose_fields(self.page, blocks)
         if not fields:
             return Preview(["text"], [[" ".join(map(visible_text, block))] for block in blocks])
-        fields.sort(key=lambda field: field.type in ("url", "image"))
+        fields.sort(key=lambda field: field.type in LINKS)
         rows = [[field.texts[index] for field in fields] for index in range(len(blocks))]
         return Preview([field.name for field in fields], rows)
 

@@ -21,6 +21,7 @@ from islm_watch.runner.preview import (
     scoped_page,
     settings_for,
 )
+from islm_watch.tui.model.records import LINKS
 
 MOST_LISTS = 8
 
@@ -48,7 +49,7 @@ class Offer:
         return [field for field in self.fields if field.kept]
 
     def preview(self) -> tuple[list[str], list[list[Any]]]:
-        kept = sorted(self.kept, key=lambda field: field.rule.type in ("url", "image"))
+        kept = sorted(self.kept, key=lambda field: field.rule.type in LINKS)
         return [f.name for f in kept], [[row[f.rule.name] for f in kept] for row in self.rows]
 
     def sample(self, field: DraftField) -> Any:

@@ -5,6 +5,7 @@ from typing import Any, Self
 
 from islm_watch.alerts.describe import is_web_link
 from islm_watch.tui.model.draft import DraftError, Offer
+from islm_watch.tui.model.records import NUMERIC
 
 INTERVALS = ("5m", "15m", "1h", "6h", "1d", "other")
 ALERTS = ("any change", "new records", "a condition")
@@ -47,5 +48,5 @@ class Plan:
 
 
 def example_condition(offer: Offer) -> str:
-    numbers = [field for field in offer.kept if field.rule.type in ("price", "number")]
+    numbers = [field for field in offer.kept if field.rule.type in NUMERIC]
     return f"{numbers[0].name} < 20" if numbers else f"{offer.kept[0].name} like '%python%'"

@@ -15,6 +15,7 @@ from islm_watch.tui.text import value_text
 from islm_watch.values.model import Value
 
 LATELY = timedelta(hours=24)
+LINKS = ("url", "image")
 NUMERIC = ("price", "number")
 
 
@@ -40,7 +41,7 @@ class RecordSet:
     def fields(self) -> list[FieldRule]:
         """Links last: they are long, and tell a reader least."""
         fields = self.rules.fields if self.rules else ()
-        return sorted(fields, key=lambda rule: rule.type in ("url", "image"))
+        return sorted(fields, key=lambda rule: rule.type in LINKS)
 
     def listed(self, query: str, sort_field: str | None, descending: bool) -> list[MarkedRecord]:
         words = query.casefold().split()

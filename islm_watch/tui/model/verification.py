@@ -56,6 +56,8 @@ def last_verification(db: Database, row: WatchRow) -> Verification:
         learned = load_profile(db, row.id, row.rule_version)
     is_earlier = row.status == "unavailable" or (row.failures and (not verdict or verdict.passed))
     note = f"The last check did not get this far: {row.reason}" if is_earlier else ""
+    if learned and not verdict and not note:
+        note = "Learned from the first check. The next page that differs is verified against it."
     return Verification(learned, verdict, rules.lost_fields if rules else (), note)
 
 

@@ -1,5 +1,6 @@
 """A tab that shows one watch, and reads again only when the watch was written."""
 
+from msgspec.structs import replace
 from textual.containers import Vertical
 
 from islm_watch.store.watches import WatchRow
@@ -14,6 +15,7 @@ class Pane(Vertical):
         self.row: WatchRow | None = None
 
     def follow(self, row: WatchRow) -> None:
+        row = replace(row, seq=0)  # which also moves when only the next check is planned
         if row != self.row:
             self.row = row
             self.load(row)

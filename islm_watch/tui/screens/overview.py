@@ -59,12 +59,12 @@ class OverviewScreen(Frame):
 
     def catch_up(self) -> None:
         board = self.hub.board
-        self._set_first_run(not board.watches and self.hub.config_known)
+        self._set_first_run(not board.watches and self.hub.config_known and not self.hub.problem)
         if self._shown != board.position:
             self._shown = board.position
             self._table.relist()
             self._changes.follow(board.changes)
-        self._table.redraw()  # its times are relative
+        self._table.keep_time()
         self._show_selected()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:

@@ -24,13 +24,13 @@ class ChangeList(Grid[LoggedChange]):
 
     def __init__(self, hub: Hub, *, named: bool) -> None:
         columns = [Column(""), *[Column("")] * named, Column("", 20)]
-        empty = "No changes yet. A first check is the baseline; what differs later shows here."
+        empty = "No changes yet. What differs from one check to the next shows here."
         super().__init__(columns, self._row_of, attrgetter("id"), id="changes", empty=empty)
         self._hub, self._named = hub, named
 
     def follow(self, changes: Sequence[LoggedChange]) -> None:
         """A cursor on the newest change stays on the newest."""
-        at_top = self.cursor == 0
+        at_top = self.cursor == 0 and self.scroll_y == 0
         self.show(changes)
         if at_top and changes:
             self.point_at(changes[0].id)

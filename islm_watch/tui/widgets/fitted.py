@@ -12,13 +12,17 @@ class Fitted(Static):
     """Shows the lines that a function makes for a width, and asks again when resized."""
 
     _draw: Callable[[int], list[Content]] | None = None
+    _drawn = Content()
 
     def show(self, draw: Callable[[int], list[Content]]) -> None:
         self._draw = draw
         self.on_resize()
 
     def on_resize(self) -> None:
-        if self._draw and self.size.width:
-            self.update(stacked(self._draw(self.size.width)).rstrip())
-        elif self._draw:
-            self.update(" ")  # a widget without height is never told its width
+        if self._draw is None:
+            return
+        # Never empty: a widget without height is not told its width.
+        text = stacked(self._draw(self.size.width)).rstrip() if self.size.width else Content(" ")
+        if not text.is_same(self._drawn):
+            self._drawn = text
+            self.update(text)

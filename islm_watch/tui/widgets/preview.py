@@ -17,7 +17,7 @@ class PreviewTable(Grid[NumberedRow]):
         super().__init__([], _cells, lambda row: row[0], id=id)
 
     def present(self, names: Sequence[str], rows: Sequence[Sequence[Value]]) -> None:
-        columns = [Column(name, 12 if index else 20) for index, name in enumerate(names)]
+        columns = [Column(name, 16 if index else 28) for index, name in enumerate(names)]
         self.show(list(enumerate(rows)) if names else [], columns)
 
 

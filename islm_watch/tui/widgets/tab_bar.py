@@ -20,14 +20,15 @@ class TabBar(Widget):
 
     def __init__(self, names: list[str], active: str) -> None:
         super().__init__()
-        self.active = active
+        self.active = self._drawn_active = active
         self._names = names
         self._note = Content()
         self._flagged: str | None = None
 
     def show(self, note: Content, *, flagged: str | None) -> None:
-        self._note, self._flagged = note, flagged
-        self.refresh()
+        if (note, flagged, self.active) != (self._note, self._flagged, self._drawn_active):
+            self._note, self._flagged, self._drawn_active = note, flagged, self.active
+            self.refresh()
 
     def on_click(self, event: events.Click) -> None:
         end = 0

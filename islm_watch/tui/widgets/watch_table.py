@@ -30,19 +30,29 @@ class WatchTable(Grid[Scheduled]):
             self._row_of,
             lambda watch: watch.row.id,
             id="watches",
-            empty="No watch matches. Escape clears the filter.",
         )
         self._hub = hub
         self._query, self._order = "", "state"
         self._runs = _FEWEST_RUNS
+        self._times: list[str] = []
 
     def relist(self) -> None:
         board, order = self._hub.board, ORDERS[self._order]
+        self.empty = "No watch matches. Escape clears the filter." if self._query else ""
         self.show(board.listed(self._query, order), _columns(self._runs))
         total = counted(len(board.watches), "watch", "watches")
         shown = f"{len(self.items):,} of {total}" if self._query else total
         self.border_title = joined([line(f"{shown}, {order.title}"), hints(("s", "sort"))])
         self.border_subtitle = tally(board.counts)
+
+    def keep_time(self) -> None:
+        """Its times are relative, so they go stale though nothing was written."""
+        top = self.scroll_offset.y
+        in_sight = self.items[top : top + self.size.height]
+        times = [cell.plain for watch in in_sight for cell in self._row_of(watch)]
+        if times != self._times:
+            self._times = times
+            self.redraw()
 
     def filter(self, query: str) -> None:
         self._query = query
