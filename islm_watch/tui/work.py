@@ -9,6 +9,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from textual.dom import DOMNode
 
+from islm_watch.config.secrets import redact
 from islm_watch.errors import IslmWatchError
 from islm_watch.harmless import harmless
 
@@ -71,7 +72,7 @@ def message_of(error: BaseException) -> str:
         return str(error)
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
-    return f"unexpected {type(error).__name__}: {error}"
+    return redact(f"unexpected {type(error).__name__}: {error}")
 
 
 def tell(node: DOMNode, message: str) -> None:

@@ -107,11 +107,15 @@ async def test_a_repair_is_rejected(folder, redesigned):
 
 async def test_a_field_is_pointed_at_another_column(folder, redesigned):
     async with dashboard(folder) as user:
-        await user.press("r", "f", "end", "tab", "tab")
-        await user.type("$3.25")
+        await user.press("r", "f", "end", "enter")
+        firsts = [column.samples[0] for column in user.app.focused.items]
+        await user.press(*["down"] * firsts.index("$3.25"), "enter")
+        assert stored(folder)[1][0] == {"title": "Cedar Lamp", "price": "$3.25"}
+
+        await user.press("home", "f", "end", "tab", "tab")
+        await user.type("$39.00")
         await user.press("enter")
-        await user.sees("Corrected price")
-    assert stored(folder)[1][0] == {"title": "Cedar Lamp", "price": "$3.25"}
+        assert stored(folder)[1][0] == {"title": "Cedar Lamp", "price": "$39.00"}
 
 
 async def test_flagged_data_is_accepted(folder, site):

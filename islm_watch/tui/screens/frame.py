@@ -37,7 +37,7 @@ class Frame(Screen[None]):
         yield self._problem
         yield from self.body()
         yield self._narration
-        yield Footer(compact=True, show_command_palette=False)
+        yield Footer(compact=True)
 
     def on_mount(self) -> None:
         self.hub.ticked.subscribe(self, lambda _: self._tick())

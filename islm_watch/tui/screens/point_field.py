@@ -29,7 +29,7 @@ class PointFieldScreen(Dialog[None]):
         self._hub, self._stored = hub, stored
         columns = [Column("Field"), Column(""), Column("Read before"), Column("Reads now")]
         self._fields = Grid(columns, _field_cells, attrgetter("field"), id="repair-fields")
-        self._fields.border_title = "1  Choose the field (enter)"
+        self._fields.border_title = "1. Choose the field (enter)"
         columns = [Column("Values", 30), Column("Score"), Column("Path", optional=True)]
         self._columns = Grid(columns, _column_cells, attrgetter("path", "regex"), id="columns")
         self._columns.empty = "No other column came close. Type one of its values below."
@@ -52,7 +52,7 @@ class PointFieldScreen(Dialog[None]):
     @on(Grid.Moved, "#repair-fields")
     def _show_columns(self) -> None:
         if field := self._fields.current:
-            self._columns.border_title = line(f"2  Choose the column for {field.field} (enter)")
+            self._columns.border_title = line(f"2. Choose the column for {field.field} (enter)")
             self._columns.show(field.alternatives)
 
     @on(Grid.Chosen, "#repair-fields")
