@@ -9,16 +9,14 @@ import click
 
 from islm_watch.cli.context import Locations, with_locations
 from islm_watch.cli.formats import standard_output
-from islm_watch.cli.page_options import PageOptions, with_page_options
+from islm_watch.cli.page_options import PageOptions, reading_page, with_page_options
 from islm_watch.cli.preview_output import headline, preview_lines
-from islm_watch.cli.progress import Progress
 from islm_watch.cli.wording import counted
 from islm_watch.config.edit import add_watch, draft_watch, file_for_new_watches, watch_yaml
 from islm_watch.config.load import load_config
 from islm_watch.config.names import free_name, name_for_url
 from islm_watch.config.paths import config_path
 from islm_watch.config.secrets import redact
-from islm_watch.errors import RuleError
 from islm_watch.fetch.once import fetch_once
 from islm_watch.harmless import harmless
 from islm_watch.mining.lists import find_lists
@@ -81,7 +79,7 @@ def add(
     if name is None:
         name = free_name(name_for_url(settings["url"]), load_config(path, missing_ok=True).watches)
     watch = draft_watch(path, name, settings)
-    with Progress("Reading the page"):
+    with reading_page():
         documents = fetch_once(watch.request)
         if number:
             settings |= _list_settings(documents[0], watch.spec, number)
@@ -116,7 +114,7 @@ def _list_settings(document: Document, spec: RuleSpec, number: int) -> dict[str,
     lists = list(islice(preview_lists(page, find_lists(page)), number))
     if len(lists) < number:
         refuse_empty_shell(page)
-        raise RuleError(f"there is no list {number}: the page has {counted(len(lists), 'list')}")
+        raise click.BadParameter(f"the page has {counted(len(lists), 'list')}", param_hint="--list")
     return settings_for(lists[-1][1].rules)
 
 

@@ -10,12 +10,11 @@ import click
 from islm_watch.cli.context import Locations, with_locations
 from islm_watch.cli.formats import standard_output
 from islm_watch.cli.mine_json import list_json, preview_json, waves_json
-from islm_watch.cli.page_options import PageOptions, with_page_options
+from islm_watch.cli.page_options import PageOptions, reading_page, with_page_options
 from islm_watch.cli.preview_output import INDENT, headline, preview_lines
-from islm_watch.cli.progress import Progress
 from islm_watch.config.load import watch_from
 from islm_watch.config.secrets import redact
-from islm_watch.errors import PageError
+from islm_watch.errors import PageError, RuleError
 from islm_watch.fetch.once import fetch_once
 from islm_watch.harmless import harmless_line
 from islm_watch.mining.lists import Method, MinedList, find_lists
@@ -68,7 +67,7 @@ def mine(
 ) -> None:
     """Show the lists on a page, best first, with a preview of their fields."""
     watch = watch_from("mine", page_options.settings(source))
-    with Progress("Reading the page"):
+    with reading_page():
         documents = fetch_once(watch.request)
         page = scoped_page(documents[0], watch.spec)
         pool = find_lists(page, method=method, threshold=threshold)
@@ -96,7 +95,7 @@ def _by_url_alone(documents: Sequence[Document], spec: RuleSpec, has_lists: bool
     """A page that no watch would trust, such as a login page, may still have lists to show."""
     try:
         return preview_spec(documents, spec)
-    except PageError as error:
+    except (PageError, RuleError) as error:
         if not has_lists:
             raise
         click.echo(f"Warning: {harmless_line(str(error))}", err=True)

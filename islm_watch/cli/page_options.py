@@ -1,14 +1,19 @@
 """The options by which `mine` and `add` get at a page, and at a region of it."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import wraps
 from typing import Any, NamedTuple
 
 import click
 
+from islm_watch.cli.progress import Progress
 from islm_watch.config.secrets import redact
+from islm_watch.errors import PageError, RuleError
+from islm_watch.fetch.model import FetchError
 from islm_watch.fetch.once import source_url
+from islm_watch.harmless import harmless
 
 _XPATH = re.compile(r"\(*\.?/")
 
@@ -56,6 +61,16 @@ def with_page_options(command: Callable[..., Any]) -> Callable[..., Any]:
         return command(page_options=chosen, **options)
 
     return wrapper
+
+
+@contextmanager
+def reading_page() -> Iterator[None]:
+    """What is wrong with the page is no wrong usage, so it ends the command with status 1."""
+    try:
+        with Progress("Reading the page"):
+            yield
+    except (FetchError, PageError, RuleError) as error:
+        raise click.ClickException(harmless(redact(str(error)))) from error
 
 
 def _selector(text: str) -> str | dict[str, str]:

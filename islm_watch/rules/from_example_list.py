@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
+from math import log
 from typing import NamedTuple
 
 from islm_watch.mining.block import Block
@@ -15,10 +16,11 @@ _LISTS_TRIED = 14
 _ROWS_TRIED = 2  # a price may stand in several records
 _TRIAL_BLOCKS = 40  # of each list that is tried
 _FINAL_BLOCKS = 400  # of the list that wins
-# In points of a list's score: what reading every example in every record is worth, and how far
-# below the best a list may rank and still be tried, in case it splits that one into its records.
-_QUALITY_WEIGHT = 25.0
-_LOOK_FURTHER = 5.0
+# In points of a list's score: what reading every example in every record is worth, what a list
+# gains by covering more records than a purer part of it, and how far below the best it is tried.
+_QUALITY_WEIGHT = 40.0
+_SIZE_WEIGHT = 4.0
+_LOOK_FURTHER = 8.0
 _SOUND = 0.8  # quality of a list that may split another
 _GROUP = 1.5  # records to a block, at which the blocks are groups
 
@@ -43,12 +45,14 @@ class Trial(NamedTuple):
 
     @property
     def worth(self) -> float:
-        return self.found.score + _QUALITY_WEIGHT * self.fit.quality
+        return _before_fitting(self.found) + _QUALITY_WEIGHT * self.fit.quality
 
     def splits(self, other: "Trial") -> bool:
         """Whether the other's blocks are groups, each of several records of this list."""
-        inside = {c.column.cells[self.fit.row] for c in self.fit.choices.values() if not c.is_above}
-        if len({cell and cell.element for cell in inside}) < 2 or self.fit.quality < _SOUND:
+        inside = {choice.element for choice in self.fit.choices.values() if not choice.is_above}
+        if len(inside) < 2 or self.fit.quality < _SOUND:
+            return False
+        if self.worth < other.worth - _LOOK_FURTHER:
             return False
         tops = {top for block in other.found.blocks for top in block}
         held = sum(not tops.isdisjoint(head.iterancestors()) for head in self.found.heads)
@@ -78,7 +82,7 @@ class Fitter:
         for found, fit in islice(self._trials(lists), _LISTS_TRIED):
             if is_believable(found, fit):
                 trials.append(Trial(found, fit))
-            reach = found.score + _QUALITY_WEIGHT + _LOOK_FURTHER
+            reach = _before_fitting(found) + _QUALITY_WEIGHT + _LOOK_FURTHER
             if any(trial.worth > reach for trial in trials):
                 break
         records = [t for t in trials if not any(other.splits(t) for other in trials)]
@@ -89,8 +93,8 @@ class Fitter:
         for row in self._rows(blocks)[:_ROWS_TRIED]:
             kept = sorted({row, *range(0, len(blocks), -(-len(blocks) // most))})
             sample = [blocks[index] for index in kept]
-            chooser = ColumnChooser(sample, kept.index(row), self._read)
-            choices = {e: c for e, hits in self._hits.items() if (c := chooser.choose(e, hits))}
+            chooser = ColumnChooser(sample, kept.index(row), self._hits, self._read)
+            choices = {e: c for e in self._hits if (c := chooser.choose(e))}
             if len(choices) == len(self._hits):
                 fits.append(Fit(sample, kept.index(row), choices))
         return max(fits, key=lambda fit: fit.quality, default=None)
@@ -116,6 +120,10 @@ class Fitter:
         around = next(block[0].iterancestors("a"), None)
         is_link = around is not None and example.kind == "url"
         return max(inside, self._hits[example].get(around, Match.NONE)) if is_link else inside
+
+
+def _before_fitting(found: MinedList) -> float:
+    return found.score + _SIZE_WEIGHT * log(len(found))
 
 
 def _held(hits: Hits) -> Hits:

@@ -17,7 +17,7 @@ from islm_watch.page.tree import Element, Page
 from islm_watch.rules.spec import FieldSpec
 from islm_watch.values.folding import fold
 from islm_watch.values.infer import infer_type, learn_format
-from islm_watch.values.kind import text_kind
+from islm_watch.values.kind import LONGEST_TYPED, text_kind
 from islm_watch.values.model import FieldType, Value
 from islm_watch.values.read import read_value
 
@@ -32,7 +32,7 @@ class Match(IntEnum):
     NONE = 0
     PART = 1  # among other words
     VALUE = 2  # the same number or date, written otherwise
-    TRIMMED = 3  # bar punctuation at its ends
+    TRIMMED = 3  # bar punctuation or a currency at its ends
     SAME = 4  # bar spacing and case
 
 
@@ -68,7 +68,8 @@ class Example:
         if other.strip(_EDGES) == (self._packed.strip(_EDGES) or None):
             return Match.TRIMMED
         if self._value is not None and self._is_same_value(text):
-            return Match.VALUE
+            is_price = self.kind != "date" and self._packed in other  # typed without its currency
+            return Match.TRIMMED if is_price else Match.VALUE
         return Match.PART if self._packed in other and self.span_in(text) else Match.NONE
 
     def match_reading(self, suffix: str, text: str) -> Match:
@@ -108,6 +109,8 @@ class Example:
         return "".join(unquote(address).split()).partition("//")[2].rstrip("/") or address
 
     def _is_same_value(self, text: str) -> bool:
+        if len(text) > LONGEST_TYPED or not any(map(str.isdigit, text)):
+            return False
         kind = text_kind(text, self._page.language)
         is_alike = kind == self.kind or {kind, self.kind} == {"number", "price"}
         return is_alike and bool(self._value_of(text, kind) == self._value)

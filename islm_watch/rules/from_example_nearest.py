@@ -20,7 +20,9 @@ def missing_example(page: Page, example: Example, texts: PageTexts) -> str:
         for _, suffix, text in texts.readings
         if (source_of(suffix) in ("link", "image")) == wants_address
     )
-    nearest = sorted(offered, key=lambda text: -_nearness(example, text))[:_NEAREST]
+    best = sorted(offered, key=lambda text: -_nearness(example, text))[: 4 * _NEAREST]
+    # The text of the record around a near value is near too, and says nothing new.
+    nearest = [t for n, t in enumerate(best) if not any(b in t for b in best[:n])][:_NEAREST]
     reason = f"the example of `{example.field.name}`, {_quoted(example.text)}, is not on the page"
     return f"{reason} (nearest: {', '.join(map(_quoted, nearest))})" if nearest else reason
 

@@ -5,13 +5,22 @@ from itertools import islice
 
 from islm_watch.mining.block import Block
 from islm_watch.mining.column_routes import Route, Router
+from islm_watch.mining.columns import readings_of
 from islm_watch.mining.hooks import HASHED, hooks_of
 from islm_watch.mining.steps import name_test
 from islm_watch.page.selectors import literal
+from islm_watch.page.text import collapse
 from islm_watch.page.tree import Element, tag_of
 
 _CLIMB = 2  # levels from a group's heading down to its text
 _HEADINGS = frozenset({"h2", "h3", "h4", "h5", "h6", "caption", "dt", "th", "summary", "legend"})
+
+
+def readings_with_nodes(element: Element) -> Iterator[tuple[str, str]]:
+    """A bare text is a text node too, which matters where other records add a badge to it."""
+    yield from readings_of(element)
+    if not len(element) and (text := collapse(element.text or "")):
+        yield from ((f"/text()[normalize-space()][{place}]", text) for place in ("1", "last()"))
 
 
 def routes_in(block: Block, router: Router) -> dict[Element, list[Route]]:
@@ -35,6 +44,14 @@ def narrower_routes(element: Element, routes: list[Route]) -> Iterator[Route]:
         for around in () if parent is None else hooks_of(parent)[:2]:
             path = f"{start}//*[{around.predicate}]/{test}[{hook.predicate}]"
             yield path, hook.cost + around.cost
+
+
+def routes_past_old_price(routes: list[Route]) -> Iterator[Route]:
+    """Where a record is on sale, the same markup comes twice, and the old price is first."""
+    for path, cost in routes:
+        if "//" in path:
+            yield f"{path}[not(ancestor::del or ancestor::s or ancestor::strike)]", cost + 0.5
+            yield f"({path})[last()]", cost + 2.0
 
 
 def heading_around(element: Element) -> Element | None:

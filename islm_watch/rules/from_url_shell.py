@@ -29,7 +29,8 @@ def refuse_empty_shell(page: Page) -> None:
     if is_empty_shell(page):
         raise PageError(
             "the page is an empty shell that JavaScript fills in; "
-            "watch it with `render: true`, or watch the JSON that it loads"
+            "load it in a browser with `render: true` (or --render), "
+            "or watch the JSON that it asks for"
         )
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from islm_watch.mining.columns import readings_of, source_of
 from islm_watch.mining.hooks import UTILITY, hooks_of, markup_words, words_of
 from islm_watch.mining.paths import element_path, records_path
+from islm_watch.page.cells import keep_part
 from islm_watch.page.tree import Element, Page
 from islm_watch.rules.from_example_cut import patterns_for
 from islm_watch.rules.from_example_many import like_siblings
@@ -73,4 +74,5 @@ def _rule(page: Page, example: Example, place: Place) -> FieldRule:
     if not regex and place.match == Match.PART and (span := example.span_in(place.text)):
         fallback = f"({re.escape(place.text[slice(*span)])})"
         regex = next(iter(patterns_for(place.text, span, example.kind)), fallback)
-    return FieldRule(field.name, path, example.type_in(source, [example.text]), regex)
+    text = keep_part(place.text, regex) if regex else place.text
+    return FieldRule(field.name, path, example.type_in(source, [text]), regex)

@@ -12,6 +12,7 @@ _SIDE_NAME = re.compile(
     r"|mini-?cart|navbar|modal|popover|sticky",
     re.IGNORECASE,
 )
+_WRAPPERS = 2
 _FARTHEST = 60  # ancestors looked at; this bounds the cost on deep pages
 
 
@@ -23,6 +24,15 @@ def is_aside(element: Element, heading: Element | None) -> bool:
             return False
         names = f"{holder.get('class', '')} {holder.get('id', '')}"
         if holder.tag in _SIDE_TAGS or is_hidden(holder) or _SIDE_NAME.search(names):
+            return True
+    return False
+
+
+def is_struck(element: Element) -> bool:
+    """Whether it is crossed out, as an old price is."""
+    for holder in (element, *islice(element.iterancestors(), _WRAPPERS)):
+        looks = holder.get("style", "") + holder.get("class", "")
+        if holder.tag in ("del", "s", "strike") or "line-through" in looks or "strike" in looks:
             return True
     return False
 

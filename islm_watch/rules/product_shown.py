@@ -13,7 +13,7 @@ from islm_watch.mining.hooks import markup_words
 from islm_watch.page.cells import Cell
 from islm_watch.page.text import UNSHOWN, visible_text
 from islm_watch.page.tree import Element, Page
-from islm_watch.rules.one_record_places import is_aside, steps_up
+from islm_watch.rules.one_record_places import is_aside, is_struck, steps_up
 from islm_watch.values.availability import is_stock_phrase, read_availability
 from islm_watch.values.folding import plain
 from islm_watch.values.model import Availability
@@ -25,7 +25,6 @@ _LONGEST_VALUE = 60
 _WORDS_BESIDE_PRICE = 20  # characters, as in "incl. VAT"
 _LARGEST_VALUE = 10  # elements inside one value
 _LIKE_TITLE = 85  # out of 100
-_STRUCK = frozenset({"del", "s", "strike"})
 _PRICE_WORDS = frozenset({"price", "preis", "prix", "precio", "prezzo", "preco", "amount"})
 _PAID_WORDS = frozenset({"sale", "current", "now", "our", "final", "special", "deal", "selected"})
 _OTHER_PRICE = re.compile(
@@ -123,7 +122,12 @@ def _price(near: list[tuple[Element, str]], name: Element) -> Element | None:
 def _own_price(element: Element, text: str) -> tuple[str, bool] | None:
     """The digits of a price that may be the product's, and whether words stand beside it."""
     amount = sole_price(text)
-    if amount is None or not amount.sign or element.tag == "input":
+    if (
+        amount is None
+        or not amount.sign
+        or not amount.digits.strip("0.,")
+        or element.tag == "input"
+    ):
         return None
     rest = text[: amount.start] + text[amount.end :]
     if len(rest) > _WORDS_BESIDE_PRICE or _is_other_price(element, text, rest):
@@ -133,18 +137,13 @@ def _own_price(element: Element, text: str) -> tuple[str, bool] | None:
 
 def _is_other_price(element: Element, text: str, rest: str) -> bool:
     """An old price, a saving or the postage."""
-    parents = [*islice(element.iterancestors(), 2)]
-    if any(map(_is_struck, (*element.iter(), *parents))):
+    parent = next(element.iterancestors())
+    if any(map(is_struck, element.iter())):
         return True
     label = label_before(Cell(text, element)) or ""
-    names = markup_words(element) | (markup_words(parents[0]) - {"list"})
+    names = markup_words(element) | (markup_words(parent) - {"list"})
     said = " ".join([label if len(label) <= _WORDS_BESIDE_PRICE else "", rest, *names])
     return bool(_OTHER_PRICE.search(said)) and not _WITH_TAX.search(said)
-
-
-def _is_struck(element: Element) -> bool:
-    looks = element.get("style", "") + element.get("class", "")
-    return element.tag in _STRUCK or "line-through" in looks or "strike" in looks
 
 
 def _availability(near: list[tuple[Element, str]]) -> Element | None:

@@ -12,6 +12,7 @@ from islm_watch.identity.record import Raw
 from islm_watch.mining.lists import MinedList, distinct_lists
 from islm_watch.page.document import Document
 from islm_watch.page.parse import parse
+from islm_watch.page.selectors import select
 from islm_watch.page.tree import Page
 from islm_watch.rules.extract import extract
 from islm_watch.rules.from_selectors import fit_path
@@ -44,6 +45,8 @@ def scoped_page(document: Document, spec: RuleSpec) -> Page:
     """The page, less what `within` and `exclude` leave out."""
     page = parse(document)
     within = spec.within and fit_path(spec.within, [page.root])
+    if within and not select(within, page.root):
+        raise RuleError("the `within` selector matches nothing on the page")
     return narrow(page, within, tuple(fit_path(path, [page.root]) for path in spec.exclude))
 
 

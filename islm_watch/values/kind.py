@@ -12,7 +12,7 @@ from islm_watch.values.model import FieldType
 from islm_watch.values.numbers import is_free
 from islm_watch.values.separators import possible_marks
 
-_LONGEST_TYPED = 48  # "Wednesday, 30 September 2026 at 10:30 am CEST" is about the longest
+LONGEST_TYPED = 48  # "Wednesday, 30 September 2026 at 10:30 am CEST" is about the longest
 _ADDRESS = re.compile(r"(?:https?:)?//\S+")
 _IMAGE = re.compile(r"\.(?:jpe?g|png|gif|webp|avif|svg)(?:$|[?#])", re.IGNORECASE)
 _DIGIT = re.compile(r"\d")
@@ -25,7 +25,7 @@ def text_kind(text: str, language: str | None = None) -> FieldType:
         if "schema.org/" in text and is_stock_phrase(text):
             return "availability"
         return "image" if _IMAGE.search(text) else "url"
-    return _short_kind(text, language) if len(text) <= _LONGEST_TYPED else "text"
+    return _short_kind(text, language) if len(text) <= LONGEST_TYPED else "text"
 
 
 @lru_cache(maxsize=16384)
