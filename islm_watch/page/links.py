@@ -6,6 +6,10 @@ from urllib.parse import urljoin
 
 from islm_watch.page.tree import Element
 
+# Most links are a path from the root or a whole address, with nothing in them to resolve.
+_PLAIN_LINK = re.compile(
+    r"(https?://[\w.:-]+)?(?:/[\w%~+-][\w%~+.,=-]*)+/?(?:\?[^#\s]+)?", re.ASCII
+)
 _DROPPED_BY_BROWSERS = re.compile(r"[\t\r\n]")
 # Lazy loaders keep the real address here, and a placeholder in `src`.
 _LAZY_SOURCES = ("data-src", "data-original", "data-lazy-src", "data-lazy", "data-url")
@@ -19,8 +23,14 @@ def base_url_of(root: Element, url: str) -> str:
     return url
 
 
-@lru_cache(maxsize=4096)
 def absolute(link: str, base_url: str) -> str:
+    if (plain := _PLAIN_LINK.fullmatch(link)) and base_url.startswith(("http://", "https://")):
+        return link if plain[1] else _resolved("/", base_url)[:-1] + link
+    return _resolved(link, base_url)
+
+
+@lru_cache(maxsize=4096)
+def _resolved(link: str, base_url: str) -> str:
     link = _DROPPED_BY_BROWSERS.sub("", link.strip())
     try:
         return urljoin(base_url, link)
