@@ -61,6 +61,12 @@ class Contour:
             child = ends[child]
         return children
 
+    def dip(self, one: int, later: int) -> int:
+        """The least indent between two nodes: that of the nearest element around both."""
+        while later > one:
+            later = self.parents[later]
+        return self.indents[later]
+
     def run(self, first: int, last: int) -> tuple[int, ...]:
         """The siblings from one to another."""
         nodes = [first]

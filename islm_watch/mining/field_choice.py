@@ -11,6 +11,7 @@ from islm_watch.mining.field_cells import (
     NEARLY_ALL,
     element_of,
     fill,
+    is_typed,
     is_written_on,
     mean_length,
     mostly,
@@ -24,12 +25,14 @@ from islm_watch.mining.field_noise import without_noise
 from islm_watch.mining.field_prose import running_text
 from islm_watch.mining.field_roles import Roles, later_repeats
 from islm_watch.page.cells import Cell
+from islm_watch.page.tree import Element
 from islm_watch.values.kind import text_kind
 
 _KNOWN = 0.6  # of a column's values, and it is another path to what better columns hold
 _SAME = 0.95  # of two columns' values, before those in different places count as one
 _MIXTURE = 0.07  # of its cells may slip into another role before a column is a mixture
 _STRAY = 0.3  # of its cells, and a doubtful column is ruled out
+_MOST_COMPARED = 500  # columns; each is compared with each
 _SHORT = 20  # characters of a number, price or date
 _FILE = re.compile(r"\.(?:pdf|docx?|xlsx?|csv|zip|gz|mp[34]|ics)(?:$|[?#])", re.IGNORECASE)
 _DIGIT = re.compile(r"\d")
@@ -38,9 +41,12 @@ _LETTER = re.compile(r"[^\W\d_]")
 
 
 def choose_columns(columns: list[Column], blocks: Sequence[Block]) -> list[Column]:
-    """Those worth showing, in the order given."""
+    """Those worth showing, in reading order."""
     roles = Roles(blocks)
-    slips = {column: roles.slips(column) for column in without_noise(columns)}
+    useful = without_noise(columns)
+    fullest = set(sorted(useful, key=lambda column: -len(column.filled))[:_MOST_COMPARED])
+    slips = {column: roles.slips(column) for column in useful if column in fullest}
+    slips = {column: slip for column, slip in slips.items() if slip < _STRAY or is_typed(column)}
     steady = [column for column, slip in slips.items() if slip <= _MIXTURE]
     no_fields = later_repeats(steady) | running_text(blocks)
     unseen = [c for c in slips if roles.is_unseen(c) and not _is_stated_for_machines(c)]
@@ -57,7 +63,20 @@ def choose_columns(columns: list[Column], blocks: Sequence[Block]) -> list[Colum
         *sorted(by_source["image"], key=lambda column: _demerit(column, slips[column]))[:1],
         *_choose_attributes([c for c in by_source["attribute"] if slips[c] <= _MIXTURE], texts),
     }
-    return [column for column in columns if column in chosen]
+    return _in_reading_order([column for column in columns if column in chosen], blocks)
+
+
+def _in_reading_order(columns: list[Column], blocks: Sequence[Block]) -> list[Column]:
+    """As they stand in the record that has the most of them; what it lacks comes last."""
+    row = max(range(len(blocks)), key=lambda row: sum(bool(c.cells[row]) for c in columns))
+    elements = (element for top in blocks[row] for element in top.iter())
+    places: dict[Element | None, int] = {element: place for place, element in enumerate(elements)}
+
+    def place_of(column: Column) -> int:
+        cell = column.cells[row]
+        return places.get(cell.element, 0) if cell else len(places)
+
+    return sorted(columns, key=place_of)
 
 
 def _is_stated_for_machines(column: Column) -> bool:

@@ -14,6 +14,8 @@ from islm_watch.mining.field_cells import (
     is_written_on,
     lineage,
     mean_length,
+    mostly,
+    sample,
     variety,
     wrappers,
 )
@@ -24,11 +26,13 @@ from islm_watch.mining.field_markup import (
     own_names,
     unit_of,
 )
+from islm_watch.values.kind import text_kind
 from islm_watch.values.model import FieldType
 
 _LONGEST_NAME = 30
 _PROSE_LENGTH = 70  # characters, from which a nameless text is called a summary
 _NAME_LIKE = re.compile(r"(?![a-z]$)[^\d\s,]+(?: [^\d\s,]+){0,2}")  # up to three words
+_SHIPPING = re.compile(r"shipping|delivery|postage|versand|livraison|envío", re.IGNORECASE)
 _SIGNS = {"#": "rank", "%": "percent"}
 # SQLite's keywords that cannot be bare names, and the words that `where` and exports keep.
 _RESERVED = frozenset(
@@ -63,8 +67,7 @@ def name_columns(types: Mapping[Column, FieldType]) -> dict[Column, str]:
     link = max(links, key=lambda column: _link_merit(column, title), default=None)
     values = {column.filled[0].text for column in types}
     names = {link: "link"} if link else {}
-    # The fullest column of a kind has the first claim to its plain name.
-    for column in sorted(types, key=lambda c: (c is not title, c in links, -round(2 * fill(c)))):
+    for column in sorted(types, key=lambda c: (c is not title, c in links, _claim(c, types[c]))):
         if column not in names:
             is_link = column.source == "link"
             wishes = (
@@ -89,6 +92,14 @@ def identifier(label: str) -> str:
     return f"{name}_value" if name in _RESERVED or name.endswith("_currency") else name
 
 
+def _claim(column: Column, kind: FieldType) -> tuple[int, bool, bool]:
+    """`price` goes to a full column of bare prices that the markup calls so; then to the first."""
+    is_contested = kind in ("price", "date")
+    is_bare = is_contested and mostly(text_kind(cell.text) == kind for cell in sample(column))
+    is_called_so = kind == "price" and "price" in nearby_words(column)
+    return -round(2 * fill(column)), not is_bare, not is_called_so
+
+
 def _wishes(column: Column, kind: FieldType, is_title: bool, values: set[str]) -> Iterator[str]:
     """The names that would suit, best first. A label that is among the values is no label."""
     if kind != "image":
@@ -99,6 +110,8 @@ def _wishes(column: Column, kind: FieldType, is_title: bool, values: set[str]) -
         yield "title"
     if kind == "price" and (is_struck_out(column) or _OLD_WORDS.intersection(words)):
         yield "old_price"
+    if kind == "price" and _SHIPPING.search(f"{column.filled[0].text} {' '.join(words[:1])}"):
+        yield "shipping"
     if kind in ("price", "date", "availability", "image"):
         yield kind
     if column.attribute == "datetime":
@@ -143,7 +156,12 @@ def _title_merit(column: Column) -> float:
         + 0.5 * (length >= 20)
         - 2 * (length > 3 * _PROSE_LENGTH)
         - (column.source == "attribute")
+        - 3 * mostly(_is_code(cell.text) for cell in sample(column))
     )
+
+
+def _is_code(text: str) -> bool:
+    return 2 * sum(map(str.isdigit, text)) > len(text)
 
 
 def _in_full(title: Column, texts: list[Column]) -> Column:

@@ -15,7 +15,7 @@ _RANK = re.compile(r"[#№(]?\s*(\d{1,6})\s*[.):]?")
 _COUNTED = re.compile(
     r"(?<![a-z])(?:views?|hits?|reads|visits?|clicks?|comments?|repl(?:y|ies)|answers?|posts|likes?"
     r"|(?:up)?votes?|points?|score|stars?|stargazers|forks?|watchers|followers|downloads?|reviews?"
-    r"|ratings|shares|sold|aufrufe|zugriffe|kommentare?|antworten|bewertungen|vues?|commentaires?"
+    r"|ratings|bids?|shares|sold|aufrufe|zugriffe|kommentare?|antworten|bewertungen|vues?|commentaires?"
     r"|réponses?|avis|vistas|visitas|comentarios?|respuestas|visualizações|comentários?)(?![a-z])"
     r"|просмотр|комментар|отзыв|浏览|阅读|点击|评论|回复|点赞|閲覧|コメント|조회|댓글|추천"
 )

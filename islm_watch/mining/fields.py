@@ -37,6 +37,8 @@ class MinedField:
 
 def choose_fields(page: Page, blocks: Sequence[Block]) -> list[MinedField]:
     """The title and its link first, then the rest in reading order."""
+    if not blocks:
+        return []
     language = page.language
     types = _fewer(_typed(_proven_columns(page, blocks), language))
     return [

@@ -154,9 +154,8 @@ def _parts(survey: Survey, family: Nodes) -> Iterator[Nodes]:
     yield from (wave for wave in waves if len(wave) > 1)
     if len(waves) == 2:
         return
-    indents = survey.contour.indents
     # The contour dips between two waves, the lower the less they have to do with each other.
-    dips = [min(indents[one[-1] + 1 : other[0] + 1]) for one, other in pairwise(waves)]
+    dips = [survey.contour.dip(one[-1], other[0]) for one, other in pairwise(waves)]
     for level in sorted(set(dips))[:-1][:_LEVELS_SPLIT]:
         part = list(waves[0])
         for dip, wave in zip(dips, waves[1:], strict=True):

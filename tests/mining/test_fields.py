@@ -100,6 +100,14 @@ def test_a_rare_discount_does_not_take_the_place_of_the_price():
     assert fields_of(f"<ul>{each(write, 30)}</ul>")["price"].texts == tuple(map(price, range(30)))
 
 
+def test_the_cost_of_shipping_is_not_called_the_price():
+    def write(n):
+        return f"<li><h3>{link(n)}</h3><p>+${n + 2}.00 shipping</p><b>{price(n)}</b></li>"
+
+    fields = fields_of(f"<ul>{each(write, 10)}</ul>")
+    assert list(fields) == ["title", "link", "shipping", "price"]
+
+
 def test_a_price_in_pieces_is_one_field():
     fields = with_extra(lambda n: f'<p class="cost"><i>$</i><b>{n + 5}</b><sup>.{n}9</sup></p>')
     assert list(fields) == [*CARD, "cost"]
