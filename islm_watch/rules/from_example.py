@@ -10,7 +10,7 @@ from islm_watch.mining.block import Block
 from islm_watch.mining.lists import find_lists
 from islm_watch.page.selectors import evaluate, select
 from islm_watch.page.tree import Element, Page
-from islm_watch.rules.from_example_doubts import is_believable
+from islm_watch.rules.from_example_doubts import are_of_different_records, is_believable
 from islm_watch.rules.from_example_list import Fit, Fitter
 from islm_watch.rules.from_example_many import path_to_all
 from islm_watch.rules.from_example_match import Example, Hits, PageTexts
@@ -84,6 +84,8 @@ def _find_list(
     lists = find_lists(page)
     usable = (found for found in lists if all(_finds(path, found.heads) for path in paths))
     best = fitter.best(usable, partial(is_believable, page, hits))
+    if best is None and lists and are_of_different_records(hits, lists[0]):
+        raise RuleError("the examples stand in different records; take them all from one")
     return best and (best.found.records_path, fitter.fit(best.found.blocks) or best.fit)
 
 

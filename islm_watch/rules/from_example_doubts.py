@@ -1,6 +1,7 @@
 """Tell a list of records from one that only happens to hold the examples."""
 
 from collections.abc import Mapping
+from itertools import islice
 
 from islm_watch.mining.annotation import label_element
 from islm_watch.mining.lists import MinedList
@@ -28,6 +29,21 @@ def is_believable(page: Page, hits: Mapping[Example, Hits], found: MinedList, fi
     if len(hits) > 1 or found.is_main_content:
         return True
     return not _also_stands_apart(next(iter(hits.values())), found, heading)
+
+
+def are_of_different_records(hits: Mapping[Example, Hits], main: MinedList) -> bool:
+    """Whether the examples are unlike fields, found only in different linked records of the list.
+
+    Read as one record, they would follow their places in the list and not their items.
+    """
+    if not main.is_main_content or not all(any(t.findall(".//a") for t in b) for b in main.blocks):
+        return False
+    row_of = {inner: row for row, b in enumerate(main.blocks) for top in b for inner in top.iter()}
+    if not all(element in row_of for found in hits.values() for element in found):
+        return False
+    rows = [{row_of[element] for element in found} for found in hits.values()]
+    looks = {(e.tag, e.get("class")) for found in hits.values() for e in islice(found, 1)}
+    return len(looks) > 1 and not set.intersection(*rows)
 
 
 def _only_heading(page: Page) -> Element | None:

@@ -2,6 +2,8 @@
 
 from collections import Counter
 
+from msgspec.structs import replace
+
 from islm_watch.mining.paths import element_path
 from islm_watch.page.text import UNSHOWN
 from islm_watch.page.tree import Element, Page
@@ -14,9 +16,14 @@ _CONTAINERS = frozenset({"div", "main", "article", "section", "td", "form", "cen
 
 
 def prose_rules(page: Page, *, find_region: bool = True) -> RuleTree:
-    region = main_region(page) if find_region else page.body
-    within = None if region is page.body else f"({element_path(page, region)})[1]"
-    return RuleTree(None, (FieldRule("text", ".", "text"),), within=within, text=True)
+    rules = RuleTree(None, (FieldRule("text", ".", "text"),), text=True)
+    if not find_region:
+        return rules
+    if (region := main_region(page)) is not page.body:
+        return replace(rules, within=f"({element_path(page, region)})[1]")
+    frame = [tag for tag in ("nav", "footer") if region.find(f".//{tag}") is not None]
+    has_prose = _prose_sizes(region)[region] > 0
+    return replace(rules, exclude=tuple(f"//{tag}" for tag in frame if has_prose))
 
 
 def main_region(page: Page) -> Element:

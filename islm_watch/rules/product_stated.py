@@ -13,6 +13,7 @@ from islm_watch.rules.structured_data import Item, Statement
 from islm_watch.rules.tree import FieldRule
 from islm_watch.values.model import FieldType
 
+_PAST_NESTED = r"(?:[^{}]|\{[^{}]*\})*?"  # so that a brand's name is not taken for the product's
 _SCRIPTS = "//script[contains(@type,'ld+json')]"
 
 
@@ -45,7 +46,7 @@ def _ways(
         amount, code = _json_value(scripts, name), _json_value(scripts, "priceCurrency")
         yield f"concat({amount},' ',{code})", r"^\d.*", f"{statement.text} {currency.text}"
     value = rf'"{name}"\s*:\s*(?:"([^"]*)"|([\d.]+))'
-    for after in ("", rf'(?i:"{item.type}").*?', r'"offers".*?'):
+    for after in ("", rf'(?i:"{item.type}"){_PAST_NESTED}', r'"offers".*?'):
         yield f"{scripts}/text()", after + value, statement.text
         if name == "availability":  # PHP writes the slashes of its address as \/
             pattern = after + r'"availability"\s*:\s*"(?:[^"]*/)?([^"/]*)"'

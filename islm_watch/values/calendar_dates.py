@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from datetime import date
+from functools import cache
 from typing import NamedTuple, TypeAlias
 
 from islm_watch.values.clock_times import time_after
@@ -18,6 +19,7 @@ _BUDDHIST_YEARS, _BUDDHIST_LEAD = range(2450, 2700), 543
 _ERAS = {"令和": 2018, "平成": 1988, "昭和": 1925, "民國": 1911, "民国": 1911}
 
 _START, _END = r"(?<!\d)(?<!\d[.,/:])", r"(?!\d|[./]\d)"
+_OF = "(?:de |of |d'|ב)?"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|er|o|°|-го)?"
 _MONTH = r"(?P<name>(?:[^\W\d_]|[\u0900-\u0e7f]|(?<=[ก-๛])\.(?=[ก-๛])){2,})"
 _YEAR = r"(?P<year>\d{4}|'\d\d)(?![\d:])(?: ?(?:года|року|[гр]\b\.?|r\.))?"
@@ -25,7 +27,7 @@ _YEAR = r"(?P<year>\d{4}|'\d\d)(?![\d:])(?: ?(?:года|року|[гр]\b\.?|r\
 _YEAR_FIRST = re.compile(
     rf"{_START}(?P<year>\d{{4}})(?P<mark>[-/.]) ?(?P<month>\d\d?)(?P=mark) ?(?P<day>\d\d?){_END}"
 )
-_DIGITS = re.compile(rf"{_START}(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{{4}}|\d\d){_END}")
+_DIGITS = re.compile(rf"{_START}(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{{4}}|\d\d|(?<= )\d){_END}")
 _EAST_ASIAN = re.compile(
     rf"(?:(?P<era>{'|'.join(_ERAS)})? ?(?<!\d)(?P<year>\d{{1,4}}|元) ?[年년] ?)?"
     r"(?<!\d)(?P<month>\d\d?) ?[月월](?: ?(?P<day>\d\d?)(?![\d:]) ?[日일号號]?)?"
@@ -34,18 +36,16 @@ _VIETNAMESE = re.compile(
     r"(?:ngày )?(?<!\d)(?P<day>\d\d?) (?:tháng|thg) (?P<month>\d\d?)"
     r"(?:,? (?:năm )?(?P<year>\d{4}))?"
 )
-_NAMED = [
-    re.compile(pattern)
-    for pattern in (
-        rf"{_START}{_DAY}\.?[-/ ]?(?:de |of )?{_MONTH}[-/., ]*(?:del? )?{_YEAR}",
-        rf"\b{_MONTH}[-/. ]*{_DAY}[-/., ]+{_YEAR}",
-        rf"{_START}(?P<year>\d{{4}})[-/., ]+{_MONTH}[-/. ]+{_DAY}{_END}\.?",
-        rf"{_START}(?P<day>\d\d?)(?P<mark>[-/]){_MONTH}(?P=mark)(?P<year>\d\d){_END}",
-        rf"{_START}{_DAY}\.?[- ]?(?:de |of )?{_MONTH}\.?",
-        rf"\b{_MONTH}\.?[- ]?{_DAY}(?![\w:]|[.,]\d)",
-        rf"\b{_MONTH}[-., ]+(?:de )?{_YEAR}",
-    )
-]
+_NAMED = (
+    rf"{_START}{_DAY}\.?[-/ ]?{_OF}{_MONTH}[-/.,׳ ]*(?:del? |[คพ]\.ศ\. )?{_YEAR}",
+    rf"\b{_MONTH}[-/. ]*{_DAY}[-/., ]+{_YEAR}",
+    rf"{_START}(?P<year>\d{{4}})[-/., ]+(?:m\. )?{_MONTH}[-/. ]+{_DAY}{_END}\.?",
+    rf"{_START}(?P<day>\d\d?)(?P<mark>[-/]){_MONTH}(?P=mark)(?P<year>\d\d){_END}",
+    rf"{_START}{_DAY}\.?[- ]?{_OF}{_MONTH}\.?",
+    rf"\b{_MONTH}\.?[- ]?{_DAY}(?![\w:]|[.,]\d)",
+    rf"\b{_MONTH}[-., ]+(?:de )?{_YEAR}",
+)
+_compiled = cache(re.compile)  # on first use: together they take longer than the rest of the import
 _PARTIAL = re.compile(r"(\d{4})(?:[-/.年](\d\d?)|年)?|(\d\d?)[-/.](\d{4})|(\d\d?)[-/.](\d\d?)\.?")
 
 
@@ -97,12 +97,12 @@ def partial_date(text: str) -> CalendarDate | None:
 def _matches(text: str, words: DateWords) -> Iterator[tuple[re.Match[str], Readings]]:
     readers: list[tuple[re.Pattern[str], Callable[[re.Match[str]], Readings]]]
     readers = [(_YEAR_FIRST, _from_groups), (_DIGITS, _from_digits)]
-    if not text.isascii():
+    if not text.isascii() or " thg " in text:
         readers += [(_EAST_ASIAN, _from_east_asian), (_VIETNAMESE, _from_groups)]
     for pattern, read in readers:
         for found in pattern.finditer(text):
             yield found, read(found)
-    for pattern in _NAMED:
+    for pattern in map(_compiled, _NAMED):
         position = 0
         while named := pattern.search(text, position):
             month = words.months.get(named["name"].replace(".", ""))
@@ -120,7 +120,7 @@ def _from_digits(found: re.Match[str]) -> Readings:
     first, _, second, last = found.groups()
     by_order: dict[DateOrder | None, str | None]
     by_order = {"DMY": _iso(last, second, first), "MDY": _iso(last, first, second)}
-    if len(first) == len(last) == 2:
+    if len(first) == 2 >= len(last):
         by_order["YMD"] = _iso(first, second, last)
     return {order: day for order, day in by_order.items() if day}
 

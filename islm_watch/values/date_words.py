@@ -55,6 +55,7 @@ class DateWords(NamedTuple):
     months: Mapping[str, int]
     weekdays: frozenset[str]
     relative: Mapping[str, Offset]  # by `phrase_key`; the count is the direction, 1 or -1
+    spellings: str  # all of these run together, to rule out a word at a glance
 
 
 def phrase_key(phrase: str) -> str:
@@ -73,7 +74,7 @@ def date_words(language: str | None) -> DateWords:
         months |= _with_stems(dict(_names(data.get("months", {}))))
         weekdays |= {name for name, _ in _names(data.get("days", {}))}
         relative |= dict(_phrases(data.get("date_fields", {})))
-    return DateWords(months, frozenset(weekdays), relative)
+    return _date_words(months, frozenset(weekdays), relative)
 
 
 def likely_languages(text: str) -> list[str]:
@@ -89,7 +90,14 @@ def _english() -> DateWords:
     for unit, short in _SHORT_UNITS.items():
         relative |= {f"#{word}ago": (unit, -1) for word in (unit, f"{unit}s", *short.split())}
         relative |= {f"in#{word}": (unit, 1) for word in (unit, f"{unit}s")}
-    return DateWords(months, weekdays, relative)
+    return _date_words(months, weekdays, relative)
+
+
+def _date_words(
+    months: Mapping[str, int], weekdays: frozenset[str], relative: Mapping[str, Offset]
+) -> DateWords:
+    spellings = " ".join([*months, *weekdays, *relative, *NAMED_MOMENTS])
+    return DateWords(months, weekdays, relative, spellings)
 
 
 def _names(contexts: Mapping[str, Any]) -> Iterator[tuple[str, int]]:

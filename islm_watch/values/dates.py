@@ -16,8 +16,11 @@ from islm_watch.values.relative_dates import RelativeDate, find_relative
 WrittenDate: TypeAlias = CalendarDate | RelativeDate
 
 _WORD = re.compile(r"[^\W_]+(?:-feira)?")
+_LONG_WORD = re.compile(r"\b[a-z]{5,}\b")
 _DIGIT = re.compile(r"\d")
-_FILLERS = frozenset({"about", "over", "almost", "the", "den", "le", "el", "etwa", "约", "約"})
+_FILLERS = frozenset(
+    {"about", "over", "almost", "the", "den", "le", "el", "etwa", "einem", "einer", "约", "約"}
+)
 _TIME_OF_DAY = re.compile(r"(?:\b(?:at|um|à|в) )?\d\d?:\d\d(?::\d\d)?(?: ?(?:[ap]m|uhr))?")
 # Worth loading other languages for: "23 апреля 2018", "März 5, 2018", "3小时前".
 _FOREIGN = re.compile(
@@ -72,6 +75,9 @@ def learn_date_format(
 
 
 def _is_whole_date(text: str, language: str | None) -> bool:
+    known = date_words(language).spellings
+    if any(word not in known and word not in _FILLERS for word in _LONG_WORD.findall(text)):
+        return False
     found = sole_date(text, language)
     if found is None or (isinstance(found, CalendarDate) and not _is_convincing(text, found)):
         return False

@@ -18,7 +18,7 @@ _ASIDE = re.compile(r"(?<=\S) ?\([^()]*\)")
 _CENTS = re.compile(r"[.,]\d\d$")
 _RANGE_START = re.compile(r"\d[kK]? ?(?:[-–—~〜]|to|bis|à|a) ?$")
 # "$12 99" has lost its decimal mark, "$10-20" is a range and "12^" had raised digits.
-_RUNS_ON = re.compile(r"\^| \d\d(?![\w%.,])(?! \w)| ?(?:[-–—~〜]|to) ?\d[\d.,]*(?![\d.,]| ?%)")
+_RUNS_ON = re.compile(r"[\d^]| \d\d(?![\w%.,])(?! \w)| ?(?:[-–—~〜]|to) ?\d[\d.,]*(?![\d.,]| ?%)")
 _UNREAD = Reading(None)
 
 
@@ -47,8 +47,8 @@ def sole_price(text: str) -> Amount | None:
     price = priced[0]
     if any((other.digits, other.sign) != (price.digits, price.sign) for other in priced[1:]):
         return None
-    is_part = _RUNS_ON.match(text, price.end) or _RANGE_START.search(text, 0, price.start)
-    return None if is_part else price
+    ends_range = not price.sign_leads and _RANGE_START.search(text, 0, price.start)
+    return None if ends_range or _RUNS_ON.match(text, price.end) else price
 
 
 def read_number(text: str, form: ValueFormat) -> Reading:

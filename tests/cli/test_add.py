@@ -1,0 +1,109 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from islm_watch.cli.main import cli
+from islm_watch.config.load import load_config
+from islm_watch.errors import IslmWatchError
+
+BOOKS = (Path(__file__).parents[2] / "samples" / "books.html").read_bytes()
+CONFIG = """\
+# Mine.
+defaults:
+    delay: 0     # all local
+    headers: {X-Team: blue}
+
+watches:
+    old:
+        url: "https://example.org/old"   # keep
+"""
+
+
+@pytest.fixture
+def config(tmp_path):
+    path = tmp_path / "watches.yaml"
+    path.write_text(CONFIG)
+    return path
+
+
+@pytest.fixture
+def url(site):
+    return site.serve("/books", BOOKS)
+
+
+def run(config, *arguments):
+    return CliRunner().invoke(cli, ["--config", str(config), *arguments], catch_exceptions=False)
+
+
+def checked(config, name):
+    command = [sys.executable, "-m", "islm_watch", "--config", config, "check", "--json", name]
+    result = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+    return [record["raw"] for record in result["records"]]
+
+
+def test_a_url_alone_is_previewed_with_the_defaults_and_the_layout_stays(config, site, url):
+    result = run(config, "add", url, "--name", "books")
+    assert "The Salt Road" in result.stdout
+    assert config.read_text().startswith(CONFIG)
+    assert config.read_text().endswith(f"    books:\n        url: {url}\n")
+    assert site.requests_to("/books")[0].headers["x-team"] == "blue"
+
+
+def test_the_list_that_mine_numbers_is_the_one_that_is_watched(config, url):
+    second = json.loads(run(config, "mine", url, "--json").stdout)["lists"][1]["records"]
+    run(config, "add", url, "--name", "menu", "--list", "2")
+    assert checked(config, "menu") == second
+
+
+def test_examples_become_the_fields(config, url):
+    examples = ["--example", "what=the salt road", "--example", "cost = £12.99"]
+    run(config, "add", url, "--name", "books", *examples)
+    assert checked(config, "books")[1] == {"what": "A Field Guide to Clouds", "cost": "£24.50"}
+
+
+def test_a_config_is_made_and_each_watch_gets_a_free_name(tmp_path, url):
+    config = tmp_path / "new" / "watches.yaml"
+    run(config, "add", url, "--every", "5m")
+    run(config, "add", url, "--text", "--within", "main")
+    first, second = load_config(config).watches.values()
+    assert (first.schedule.every, second.spec.text, second.name) == (300, True, f"{first.name}-2")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "said"),
+    [
+        (["--dry-run"], 0, "Would add"),
+        (["--example", "title=The Salty Road"], 1, '"The Salt Road"'),
+        (["--example", "title"], 2, "FIELD=VALUE"),
+        (["--list", "99"], 2, "the page has"),
+        (["--list", "1", "--text"], 2, "only one of"),
+    ],
+)
+def test_nothing_is_written(config, url, arguments, status, said):
+    result = run(config, "add", url, *arguments)
+    assert (result.exit_code, config.read_text()) == (status, CONFIG)
+    assert said in result.output
+
+
+def test_a_taken_name_is_refused_before_any_request(config, site, url):
+    with pytest.raises(IslmWatchError, match="already a watch"):
+        run(config, "add", url, "--name", "OLD")
+    assert not site.requests
+
+
+def test_an_empty_shell_is_explained(config, site):
+    url = site.serve("/app", '<div id="app"></div><script src="/app.js"></script>')
+    result = run(config, "add", url)
+    assert (result.exit_code, config.read_text()) == (1, CONFIG)
+    assert "JavaScript" in result.stderr
+    assert "--render" in result.stderr
+
+
+def test_a_secret_is_not_shown(config, url):
+    result = run(config, "add", url, "--header", "Authorization: Bearer s3cr3t-token")
+    assert "s3cr3t-token" in config.read_text()
+    assert "s3cr3t-token" not in result.output
