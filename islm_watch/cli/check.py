@@ -5,17 +5,18 @@ import sys
 
 import click
 
-from islm_watch.cli.check_output import InOrder, json_line, readable_lines, summary
+from islm_watch.cli.check_output import InOrder, json_report, readable_lines, summary
 from islm_watch.cli.context import Locations, with_locations
+from islm_watch.cli.formats import standard_output
 from islm_watch.cli.progress import Progress
 from islm_watch.config.load import load_config
-from islm_watch.config.model import Watch
+from islm_watch.config.model import Config, Watch
 from islm_watch.config.paths import config_path, database_path
 from islm_watch.harmless import harmless_line
 from islm_watch.runner.model import Report
-from islm_watch.runner.once import chosen_watches, run_round
+from islm_watch.runner.once import Round, chosen_watches, run_round
 from islm_watch.runner.pool_worker import YOUNG_OBJECTS
-from islm_watch.store.database import open_database
+from islm_watch.store.database import Database, open_database
 
 
 @click.command()
@@ -37,23 +38,30 @@ def check(
     gc.set_threshold(YOUNG_OBJECTS)
     with open_database(database_path(*locations)) as db:
         watches = _tagged(chosen_watches(db, config, names), tags)
-        with Progress("Checking", len(watches)) as progress:
-            output = InOrder([watch.name for watch in watches], progress.echo)
-
-            def show(report: Report) -> None:
-                if quiet and report.status == "ok" and not report.changes:
-                    output.add(report.watch, None)
-                else:
-                    output.add(report.watch, (json_line if as_json else readable_lines)(db, report))
-                progress.advance()
-
-            reports, undelivered = run_round(db, config, watches, show)
-            output.finish()
+        reports, undelivered = _run(db, config, watches, as_json, quiet)
     for warning in [*(report.warning for report in reports if report.warning), *undelivered]:
         click.echo(f"Warning: {harmless_line(warning)}", err=True)
     if len(reports) != 1 and not (as_json or quiet):
         click.echo(summary(reports), err=True)
     sys.exit(0 if all(report.healthy for report in reports) else 1)
+
+
+def _run(db: Database, config: Config, watches: list[Watch], as_json: bool, quiet: bool) -> Round:
+    def echo(text: str) -> None:
+        with progress.hidden(), standard_output(data=as_json) as out:
+            click.echo(text, out)
+
+    def show(report: Report) -> None:
+        is_left_out = quiet and report.status == "ok" and not report.changes
+        output.add(report.watch, None if is_left_out else describe(db, report))
+        progress.advance()
+
+    describe = json_report if as_json else readable_lines
+    output = InOrder([watch.name for watch in watches], echo)
+    with Progress("Checking", len(watches)) as progress:
+        done = run_round(db, config, watches, show)
+    output.finish()
+    return done
 
 
 def _tagged(watches: list[Watch], tags: tuple[str, ...]) -> list[Watch]:

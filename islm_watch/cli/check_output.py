@@ -10,8 +10,8 @@ from islm_watch.alerts.describe import describe_change
 from islm_watch.cli.wording import counted
 from islm_watch.harmless import harmless_line
 from islm_watch.runner.model import Report
-from islm_watch.serial import to_json
 from islm_watch.store.database import Database
+from islm_watch.store.export_formats import json_line
 from islm_watch.store.records import current_records_json
 from islm_watch.store.versions import load_rules
 
@@ -39,13 +39,13 @@ class InOrder:
             self.add(self._waiting[0], None)
 
 
-def json_line(db: Database, report: Report) -> str:
+def json_report(db: Database, report: Report) -> str:
     records = current_records_json(db, report.watch_id) if report.trusted else "[]"
     changes = [
         {"id": id_, "kind": c.kind, "key": c.key, "old": c.old, "values": c.values}
         for id_, c in report.changes
     ]
-    return to_json(
+    return json_line(
         {
             "watch": report.watch,
             "checked_at": report.checked_at,

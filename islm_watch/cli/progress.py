@@ -3,9 +3,9 @@
 import sys
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Self
-
-import click
 
 DELAY = 0.5  # seconds before the line appears, so that a quick command leaves no flicker
 REDRAW = 0.1
@@ -15,7 +15,7 @@ _ERASE = "\r\x1b[K"
 
 
 class Progress:
-    """Use in a `with` block, and print through `echo` meanwhile. Without a total, it only spins."""
+    """Use in a `with` block, and print only while it is `hidden`. With no total, it spins."""
 
     def __init__(self, label: str, total: int = 0) -> None:
         self._label = label
@@ -40,10 +40,11 @@ class Progress:
     def advance(self) -> None:
         self._done += 1
 
-    def echo(self, text: str) -> None:
+    @contextmanager
+    def hidden(self) -> Iterator[None]:
         with self._screen:
             self._erase()
-            click.echo(text)
+            yield
 
     def _draw_until_finished(self) -> None:
         started = time.monotonic()

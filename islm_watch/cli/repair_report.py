@@ -6,7 +6,6 @@ from typing import Any
 import click
 
 from islm_watch.cli.table import wrapped
-from islm_watch.cli.wording import counted
 from islm_watch.harmless import harmless_line
 from islm_watch.repair.model import FieldEvidence, Repair
 from islm_watch.rules.tree import RuleTree
@@ -43,7 +42,7 @@ def report_lines(stored: StoredRepair, width: int | None) -> Iterator[str]:
     repair = stored.repair
     sections = [
         (f"Repair {stored.id} of {stored.watch}: {stored.state}", _overview(stored)),
-        (f"Records: {counted(repair.record_count, 'record')} found", _records(repair)),
+        (f"Records: {repair.record_count:,} found", _records(repair)),
         *((f"{item.field}: {item.decision}", _field(repair, item)) for item in repair.fields),
     ]
     for heading, rows in sections:

@@ -6,17 +6,18 @@ import click
 
 from islm_watch.cli.context import Locations, with_locations
 from islm_watch.cli.formats import screen_width, standard_output
+from islm_watch.cli.numbers import SERIAL_NUMBER
 from islm_watch.cli.repair_report import repair_json, report_lines
 from islm_watch.cli.review import carry_out
 from islm_watch.cli.table import table_lines
 from islm_watch.config.paths import database_path
 from islm_watch.repair.model import ColumnChoice, Repair
-from islm_watch.serial import to_json
 from islm_watch.store.database import open_database
+from islm_watch.store.export_formats import json_line
 from islm_watch.store.repairs import StoredRepair, all_repairs, get_repair
 from islm_watch.store.watches import get_watch
 
-_repair_id = click.argument("repair_id", metavar="ID", type=click.IntRange(1, 2**62))
+_repair_id = click.argument("repair_id", metavar="ID", type=SERIAL_NUMBER)
 _json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
@@ -49,7 +50,7 @@ def list_repairs(locations: Locations, name: str | None, pending: bool, as_json:
         wanted = (stored for stored in found if not pending or stored.state == "pending")
         lines: Iterator[str]
         if as_json:
-            lines = (to_json(repair_json(stored)) for stored in wanted)
+            lines = (json_line(repair_json(stored)) for stored in wanted)
         else:
             header = ["id", "watch", "at", "state", "rules", "summary"]
             lines = table_lines(header, map(_row, wanted), screen_width(), wrap=True)
@@ -61,7 +62,7 @@ def list_repairs(locations: Locations, name: str | None, pending: bool, as_json:
         click.echo("No repair waits for you." if pending else "No repairs so far.", err=True)
 
 
-@repairs.command()
+@repairs.command(short_help="Show one repair with its evidence.")
 @_repair_id
 @_json
 @with_locations
@@ -70,11 +71,13 @@ def show(locations: Locations, repair_id: int, as_json: bool) -> None:
     with open_database(database_path(*locations), create=False) as db:
         stored = get_repair(db, repair_id)
     with standard_output(data=as_json) as out:
-        lines = [to_json(repair_json(stored))] if as_json else report_lines(stored, screen_width())
+        lines = (
+            [json_line(repair_json(stored))] if as_json else report_lines(stored, screen_width())
+        )
         click.echo("\n".join(lines), out)
 
 
-@repairs.command()
+@repairs.command(short_help="Put a pending repair into effect.")
 @_repair_id
 @_json
 @with_locations
@@ -97,11 +100,11 @@ def reject(locations: Locations, repair_id: int) -> None:
     click.echo(f"Rejected repair {repair_id}. The next check looks for another.")
 
 
-@repairs.command()
+@repairs.command(short_help="Point one field of a repair elsewhere.")
 @_repair_id
 @click.argument("field")
 @click.option("--example", metavar="VALUE", help="One of its values, as the new page shows it.")
-@click.option("--column", type=click.IntRange(1), help="The number of a column in `repairs show`.")
+@click.option("--column", type=SERIAL_NUMBER, help="The number of a column in `repairs show`.")
 @_json
 @with_locations
 def correct(

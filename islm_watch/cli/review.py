@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 import click
 
 from islm_watch.cli.context import Locations, with_locations
+from islm_watch.cli.formats import standard_output
+from islm_watch.cli.numbers import SERIAL_NUMBER
 from islm_watch.cli.wording import counted
 from islm_watch.config.paths import config_path, database_path
 from islm_watch.harmless import harmless_line
@@ -19,9 +21,7 @@ if TYPE_CHECKING:  # `repairs` imports this module, and should list without load
 
 @click.command()
 @click.argument("name")
-@click.option(
-    "--to", type=click.IntRange(1, 2**62), metavar="VERSION", help="Else the one in use before."
-)
+@click.option("--to", type=SERIAL_NUMBER, metavar="VERSION", help="Else the one in use before.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 @with_locations
 def rollback(locations: Locations, name: str, to: int | None, as_json: bool) -> None:
@@ -38,9 +38,9 @@ def rollback(locations: Locations, name: str, to: int | None, as_json: bool) -> 
         click.echo(to_json(done._asdict()))
         return
     click.echo(
-        f"{done.watch} is back on rule version {done.to_version}. Withdrew "
-        f"{counted(done.records_withdrawn, 'new record')} and "
-        f"{counted(done.changes_withdrawn, 'change')}, and restored the earlier values.\n"
+        f"{done.watch} is back on rule version {done.to_version}; its records are restored.\n"
+        f"Withdrawn: {counted(done.records_withdrawn, 'new record')} and "
+        f"{counted(done.changes_withdrawn, 'change')}.\n"
         f"`islm-watch check {done.watch}` looks for another repair."
     )
 
@@ -60,7 +60,7 @@ def carry_out(
     locations: Locations, as_json: bool, decision: Callable[[Database, "Config"], "Report"]
 ) -> None:
     """Print the result as `check` does, and send the alerts that it set off."""
-    from islm_watch.cli.check_output import json_line, readable_lines
+    from islm_watch.cli.check_output import json_report, readable_lines
     from islm_watch.cli.progress import Progress
     from islm_watch.config.load import load_config
     from islm_watch.runner.sending import deliver
@@ -69,6 +69,7 @@ def carry_out(
     with open_database(database_path(*locations), create=False) as db:
         with Progress("Reading the stored pages"):
             report = decision(db, config)
-        click.echo((json_line if as_json else readable_lines)(db, report))
+        with standard_output(data=as_json) as out:
+            click.echo((json_report if as_json else readable_lines)(db, report), out)
         for failure in deliver(db, config):
             click.echo(f"Warning: {harmless_line(failure)}", err=True)

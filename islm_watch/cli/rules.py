@@ -7,12 +7,14 @@ import click
 
 from islm_watch.cli.context import Locations, with_locations
 from islm_watch.cli.formats import screen_width, standard_output
+from islm_watch.cli.numbers import SERIAL_NUMBER
 from islm_watch.cli.table import table_lines
 from islm_watch.config.paths import database_path
 from islm_watch.harmless import harmless
 from islm_watch.rules.tree import FieldRule, RuleTree
 from islm_watch.serial import to_json
 from islm_watch.store.database import open_database
+from islm_watch.store.export_formats import json_line
 from islm_watch.store.versions import StoredVersion, all_versions, get_version
 from islm_watch.store.watches import WatchRow, get_watch
 
@@ -22,7 +24,7 @@ _GIVES_TEXT = re.compile(r"(?!text\(|node\(|id\()[\w-]+\(")  # a call of a strin
 
 @click.command()
 @click.argument("name")
-@click.option("--version", "number", type=click.IntRange(1, 2**62), help="Else the active one.")
+@click.option("--version", "number", type=SERIAL_NUMBER, help="Else the active one.")
 @click.option("--versions", "list_all", is_flag=True, help="List all the versions.")
 @click.option("--json", "as_json", is_flag=True, help="Print only JSON.")
 @with_locations
@@ -36,7 +38,7 @@ def rules(
         shown = all_versions(db, watch.id) if list_all else [one]
     lines: Iterator[str]
     if as_json:
-        lines = (to_json(_as_json(watch, stored)) for stored in shown)
+        lines = (json_line(_as_json(watch, stored)) for stored in shown)
     elif list_all:
         rows = ([s.version.number, s.created_at, s.version.origin, _state(watch, s)] for s in shown)
         lines = table_lines(["version", "made", "origin", "state"], rows, screen_width())

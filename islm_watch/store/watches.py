@@ -86,7 +86,7 @@ def get_watch(db: Database, name: str) -> WatchRow:
     from difflib import get_close_matches
 
     close = get_close_matches(name, [row[0] for row in db.rows("SELECT name FROM watches")], 1)
-    hint = f"did you mean {close[0]}?" if close else "`islm-watch status` lists the watches"
+    hint = f"did you mean {close[0]}?" if close else "a new watch needs a `check` first"
     raise NotStoredError(f"nothing is stored for a watch named {name}; {hint}")
 
 

@@ -1,7 +1,9 @@
 """The commands, as real programs."""
 
 import json
+import os
 import re
+import subprocess
 
 import pytest
 from lxml import html
@@ -74,6 +76,10 @@ def test_a_repair_is_shown_approved_and_rolled_back(shop):
     shop.show(new_design(LAMPS | {"Cedar Lamp": "29.90", "Torch \x1b[2J": "20.00"}))
     assert "islm-watch repairs show 1" in shop.run("check").stdout
     [listed] = map(json.loads, shop.run("repairs", "lamps", "--json").stdout.splitlines())
+    assert " ".join(listed) == (
+        "id watch at state decided_at from_version to_version cause summary source record_count "
+        "doubts old_rules new_rules fields blocks"
+    )
     assert (listed["id"], listed["state"], listed["to_version"]) == (1, "pending", None)
 
     shown = shop.run("repairs", "show", "1").stdout
@@ -96,3 +102,15 @@ def test_a_repair_is_shown_approved_and_rolled_back(shop):
     missing = shop.run("repairs", "reject", "7")
     assert (missing.returncode, missing.stdout) == (2, "")
     assert "no repair 7" in missing.stderr
+
+
+def test_json_is_utf8_in_any_locale_and_a_closed_pipe_stops_no_check(shop):
+    shop.show(old_design(LAMPS | {"灯 \u009b2J": "20.00"}))
+    done = shop.run("check", "--json", env=os.environ | {"PYTHONIOENCODING": "ascii"})
+    assert json.loads(done.stdout)["records"][-1]["raw"]["title"].startswith("灯")
+    assert "\u009b" not in done.stdout
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = subprocess.run(shop.command("check"), stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (0, b"")

@@ -1,3 +1,4 @@
+import re
 from decimal import Decimal
 
 import pytest
@@ -138,3 +139,25 @@ async def test_rules_that_read_nothing_cannot_be_accepted(pending, db, shop):
     with pytest.raises(IslmWatchError, match="find no records"):
         review.accept(db, shop.config, "lamps")
     assert len(current_records(db, 1)) == 6
+
+
+async def test_after_a_rollback_the_misread_pages_are_read_by_the_correction(check, db, shop):
+    await check()
+    repaired = await check(cedar_at("30.00"))
+    await check(cedar_at("25.00"))
+    review.rollback(db, "lamps")
+    report = review.correct(db, shop.config, repaired.repair_id, "price", "£25.00")
+    assert prices(report) == [(Decimal("35.50"), 30), (30, 25)]
+    assert db.value("SELECT count(*) FROM changes") == 2
+    assert (await check()).status == "ok"
+
+
+async def test_a_degraded_watch_stays_so_on_the_same_page_and_can_be_rolled_back(check, db):
+    await check()
+    priceless = re.sub('<span class="price">.*?</span>', "", old_design())
+    first, again = await check(priceless), await check()
+    assert (first.status, first.lost_fields, first.changes) == ("degraded", ["price"], [])
+    assert (again.status, again.lost_fields, again.reason) == ("degraded", ["price"], first.reason)
+    review.rollback(db, "lamps")
+    assert current_records(db, 1)[0].raw["price"] == "£35.50"
+    assert (await check(old_design())).status == "ok"
