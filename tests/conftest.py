@@ -36,3 +36,9 @@ def make_site():
 @pytest.fixture
 def site(make_site):
     return make_site()
+
+
+@pytest.fixture(autouse=True)
+def forget_secrets(monkeypatch):
+    """A process remembers its secrets, so one test's would be hidden in another's messages."""
+    monkeypatch.setattr("islm_watch.config.secrets._known", {})

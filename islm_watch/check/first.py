@@ -10,13 +10,14 @@ from islm_watch.errors import PageError, RuleError
 from islm_watch.page.tree import Page
 from islm_watch.rules.extract import Extraction, extract
 from islm_watch.rules.learn import learn_rules, origin_of
-from islm_watch.verify.outage import find_outage, says_it_is_empty
+from islm_watch.rules.tree import Origin
+from islm_watch.verify.outage import Outage, find_outage, is_notice, says_it_is_empty
 
-_CONVINCING_LIST = 3  # records that the user's own selectors or examples find
+_CONVINCING_LIST = 3  # records that make a thin page a page of data
 
 
 def first_check(job: Job, pages: Sequence[Page], *, is_baseline: bool = True) -> Outcome:
-    outage = find_outage(pages[0])
+    outage, origin = find_outage(pages[0]), origin_of(job.spec)
     try:
         extraction = extract(pages, learn_rules(pages, job.spec))
         _require_data(extraction, pages[0])
@@ -24,40 +25,37 @@ def first_check(job: Job, pages: Sequence[Page], *, is_baseline: bool = True) ->
         if outage:
             raise PageError(outage.reason) from error
         raise
-    origin = origin_of(job.spec)
-    is_asked_for = origin == "example" or (origin == "selectors" and _is_found(extraction))
-    if outage and not is_asked_for and (outage.is_announced or not _is_long_list(extraction)):
+    if outage and not _is_data_after_all(extraction, origin, outage):
         raise PageError(outage.reason)
-    if (
-        outage
-        and outage.is_announced
-        and origin == "selectors"
-        and extraction.rules.is_single
-        and _only_text(extraction)
-    ):
-        raise PageError(outage.reason)
+    unseen = [rule.name for rule in extraction.rules.fields if not extraction.cells(rule.name)]
+    if unseen and extraction.rules.is_single:
+        extraction = extract(pages, extraction.rules.without(unseen))
     outcome = Trusted(job, pages[0], extraction, redesigned=True).under_new_version(origin)
+    if unseen and extraction.rows:
+        outcome = replace(outcome, reason=f"nothing was found for {', '.join(unseen)}")
     return replace(outcome, changes=[], baseline=True) if is_baseline else outcome
 
 
 def _require_data(extraction: Extraction, page: Page) -> None:
     rules = extraction.rules
-    if not extraction.rows:
-        if rules.records and not extraction.skipped and says_it_is_empty(page):
-            return
-        what = (
-            "the fields' selectors find" if extraction.skipped else "the `records` selector finds"
-        )
-        raise RuleError("the page has no text" if rules.text else f"{what} nothing on the page")
+    if extraction.rows or (rules.records and not extraction.skipped and says_it_is_empty(page)):
+        return
+    what = "the fields' selectors find" if extraction.skipped else "the `records` selector finds"
+    raise RuleError("the page has no text" if rules.text else f"{what} nothing on the page")
 
 
-def _is_found(extraction: Extraction) -> bool:
-    return bool(extraction.rows) and not extraction.rules.text
-
-
-def _only_text(extraction: Extraction) -> bool:
-    return all(rule.type == "text" for rule in extraction.rules.fields)
-
-
-def _is_long_list(extraction: Extraction) -> bool:
-    return extraction.rules.records is not None and len(extraction.rows) >= _CONVINCING_LIST
+def _is_data_after_all(extraction: Extraction, origin: Origin, outage: Outage) -> bool:
+    """Rules that the user wrote for the real page would hardly all fit an outage page as well."""
+    rules, count = extraction.rules, len(extraction.rows)
+    if origin == "example":
+        return True
+    if origin == "selectors" and count and not rules.text:
+        found = [rule for rule in rules.fields if extraction.cells(rule.name)]
+        is_specific = len(found) > 1 or any(rule.type != "text" for rule in found)
+        if len(found) == len(rules.fields) and is_specific:
+            return True
+        if rules.is_single and not outage.is_announced:
+            return not any(
+                is_notice(text) for rule in found for text in extraction.texts(rule.name)
+            )
+    return not outage.is_announced and rules.records is not None and count >= _CONVINCING_LIST

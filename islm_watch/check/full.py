@@ -10,6 +10,7 @@ from islm_watch.check.recover import Recovery
 from islm_watch.errors import RuleError
 from islm_watch.page.tree import Page
 from islm_watch.rules.extract import extract
+from islm_watch.rules.learn import with_unseen_fields
 from islm_watch.rules.tree import RuleTree
 from islm_watch.rules.typed import with_better_formats
 from islm_watch.verify.verdict import verify
@@ -29,6 +30,11 @@ def full_check(job: Job) -> Outcome:
 
 def _verified(job: Job, pages: Sequence[Page], active: Learned) -> Outcome:
     version = active.version
+    if (settled := _with_first_values(job, pages, active)) != version.rules:
+        trusted = Trusted(job, pages[0], extract(pages, settled))
+        verdict = verify(trusted.extraction, active.profile, trusted.pairs, job.memory.records)
+        if not verdict.findings:
+            return trusted.under_new_version(version.origin, verdict)
     current = Trusted(job, pages[0], extract(pages, version.rules))
     verdict = verify(current.extraction, active.profile, current.pairs, job.memory.records)
     refitted = with_better_formats(current.extraction, job.spec.locale)
@@ -36,6 +42,13 @@ def _verified(job: Job, pages: Sequence[Page], active: Learned) -> Outcome:
         trusted = Trusted(job, pages[0], extract(pages, refitted), redesigned=True)
         return trusted.under_new_version(version.origin, verdict)
     return Recovery(job, active, pages, current, verdict).outcome()
+
+
+def _with_first_values(job: Job, pages: Sequence[Page], active: Learned) -> RuleTree:
+    """A field that has never had a value learns its type from its first ones."""
+    rules, learned = active.version.rules, active.profile.fields
+    unseen = [f for f in job.spec.fields if f.name not in learned or not learned[f.name].kinds]
+    return with_unseen_fields(pages, rules, unseen, job.spec.locale) if unseen else rules
 
 
 def _after_an_empty_start(job: Job, pages: Sequence[Page], active: Learned) -> Outcome:

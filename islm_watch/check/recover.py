@@ -12,9 +12,9 @@ from islm_watch.repair.earlier import earlier_design
 from islm_watch.repair.model import Repair
 from islm_watch.repair.report import report_found, report_return
 from islm_watch.repair.search import Found, search
-from islm_watch.verify.frame import is_same_title
+from islm_watch.verify.frame import is_same_title, match_frame
 from islm_watch.verify.model import Verdict
-from islm_watch.verify.outage import Outage, find_outage, is_empty_list
+from islm_watch.verify.outage import Outage, find_outage, is_empty_list, is_notice
 from islm_watch.verify.verdict import in_words
 
 _SHORTEST_LIST = 3  # records that make a thin page a page of data after all
@@ -50,16 +50,27 @@ class Recovery:
 
     @cached_property
     def _outage(self) -> Outage | None:
-        return find_outage(self.pages[0], self.active.profile.frame)
+        page, frame = self.pages[0], self.active.profile.frame
+        has_list = self.active.version.rules.records and self.current.extraction.rows
+        return None if has_list and match_frame(frame, page).is_usual else find_outage(page, frame)
 
     def _may_be_foreign(self) -> bool:
         """Prose, a heading or a row of links can be read off an error page as well."""
+        rules, frame = self.active.version.rules, self.active.profile.frame
         known, rows = self.job.memory.records, self.current.extraction.rows
         same = sum(rows[index] == record.raw for index, record in self.current.pairs.items())
-        if self.active.version.rules.text:
+        if rules.text:
             return 2 * same < len(known)
-        is_familiar = same if self.active.version.rules.is_single else self.current.pairs
-        return not is_familiar and not is_same_title(self.active.profile.frame, self.pages[0])
+        if same or (self.current.pairs and not rules.is_single):
+            return False
+        if rules.is_single and all(rule.type == "text" for rule in rules.fields):
+            return not is_same_title(frame, self.pages[0]) or any(
+                map(is_notice, map(str, rows[0].values()))
+            )
+        return (
+            not is_same_title(frame, self.pages[0])
+            and not match_frame(frame, self.pages[0]).is_usual
+        )
 
     def _by_earlier_version(self) -> Outcome | None:
         """Sites roll back, and some flip between two designs."""
@@ -107,7 +118,8 @@ class Recovery:
                 rules.fields if rules.is_single else found.extraction.rows
             )
         if rules.is_single:
-            return is_whole and (recognised > 0 or self._changes_nothing(found))
+            is_item = is_whole and len(rules.fields) > 2
+            return recognised > 0 or self._changes_nothing(found) or is_item
         is_list = (
             is_whole and len(found.extraction.rows) >= _SHORTEST_LIST and len(rules.fields) > 2
         )

@@ -6,10 +6,10 @@ from typing import Literal, NamedTuple
 from islm_watch.mining.annotation import LONGEST_LABEL, label_element
 from islm_watch.mining.hooks import hooks_of
 from islm_watch.mining.steps import label_test, name_test, text_test
+from islm_watch.page.text import HEADINGS
 from islm_watch.page.tree import Element, tag_of
 
 _LANDMARKS = frozenset({"main", "article", "aside", "nav", "header", "footer", "thead", "form"})
-_HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _FARTHEST_ANCESTOR = 40  # named ancestors; this bounds the cost on deep pages
 _DESCENDANTS_READ = 400
 _CELLS_COUNTED = 6
@@ -106,7 +106,7 @@ def _headed(element: Element) -> list[str]:
         (element.getprevious(), "preceding-sibling::*[1]"),
         (element[0] if len(element) else None, "*[1]"),
     ):
-        if heading is not None and heading.tag in _HEADINGS:
+        if heading is not None and heading.tag in HEADINGS:
             test = text_test(heading)
             if len(test) < 2 * LONGEST_LABEL and not any(map(str.isdigit, test)):
                 tests.append(f"{step}[{test}]")
@@ -122,7 +122,7 @@ def _content_traits(element: Element) -> set[Trait]:
         found.add(Trait(1.8 + count / 100, "self", f"td[{count}]"))
     for inner in islice(element.iterdescendants(), _DESCENDANTS_READ):
         test = f".//{name_test(tag_of(inner))}"
-        found.add(Trait(1.9 if inner.tag in _HEADINGS or inner.tag == "a" else 2.6, "self", test))
+        found.add(Trait(1.9 if inner.tag in HEADINGS or inner.tag == "a" else 2.6, "self", test))
         for hook in hooks_of(inner):
             found.add(Trait(hook.cost + 1.1, "self", f"{test}[{hook.predicate}]"))
     if any(text.strip(" \t\r\n") for text in element.itertext()):

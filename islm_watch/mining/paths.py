@@ -23,6 +23,15 @@ def records_path(page: Page, heads: Sequence[Element]) -> str:
     return _by_kinds(page, heads, traits) or _by_containers(page, heads, traits)
 
 
+def indistinguishable(page: Page, heads: Sequence[Element]) -> list[Element]:
+    """The elements, and those that only their position tells from them, in page order."""
+    _, rivals = _describe(page, heads, Traits(page.root))
+    together = {*heads, *rivals}
+    return (
+        [element for element in page.root.iter() if element in together] if rivals else list(heads)
+    )
+
+
 def element_path(page: Page, element: Element) -> str:
     """An XPath whose first hit is this element."""
     return _locate(page, element, Traits(page.root))
@@ -48,7 +57,11 @@ def _describe(page: Page, heads: Sequence[Element], traits: Traits) -> tuple[str
             )
     if rivals:
         rivals = _narrow(chosen, rivals, _exclusions(heads, rivals, traits))
-    return _write(tags, chosen), rivals
+    path = _write(tags, chosen, "")
+    is_exact = {t.axis for t in chosen} & {"ancestor", "parent"} != {"ancestor"}
+    if not is_exact and not wanted.union(rivals).issuperset(select(f".{path}", page.root)):
+        path = _write(tags, chosen, "*/")  # the ancestor's own children were not meant
+    return path, rivals
 
 
 def _identity(heads: Sequence[Element], traits: Traits) -> list[Trait]:
@@ -92,16 +105,14 @@ def _exclusions(
     return ruled_out
 
 
-def _write(tags: list[str], chosen: list[Trait]) -> str:
+def _write(tags: list[str], chosen: list[Trait], any_parent: str) -> str:
     """Spell the first ancestor and the parent as steps, as a person would."""
     parent = next((trait for trait in chosen if trait.axis == "parent"), None)
     ancestor = next((trait for trait in chosen if trait.axis == "ancestor"), None)
     tests = [name_test(tag) for tag in tags]
     step = tests[0] if len(tests) == 1 else f"*[{' or '.join(f'self::{t}' for t in tests)}]"
     step += "".join(f"[{t.predicate}]" for t in chosen if t is not parent and t is not ancestor)
-    return (
-        f"{f'//{ancestor.test}' if ancestor else ''}//{f'{parent.test}/' if parent else ''}{step}"
-    )
+    return f"{f'//{ancestor.test}' if ancestor else ''}//{f'{parent.test}/' if parent else any_parent}{step}"
 
 
 def _by_kinds(page: Page, heads: Sequence[Element], traits: Traits) -> str | None:

@@ -3,6 +3,7 @@
 from islm_watch.page.tree import Element, tag_of
 
 UNSHOWN = frozenset({"script", "style", "noscript", "template", "head"})
+HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 BLOCKS = frozenset(
     """address article aside blockquote body br button caption center dd details dialog div dl dt
     fieldset figcaption figure footer form h1 h2 h3 h4 h5 h6 header hgroup hr legend li main menu

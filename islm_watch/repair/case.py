@@ -49,6 +49,10 @@ class Case:
     def recogniser(self) -> Recogniser:
         return Recogniser(self.known_values.anchors(self.page))
 
+    @property
+    def is_cut_short(self) -> bool:
+        return any(finding.feature == "extent" for finding in self.verdict.findings)
+
     def learned(self, name: str) -> FieldProfile:
         return self.profile.fields.get(name, FieldProfile())
 

@@ -1,6 +1,7 @@
 """Score the columns of one candidate for each field."""
 
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from math import log
@@ -11,6 +12,7 @@ from islm_watch.identity.record import Record
 from islm_watch.mining.annotation import spread
 from islm_watch.mining.column_model import Column, Source
 from islm_watch.page.cells import Cell, read_cells
+from islm_watch.page.links import absolute
 from islm_watch.page.text import is_hidden
 from islm_watch.page.tree import Element, Page
 from islm_watch.repair.case import Case
@@ -23,6 +25,7 @@ from islm_watch.rules.typed import FORMATTED, readable_count, with_format
 from islm_watch.verify.features import SAMPLED_TEXTS, measure
 from islm_watch.verify.model import FieldProfile
 
+_ADDRESS = re.compile(r"(?:https?:/)?/\S+")
 _PLACES_MEASURED = 3  # of one value that a record shows several times
 
 
@@ -79,7 +82,21 @@ class Table:
 
     @cached_property
     def _groups(self) -> list[Group]:
-        return grouped(self.columns, self._heads)
+        return grouped([*self.columns, *self._written_links()], self._heads)
+
+    def _written_links(self) -> Iterator[Column]:
+        """JSON and feeds give their addresses as text."""
+        page = self.case.page
+        for column in self.columns if page.kind != "html" else ():
+            if column.source == "element" and all(
+                _ADDRESS.fullmatch(c.text) for c in column.filled
+            ):
+                cells = [
+                    c and Cell(absolute(c.text, page.base_url), c.element) for c in column.cells
+                ]
+                yield from (
+                    Column(column.path, cells, kind, column.cost) for kind in ("link", "image")
+                )
 
     def _best_place(self, rule: FieldRule, group: Group) -> Fit:
         places = group.best_places(self.case.learned(rule.name), _PLACES_MEASURED)
@@ -100,6 +117,9 @@ class Table:
             and not rule.lost
         )
         fit.signals |= {"old path": 1.0, "unsuspected": float(is_clear)}
+        fit.signals["relabelled"] = float(
+            fit.signals.get("annotation", 1) < 1 and bool(fit.seen.annotation)
+        )
         fit.score = weigh(fit.signals, self.weights)
         return fit
 
@@ -111,9 +131,7 @@ class Table:
         )
         signals = feature_signals(rule, case.learned(old.name), seen, len(column.filled))
         if not signals["other role"]:  # in a sale, the struck-out price is the one that was known
-            signals |= known_signals(
-                rule, column, self.records, case.known_values.vocabulary(old.name)
-            )
+            signals |= known_signals(rule, column, self.records, case.known_values)
         signals |= source_signals(old, column) | self.more_signals(rule, column)
         signals |= {"repeated": min(1.0, log(len(group.places)) / 2), "hidden": _hidden(column)}
         return Fit(rule, column, seen, signals, weigh(signals, self.weights), group.columns)

@@ -1,7 +1,7 @@
 """The values seen before: where they stand on the new page, and how well a column repeats them."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from decimal import Decimal
 from itertools import islice
 
@@ -31,8 +31,9 @@ class KnownValues:
         counts = Counter(mark for mark, _ in marks)
         self._owners = {mark: record for mark, record in marks if counts[mark] == 1}
 
-    def vocabulary(self, name: str) -> frozenset[str]:
-        return frozenset(self._texts[name])
+    def vocabulary(self, name: str) -> tuple[Collection[str], int]:
+        """A field's distinct values, and the number of records that they came from."""
+        return self._texts[name].keys(), self._texts[name].total()
 
     def anchors(self, page: Page) -> dict[Element, Record]:
         """The elements that show a known record's name or link."""

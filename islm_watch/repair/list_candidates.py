@@ -8,7 +8,9 @@ from itertools import islice
 from islm_watch.identity.record import Record
 from islm_watch.mining.block import Block
 from islm_watch.mining.lists import MinedList, distinct_lists, find_lists
+from islm_watch.mining.paths import indistinguishable
 from islm_watch.page.selectors import select
+from islm_watch.page.text import HEADINGS
 from islm_watch.page.tree import Element
 from islm_watch.repair.case import Case
 from islm_watch.repair.model import Source
@@ -72,6 +74,14 @@ class Candidates:
         overlapping = (found.blocks for found in self.pool[:_POOL] if share(found) > 0.3)
         return self._new(islice(overlapping, _BEST_WAVES), "wave")
 
+    def completed(self, blocks: list[Block]) -> Iterator[ListCandidate]:
+        """With the blocks that nothing but their position tells from these."""
+        heads = indistinguishable(self._case.page, [block[0] for block in blocks])
+        is_run = any(len(block) > 1 for block in blocks)
+        whole = with_following(heads) if is_run else [(head,) for head in heads]
+        self._given.discard(tuple(whole))
+        return self._new([whole] if len(heads) > len(blocks) else [], "semantic blocks")
+
     def _old_blocks(self) -> Iterator[list[Block]]:
         case = self._case
         assert case.rules.records is not None
@@ -99,9 +109,17 @@ class Candidates:
 
     def _new(self, lists: Iterable[list[Block]], source: Source) -> Iterator[ListCandidate]:
         best = self.pool[0].score if self.pool else 0.0
-        for blocks in lists:
+        for blocks in map(_without_closing_headings, lists):
             if tuple(blocks) not in self._given:
                 self._given.add(tuple(blocks))
                 score = self._scores.get(tuple(b[0] for b in blocks), best - _UNMINED_BEHIND)
                 records = [self.recogniser.record_in(block) for block in blocks]
                 yield ListCandidate(blocks, source, best - score, records)
+
+
+def _without_closing_headings(blocks: list[Block]) -> list[Block]:
+    """A heading belongs to what follows it."""
+    return [
+        b[:-1] if len(b) > 1 and b[-1].tag in HEADINGS and b[0].tag not in HEADINGS else b
+        for b in blocks
+    ]

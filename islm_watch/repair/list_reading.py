@@ -15,6 +15,7 @@ from islm_watch.repair.assignment import Choice, assign
 from islm_watch.repair.case import Case
 from islm_watch.repair.fit import Fit, Table, read_column
 from islm_watch.repair.list_candidates import ListCandidate
+from islm_watch.repair.second_price import settle_second_price
 from islm_watch.repair.signals import Signals
 from islm_watch.repair.weights import IN_A_LIST, OF_A_LIST, weigh
 from islm_watch.rules.tree import FieldRule
@@ -56,30 +57,38 @@ class Reading:
 
 
 def read_roughly(case: Case, candidate: ListCandidate, most_known: int) -> Reading:
-    choices = assign(_table(case, candidate, range(len(candidate.blocks)), *_ROUGH))
+    total = len(candidate.blocks)
+    choices = assign(_table(case, candidate, range(total), *_ROUGH))
     rules = [choice.fit.rule for choice in choices if choice.fit]
     cells = {rule.name: read_column(case.page, candidate.heads, rule) for rule in rules}
     usual = [rule for rule in rules if is_expected(case.learned(rule.name))]
-    shares = [_share_of(usual, cells, index) for index in range(len(candidate.blocks))]
-    kept = [index for index, share in enumerate(shares) if share > 0.5]
+    expected = sum(is_expected(case.learned(choice.old.name)) for choice in choices)
+    held = [[_holds(rule, cells[rule.name][index]) for rule in usual] for index in range(total)]
+    is_unchallenged = candidate.is_old_rule and not case.is_cut_short and bool(case.extraction.rows)
+    taken = set(case.extraction.heads) if is_unchallenged else set()
+    kept = [
+        i for i, head in enumerate(candidate.heads) if head in taken or _is_record(usual, held[i])
+    ]
     count = max(1, len(kept))
     signals = {
         "fields": fmean([min(_FIELD_CAP, c.fit.score) if c.fit else 0.0 for c in choices] or [0]),
-        "gaps": fmean([shares[index] < 1 for index in kept] or [0]),
-        "strangers": 1 - len(kept) / len(shares),
-        "behind": candidate.behind,
+        "fields missing": 1 - len(usual) / expected if expected else 0.0,
+        "gaps": fmean([not all(held[index]) for index in kept] or [0]),
+        "strangers": 1 - len(kept) / total,
+        "behind": log(1 + candidate.behind),
         "size": log(count),
         "other count": abs(log(count / max(1.0, case.profile.count))),
         "known records": min(1.0, candidate.recognised / max(1, most_known)),
         "markup": cosine(case.profile.markup, list_markup(candidate.heads)),
         "old rule": float(candidate.is_old_rule),
+        "unchallenged": float(is_unchallenged),
     }
     return Reading(candidate, cells, kept, signals)
 
 
 def read_closely(case: Case, reading: Reading) -> list[Choice]:
     table = _table(case, reading.candidate, reading.kept, *_CLOSE)
-    choices = assign(table)
+    choices = [settle_second_price(case, choice) for choice in assign(table)]
     for choice in choices:
         if choice.fit and not choice.fit.is_old_path:
             choice.fit.rule = _sturdiest(case, table, choice.fit)
@@ -100,16 +109,22 @@ def _table(
     return Table(case, [block[0] for block in blocks], records, columns, IN_A_LIST, shortlisted)
 
 
-def _share_of(usual: list[FieldRule], cells: dict[str, list[Cell | None]], index: int) -> float:
-    """Header rows, headings and adverts lack most of what every record has."""
+def _holds(rule: FieldRule, cell: Cell | None) -> bool | None:
+    """None for a missing value; False for a word where a figure belongs, as in a header row."""
+    if cell is None:
+        return None
+    is_figure = rule.type not in FORMATTED or any(map(str.isdigit, cell.text))
+    return is_figure or bool(readable_count(rule, [cell.text]))
 
-    def has(rule: FieldRule) -> bool:
-        cell = cells[rule.name][index]
-        if cell is None or rule.type not in FORMATTED:
-            return cell is not None
-        return any(map(str.isdigit, cell.text)) or bool(readable_count(rule, [cell.text]))
 
-    return fmean(map(has, usual)) if usual else 1.0
+def _is_record(usual: list[FieldRule], held: list[bool | None]) -> bool:
+    """Header rows, headings and adverts lack most of what every record has, and its link."""
+    has_link = any(has and rule.type == "url" for rule, has in zip(usual, held, strict=True))
+    return (
+        not usual
+        or 2 * held.count(True) > len(usual)
+        or (has_link and False not in held and bool(held[0]))
+    )
 
 
 def _sturdiest(case: Case, table: Table, fit: Fit) -> FieldRule:

@@ -16,6 +16,7 @@ from islm_watch.repair.assignment import assign
 from islm_watch.repair.case import Case
 from islm_watch.repair.fit import Fit, Table
 from islm_watch.repair.proposal import Proposal
+from islm_watch.repair.second_price import settle_second_price
 from islm_watch.repair.surroundings import Surroundings
 from islm_watch.repair.weights import ON_A_PAGE
 
@@ -25,7 +26,7 @@ _OPAQUE = UNSHOWN | {"svg", "select", "nav", "footer"}
 
 
 def repair_page(case: Case) -> Proposal | None:
-    choices = assign(page_table(case))
+    choices = [settle_second_price(case, choice) for choice in assign(page_table(case))]
     for choice in choices:
         for fit in (choice.fit, *choice.rivals):
             if fit and not fit.is_old_path:

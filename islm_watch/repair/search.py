@@ -75,12 +75,13 @@ def _rules(case: Case, proposal: Proposal) -> RuleTree:
 
 def _field(case: Case, rule: FieldRule, choice: Choice | None, is_redesign: bool) -> FieldRule:
     if choice is None:  # it has never had a value, so there is nothing to recognise it by
-        return rule
+        return replace(rule, lost=True) if is_redesign else rule
     if choice.fit and choice.decision != "lost":
         return choice.fit.rule
-    # An optional field may simply have no value today: a sale has ended.
-    is_absent = not is_expected(case.learned(rule.name)) and not case.extraction.cells(rule.name)
-    return rule if is_absent and not is_redesign else replace(rule, lost=True)
+    # A field may simply have fewer values today, or none: a sale has ended.
+    findings = [finding for finding in case.verdict.findings if finding.field == rule.name]
+    is_only_emptier = all(f.feature == "fill" and f.severity == "doubt" for f in findings)
+    return rule if is_only_emptier and not is_redesign else replace(rule, lost=True)
 
 
 def _misread(proposal: Proposal, extraction: Extraction) -> list[str]:

@@ -62,9 +62,9 @@ class Group:
 
 
 def grouped(columns: Iterable[Column], heads: frozenset[Element]) -> list[Group]:
-    groups: dict[tuple[bool, tuple[str | None, ...]], Group] = {}
+    groups: dict[tuple[str, tuple[str | None, ...]], Group] = {}
     for column in columns:
-        key = (column.is_address, column.texts)
+        key = (column.source if column.is_address else "", column.texts)
         if key in groups:
             groups[key].columns.append(column)
         elif column.filled:
@@ -103,6 +103,11 @@ class Shortlister:
                 < (group.length + 1) / (self._learned.length + 1)
                 < _MOST_LENGTH_FACTOR
             )
+        if all(
+            c.whole and text_kind(c.whole.filled[0].text, self._language) == kind
+            for c in group.columns
+        ):
+            return False  # a piece of a price or of a date
         if group.length > max(_LONGEST_TYPED, 2 * self._learned.length):
             return False
         if kind == "date":

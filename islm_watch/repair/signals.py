@@ -10,7 +10,7 @@ from islm_watch.identity.record import Record
 from islm_watch.identity.spelling import bare_text
 from islm_watch.mining.column_model import Column
 from islm_watch.mining.hooks import words_of
-from islm_watch.repair.known_values import likeness
+from islm_watch.repair.known_values import KnownValues, likeness
 from islm_watch.rules.tree import FieldRule
 from islm_watch.verify.markup import synonym_of
 from islm_watch.verify.model import FieldProfile, Shares
@@ -18,7 +18,10 @@ from islm_watch.verify.shares import cosine, overlap
 
 Signals = dict[str, float]
 
+_TELLING_TYPES = ("price", "date", "availability", "url", "image")  # a record has few of each
+_UNMARKED = 0.5
 _COMPARED = 12  # known records
+_FEW_VALUES = 0.6  # distinct ones for each record: such a field draws on a fixed set
 _FURTHEST = 3.0  # a logarithm of a ratio beyond this says nothing more
 _LIKE_LABEL = 55  # RapidFuzz score below which two labels have nothing in common
 
@@ -32,7 +35,8 @@ def feature_signals(
     signals = {
         "other kind": 1 - overlap(learned.kinds, seen.kinds),
         "unreadable": max(0.0, learned.readable - seen.readable),
-        "emptier": max(0.0, learned.fill - seen.fill) / max(learned.fill, 0.1),
+        "emptier": max(0.0, learned.least_fill - seen.fill) * learned.least_fill**2,
+        "typed": overlap({rule.type: 1.0}, seen.kinds) if rule.type in _TELLING_TYPES else 0.0,
         "fuller": max(0.0, seen.fill - learned.fill),
         "less unique": weight * max(0.0, learned.unique - seen.unique),
         "more unique": weight * max(0.0, seen.unique - learned.unique),
@@ -40,38 +44,41 @@ def feature_signals(
         "markup": cosine(learned.markup, seen.markup),
         "named": named(rule.name, seen.markup, seen.annotation),
         "displaced": abs(learned.place - seen.place),
-        "other role": 1 - overlap(learned.roles, seen.roles) if learned.roles else 0.0,
+        "other role": _other_role(learned.roles, seen.roles),
         "other range": _range_gap(learned, seen),
     }
     if rule.type == "text":
         signals |= {
             "other length": log_gap(learned.length + 3, seen.length + 3),
             "other characters": 1 - overlap(learned.characters, seen.characters),
+            "more pieces": log_gap(learned.pieces, max(learned.pieces, seen.pieces)),
         }
     if not is_address:
         signals |= {
             "other hyperlink": abs(learned.hyperlink - seen.hyperlink),
-            "more pieces": log_gap(learned.pieces, max(learned.pieces, seen.pieces)),
         }
     return signals | _annotation_signals(learned.annotation, seen.annotation)
 
 
 def known_signals(
-    rule: FieldRule, column: Column, records: Sequence[Record | None], vocabulary: frozenset[str]
+    rule: FieldRule, column: Column, records: Sequence[Record | None], known: KnownValues
 ) -> Signals:
     """Recognised records should show their last values; others, perhaps, values seen before."""
+    vocabulary, known_count = known.vocabulary(rule.name)
     pairs = [(r, text) for r, text in zip(records, column.texts, strict=True) if r is not None]
     scores = [
         s for record, text in pairs[:_COMPARED] if (s := likeness(rule, record, text)) is not None
     ]
     familiar = fmean(bare_text(cell.text) in vocabulary for cell in column.filled[:_COMPARED])
+    signals = {"familiar": familiar}
+    if rule.type == "text" and 0 < len(vocabulary) < _FEW_VALUES * known_count:
+        signals["unfamiliar"] = float(not familiar)
     if not scores:
-        return {"familiar": familiar}
+        return signals
     weight = len(scores) / (len(scores) + 0.5)
     moves = rule.volatile or rule.type in ("number", "price", "availability")
     against = "figures differ" if moves else "values differ"
-    return {
-        "familiar": familiar,
+    return signals | {
         "known": weight * fmean(scores),
         against: weight * (1 - fmean(scores)),
     }
@@ -110,6 +117,11 @@ def named(name: str, markup: Shares, annotation: str | None) -> float:
     labelled = {synonym_of(word) for word in words_of(annotation or "")}
     strongest = max(markup.values(), default=1.0)
     return fmean(1.0 if w in labelled else markup.get(w, 0) / strongest for w in words)
+
+
+def _other_role(learned: Shares, seen: Shares) -> float:
+    """A mark that is gone says less than one that has come."""
+    return (1 - overlap(learned, seen)) * (1 - _UNMARKED * seen.get("plain", 0)) if learned else 0.0
 
 
 def _range_gap(learned: FieldProfile, seen: FieldProfile) -> float:

@@ -1,28 +1,24 @@
 """Signals for a one-record page: where a value stands, and what else on the page confirms it."""
 
-from bisect import bisect_left
 from functools import cached_property
 from itertools import islice
-from math import log
-
-from rapidfuzz import fuzz
 
 from islm_watch.identity.spelling import bare_text
 from islm_watch.mining.column_model import Column
 from islm_watch.page.tree import Element
 from islm_watch.repair.case import Case
-from islm_watch.repair.signals import Signals
+from islm_watch.repair.signals import Signals, log_gap
 from islm_watch.rules.structured_data import main_item
 from islm_watch.rules.tree import FieldRule
 from islm_watch.rules.typed import ANY_MOMENT
 from islm_watch.values.model import ValueFormat
 from islm_watch.values.read import read_value
+from islm_watch.verify.headline import Headline
 
-_FARTHEST = 2000  # texts between a value and the page's headline
-_CARD_LEVELS = 8
+_NEARBY = 15  # texts between a value and the page's headline that make no difference
+_CARD_LEVELS = 14
 _CARDS = 2  # like siblings, each with a link and a picture, that make a list of other items
 _SHORTEST_IN_TITLE = 3
-_HEADLINE_TAGS = ("h1", "h2")
 _STATED_FORMAT = ValueFormat(decimal=".")
 
 
@@ -30,43 +26,23 @@ class Surroundings:
     def __init__(self, case: Case) -> None:
         self._case = case
         self._title = bare_text(case.page.title)
+        self._headline = Headline(case.page)
         self._in_card: dict[Element, bool] = {}
 
     def signals(self, rule: FieldRule, column: Column) -> Signals:
         cell = column.filled[0]
         if cell.element is None:
             return {}
-        distance = abs(self._position(cell.element) - self._headline)
+        was = self._case.profile.frame.distances.get(rule.name, 0)
+        distance = self._headline.distance(cell.element)
         return {
-            "far": min(1.0, log(1 + distance) / log(_FARTHEST)),
+            "far": log_gap(_NEARBY + was, _NEARBY + max(was, distance)),
             "in a list": float(
                 any(map(self._is_card, islice(cell.element.iterancestors(), _CARD_LEVELS)))
             ),
             "stated": self._stated(rule, cell.text),
             "in title": self._in_title(rule, bare_text(cell.text)),
         }
-
-    @cached_property
-    def _order(self) -> dict[Element, int]:
-        return {element: index for index, element in enumerate(self._case.page.root.iter())}
-
-    @cached_property
-    def _texts(self) -> list[int]:
-        return [index for element, index in self._order.items() if (element.text or "").strip()]
-
-    def _position(self, element: Element) -> int:
-        return bisect_left(self._texts, self._order.get(element, 0))
-
-    @cached_property
-    def _headline(self) -> int:
-        """The heading that is most like the page's title."""
-
-        def likeness(heading: Element) -> float:
-            text = bare_text("".join(heading.itertext())[:300])
-            return fuzz.ratio(text, self._title) + 30 * (heading.tag == "h1") if text else 0
-
-        heading = max(self._case.page.body.iter(*_HEADLINE_TAGS), key=likeness, default=None)
-        return 0 if heading is None else self._position(heading)
 
     def _is_card(self, element: Element) -> bool:
         if element not in self._in_card:

@@ -1,64 +1,93 @@
-"""What each signal is worth, and how much evidence a repair needs. Scores are log-odds."""
+"""What each signal is worth, and how much evidence a repair needs.
+
+A score is a sum of weighted signals, on the scale of log-odds against "the field is gone". The
+weights were fitted to labelled redesigns, pulled towards what each signal means, and rounded.
+"""
 
 from islm_watch.repair.signals import Signals
 
 IN_A_LIST: Signals = {
-    "base": 3.0,
-    "known": 7.0,
+    "base": 2.6,
+    # Values seen before.
+    "known": 4.5,
     "values differ": -3.0,
-    "figures differ": -1.0,
-    "familiar": 2.0,
+    "figures differ": -1.2,
+    "familiar": 1.5,
+    "unfamiliar": -1.5,
+    # What the page calls it.
     "annotation": 4.0,
-    "other annotation": -1.5,
-    "markup": 3.0,
-    "named": 2.5,
-    "old path": 1.5,
+    "other annotation": -2.5,
+    "markup": 1.8,
+    "named": 2.4,
+    "link text": 2.2,
+    "repeated": 1.2,
+    # The old rule.
+    "old path": 2.2,
+    "relabelled": -2.2,
     "unsuspected": 4.0,
-    "link text": 3.0,
-    "repeated": 1.0,
-    "pattern": 1.0,
-    "link pattern": 1.0,
-    "other kind": -4.0,
+    # Data features.
+    "typed": 2.0,
+    "pattern": 1.2,
+    "link pattern": 0.9,
+    "other kind": -1.5,
     "unreadable": -6.0,
-    "emptier": -6.0,
-    "fuller": -1.5,
-    "less unique": -6.0,
-    "more unique": -3.0,
-    "displaced": -1.5,
-    "other role": -9.0,
-    "other range": -5.0,
+    "emptier": -9.0,
+    "fuller": -1.2,
+    "less unique": -6.2,
+    "more unique": -2.6,
+    "other role": -12.0,
+    "other range": -4.5,
     "other length": -7.0,
-    "other characters": -3.0,
-    "other hyperlink": -1.0,
-    "more pieces": -5.0,
+    "other characters": -2.8,
+    "other hyperlink": -0.8,
+    # Where and how it stands in the record.
+    "displaced": -2.0,
+    "more pieces": -6.0,
     "attribute": -2.5,
-    "part": -2.0,
-    "text node": -0.5,
+    "part": -3.5,
+    "text node": -1.2,
     "hidden": -2.0,
 }
+
+# One value has no distribution, so its label, its markup and its surroundings count for more.
 ON_A_PAGE: Signals = IN_A_LIST | {
+    "base": 0.5,
+    "known": 5.5,
+    "figures differ": -2.2,
+    "familiar": 0.2,
+    "other annotation": -0.8,
+    "markup": 3.2,
+    "repeated": 1.8,
+    "old path": 3.0,
+    "relabelled": -3.0,
+    "other kind": -2.5,
+    "displaced": -0.5,
+    "part": -5.0,
     "stated": 5.0,
-    "far": -4.0,
     "in title": 3.0,
-    "in a list": -2.0,
-    "base": 1.0,
-}
-OF_A_LIST: Signals = {
-    "fields": 1.0,
-    "gaps": -2.0,
-    "strangers": -1.0,
-    "behind": -0.3,
-    "size": 1.0,
-    "other count": -0.5,
-    "known records": 4.0,
-    "markup": 3.0,
-    "old rule": 3.0,
+    "far": -6.0,
+    "in a list": -7.0,
 }
 
-PLAUSIBLE = 0.0
-CONVINCING = 2.0
-FIELD_MARGIN = 1.5
-LIST_MARGIN = 1.0
+OF_A_LIST: Signals = {
+    "fields": 0.5,
+    "fields missing": -5.0,
+    "gaps": -1.8,
+    "strangers": -0.5,
+    "behind": -1.2,
+    "size": 1.0,
+    "other count": -1.0,
+    "known records": 3.0,
+    "markup": 2.0,
+    "old rule": 1.2,
+    "unchallenged": 2.0,
+}
+
+PLAUSIBLE = 0.0  # below this a column is not the field, even at its old path
+CONVINCING = 1.0  # a field moves only to a column that scores this
+FIELD_MARGIN = 1.0  # over the best column with other values: nearly three to one
+CONVINCING_LIST = 1.0  # for a list in which no record is known
+LIST_MARGIN = 0.6  # over the best list with other records
 
 
 def weigh(signals: Signals, weights: Signals) -> float:

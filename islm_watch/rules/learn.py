@@ -11,10 +11,10 @@ from islm_watch.page.selectors import select
 from islm_watch.page.tree import Page
 from islm_watch.rules.extract import Extraction, extract
 from islm_watch.rules.from_example import rules_from_example
-from islm_watch.rules.from_selectors import fit_path, rules_from_selectors
+from islm_watch.rules.from_selectors import field_from_selector, fit_path, rules_from_selectors
 from islm_watch.rules.from_url import rules_from_url
 from islm_watch.rules.scope import narrow
-from islm_watch.rules.spec import RuleSpec
+from islm_watch.rules.spec import FieldSpec, RuleSpec
 from islm_watch.rules.tree import FieldRule, Origin, RuleTree
 from islm_watch.rules.typed import with_format
 
@@ -37,6 +37,25 @@ def learn_rules(pages: Sequence[Page], spec: RuleSpec) -> RuleTree:
     extraction = extract(pages, rules)
     fields = [with_format(f, extraction.texts(f.name), page, spec.locale) for f in rules.fields]
     return replace(rules, fields=tuple(fields), key=_key(extraction, spec))
+
+
+def with_unseen_fields(
+    pages: Sequence[Page], rules: RuleTree, unseen: Sequence[FieldSpec], locale: str | None
+) -> RuleTree:
+    """The rules, with each of these fields learned now if its selector finds something."""
+    extraction = extract(pages[:1], rules)
+    fresh = {
+        f.name: field_from_selector(extraction.pages[0], extraction.heads, f)
+        for f in unseen
+        if f.path
+    }
+    tried = extract(pages, replace(rules, fields=tuple(fresh.get(f.name, f) for f in rules.fields)))
+    found = {
+        n: with_format(f, texts, pages[0], locale)
+        for n, f in fresh.items()
+        if (texts := tried.texts(n))
+    }
+    return replace(rules, fields=tuple(found.get(f.name, f) for f in rules.fields))
 
 
 def _paths(page: Page, spec: RuleSpec) -> RuleTree:

@@ -1,9 +1,11 @@
 """The rule tree: records, then fields."""
 
+from collections.abc import Collection
 from hashlib import blake2b
 from typing import Literal, TypeAlias
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from islm_watch.serial import to_json
 from islm_watch.values.model import FieldType, ValueFormat
@@ -49,6 +51,10 @@ class RuleTree(Struct, frozen=True, omit_defaults=True):
     @property
     def lost_fields(self) -> list[str]:
         return [field.name for field in self.fields if field.lost]
+
+    def without(self, lost: Collection[str]) -> "RuleTree":
+        fields = (replace(f, lost=True) if f.name in lost else f for f in self.fields)
+        return replace(self, fields=tuple(fields))
 
     @property
     def fingerprint(self) -> str:

@@ -9,9 +9,11 @@ from islm_watch.mining.paths import element_path
 from islm_watch.page.text import UNSHOWN, collapse, is_hidden
 from islm_watch.page.tree import Element, Page
 from islm_watch.rules.extract import Extraction
+from islm_watch.verify.headline import Headline
 from islm_watch.verify.model import Frame
 
 _MOST_TEXTS = 600
+_USUAL_FRAME = 0.7  # of its texts are still there
 _DIGEST = 5  # hexadecimal digits
 _NUMBERS = re.compile(r"\d+")
 
@@ -21,6 +23,10 @@ class FrameMatch:
     kept: float  # the share of the frame's texts that are still there
     same_title: bool
     new_texts: list[tuple[str, Element]]
+
+    @property
+    def is_usual(self) -> bool:
+        return self.kept >= _USUAL_FRAME
 
 
 def learn_frame(extraction: Extraction, page: Page) -> Frame:
@@ -35,7 +41,16 @@ def learn_frame(extraction: Extraction, page: Page) -> Frame:
         texts="".join(list(around)[:_MOST_TEXTS]),
         size=sum(len(text) for text, _ in shown_texts(page.body)),
         container=None if parent is None else element_path(extraction.pages[0], parent),
+        distances=_distances(extraction) if extraction.rules.is_single else {},
     )
+
+
+def _distances(extraction: Extraction) -> dict[str, int]:
+    headline = Headline(extraction.pages[0])
+    firsts = {
+        name: cells[0].element for hits in extraction.hits for name, cells in hits.items() if cells
+    }
+    return {name: headline.distance(e) for name, e in firsts.items() if e is not None}
 
 
 def match_frame(frame: Frame, page: Page) -> FrameMatch:

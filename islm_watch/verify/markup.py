@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from islm_watch.mining.annotation import label_before
-from islm_watch.mining.hooks import markup_words
+from islm_watch.mining.hooks import markup_words, words_of
 from islm_watch.page.cells import Cell
 from islm_watch.page.text import visible_text
 from islm_watch.page.tree import Element, tag_of
@@ -34,6 +34,8 @@ _SYNONYMS = {
         ("category", "categories", "cat"),
         ("kicker", "overline", "eyebrow", "topline", "supertitle"),
         ("location", "place", "address", "locality"),
+        ("id", "guid", "uuid"),
+        ("link", "url", "href", "permalink"),
         ("availability", "stock", "inventory"),
     )
     for word in group
@@ -64,7 +66,7 @@ _PER_PERIOD = re.compile(
     r"|\b(?:monthly|mtl|monatlich|instal?lments?)\b|\b\d\d? ?[x×] ?\D{0,4}\d|/月|月々|每月",
     re.IGNORECASE,
 )
-_AFTER_FIGURE = 16  # characters in which "/month" may follow
+_NEAR_FIGURE = 16  # characters in which "was" may go before, or "/month" follow
 
 
 def markup_of(cells: Sequence[Cell], heads: frozenset[Element]) -> Shares:
@@ -77,7 +79,9 @@ def markup_of(cells: Sequence[Cell], heads: frozenset[Element]) -> Shares:
 
 
 def words_around(element: Element) -> set[str]:
-    words = (*markup_words(element), *_TAG_WORDS.get(tag_of(element), ()))
+    tag = tag_of(element)
+    is_key = not element.attrib and element.getroottree().getroot().tag != "html"  # JSON, a feed
+    words = words_of(tag) if is_key else (*markup_words(element), *_TAG_WORDS.get(tag, ()))
     return {synonym_of(word) for word in words}
 
 
@@ -122,7 +126,9 @@ def role_of(cell: Cell, heads: frozenset[Element]) -> str:
             words = markup_words(element)
             if role := next((role for role, marks in _ROLE_WORDS.items() if marks & words), None):
                 return role
-    wording = f"{label_before(cell) or ''} {cell.text}"
+    inside = visible_text(cell.element).partition(cell.text)[0][-_NEAR_FIGURE:]
+    label = re.split(r"\d", inside)[-1] if inside else label_before(cell) or ""
+    wording = f"{label} {cell.text}"
     return next((role for role, label in _ROLE_LABELS.items() if label.search(wording)), "plain")
 
 
@@ -157,7 +163,7 @@ def _text_after(cell: Cell) -> str:
     after = f"{inside} {cell.element.tail or ''}".strip()
     if not after and following is not None and not len(following):
         after = (following.text or "").strip()
-    return "" if any(map(str.isdigit, after[:_AFTER_FIGURE])) else f" {after[:_AFTER_FIGURE]}"
+    return "" if any(map(str.isdigit, after[:_NEAR_FIGURE])) else f" {after[:_NEAR_FIGURE]}"
 
 
 def _holders(cell: Cell, heads: frozenset[Element]) -> Iterator[tuple[Element, float]]:

@@ -37,6 +37,7 @@ class Frame(Struct, frozen=True, omit_defaults=True):
     texts: str = ""  # short digests of its texts, joined
     size: int = 0  # characters of text on the whole page
     container: str | None = None  # XPath of the element that holds the records
+    distances: dict[str, int] = {}  # of a one-record page's fields from its headline
 
 
 class Profile(Struct, frozen=True, omit_defaults=True):

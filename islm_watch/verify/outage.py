@@ -7,7 +7,7 @@ from itertools import islice
 from islm_watch.mining.hooks import markup_words
 from islm_watch.page.selectors import select
 from islm_watch.page.text import visible_text
-from islm_watch.page.tree import Element, Page
+from islm_watch.page.tree import Element, Page, tag_of
 from islm_watch.verify.frame import FrameMatch, match_frame, shown_texts
 from islm_watch.verify.model import Frame
 from islm_watch.verify.phrases import NO_ITEMS, OUTAGES
@@ -16,13 +16,14 @@ THIN_PAGE = 1200  # characters of content, menus and links aside: a notice, not 
 _LONGEST_NOTICE = 240
 _LONGEST_HEADLINE = 90
 _SHRUNK_PAGE = 0.3  # of its usual text
-_USUAL_FRAME = 0.7  # of the frame's texts
 _EMPTY_NOTE = 300  # characters that a list may say in place of its records
 _CHROME_TAGS = frozenset({"a", "nav", "header", "footer", "aside", "select", "button"})
 _CHROME_WORDS = frozenset({"nav", "menu", "footer", "sidebar", "cookie", "cookies", "modal"})
 _CHALLENGE = re.compile(
     r"captcha|turnstile|challenge-(?:form|platform|stage|running)", re.IGNORECASE
 )
+_ERROR_KEYS = frozenset({"error", "errors", "fault", "message"})
+_NO_ERROR = ("", "false", "0")
 _WAITING = frozenset({"spinner", "skeleton", "loading", "loader", "placeholder"})
 
 
@@ -35,7 +36,7 @@ class Outage:
 def find_outage(page: Page, frame: Frame | None = None) -> Outage | None:
     """Texts that the usual frame holds too, such as a "Log in" link, are no sign of anything."""
     if page.kind != "html":
-        return None
+        return _error_answer(page)
     match = match_frame(frame or Frame(), page)
     content = [(text, element) for text, element in match.new_texts if not _is_chrome(element)]
     is_thin = sum(len(text) for text, _ in content) < THIN_PAGE
@@ -47,10 +48,8 @@ def find_outage(page: Page, frame: Frame | None = None) -> Outage | None:
         return None
     if found := _announcement([text for text, _ in content], _LONGEST_NOTICE) or _barrier(page):
         return Outage(found, is_announced=False)
-    if (
-        frame
-        and (size := sum(len(t) for t, _ in shown_texts(page.body))) < _SHRUNK_PAGE * frame.size
-    ):
+    size = sum(len(text) for text, _ in shown_texts(page.body))
+    if frame and size < min(THIN_PAGE, _SHRUNK_PAGE * frame.size):
         said = f" ({content[0][0][:_LONGEST_HEADLINE]!r})" if content else ""
         return Outage(
             f"the page has {size:,} characters of text{said}, not the usual {frame.size:,}", False
@@ -62,10 +61,9 @@ def is_empty_list(page: Page, frame: Frame) -> bool:
     """The usual frame, with nothing in the list's place but perhaps a note that it is empty."""
     match = match_frame(frame, page)
     if page.kind != "html":
-        return sum(len(text) for text, _ in match.new_texts) < _EMPTY_NOTE and _has_container(
-            page, frame
-        )
-    if match.kept < _USUAL_FRAME or not match.same_title:
+        is_bare = sum(len(text) for text, _ in match.new_texts) < _EMPTY_NOTE
+        return is_bare and _has_container(page, frame) and _error_answer(page) is None
+    if not match.is_usual or not match.same_title:
         return False
     notes = [text for text, element in match.new_texts if not _is_chrome(element)]
     says_so = any(len(note) < _LONGEST_NOTICE and NO_ITEMS.search(note) for note in notes)
@@ -80,6 +78,26 @@ def says_it_is_empty(page: Page) -> bool:
     """For a page that was never seen with records."""
     notes = (text for text, element in shown_texts(page.body) if not _is_chrome(element))
     return any(len(note) < _LONGEST_HEADLINE and NO_ITEMS.search(note) for note in notes)
+
+
+def is_notice(text: str) -> bool:
+    return _announcement([text], _LONGEST_NOTICE) is not None
+
+
+def _error_answer(page: Page) -> Outage | None:
+    """An API that answers 200 with an error in place of its data."""
+    texts = [text for text, _ in shown_texts(page.root)]
+    told = [
+        e
+        for e in page.root
+        if tag_of(e).lower() in _ERROR_KEYS and visible_text(e) not in _NO_ERROR
+    ]
+    is_error = any(tag_of(e).lower() != "message" or is_notice(visible_text(e)) for e in told)
+    if not is_error or sum(map(len, texts)) > _EMPTY_NOTE:
+        return None
+    return Outage(
+        f"the site answers with an error: {visible_text(told[0])[:_LONGEST_HEADLINE]!r}", True
+    )
 
 
 def _has_container(page: Page, frame: Frame) -> bool:

@@ -53,6 +53,8 @@ def _observe_field(extraction: Extraction, rule: FieldRule) -> FieldProfile:
     cells = extraction.cells(rule.name)
     hits = sum(len(found[rule.name]) for found in extraction.hits) / max(1, len(cells))
     seen = measure(rule, cells, len(extraction.rows), frozenset(extraction.heads), hits)
+    if len(extraction.rows) == 1 and seen.annotation in extraction.rows[0].values():
+        seen = replace(seen, annotation=None)  # another field's value is a neighbour, not a label
     return replace(seen, link_text=_link_text(extraction, rule)) if rule.type == "url" else seen
 
 

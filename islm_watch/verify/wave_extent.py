@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from islm_watch.mining.hooks import stable_classes
+from islm_watch.mining.hooks import markup_words, stable_classes
 from islm_watch.page.cells import read_cells
 from islm_watch.page.tree import Element, Page
 from islm_watch.rules.extract import Extraction
@@ -14,6 +14,9 @@ from islm_watch.verify.shares import normalised
 _MOST_LOOKED_AT = 60
 _ALWAYS_FILLED = 0.9
 _ALIKE = 0.7  # Dice similarity of two blocks' tag sets
+_ADVERT_WORDS = frozenset(
+    {"ad", "ads", "advert", "advertisement", "sponsored", "promo", "promoted"}
+)
 _TAGS_READ = 60
 _CONTAINER_LEVELS = 3
 
@@ -64,6 +67,8 @@ def _neighbours(page: Page, heads: list[Element]) -> Iterator[Element]:
 
 
 def _is_record(block: Element, model: set[object], extraction: Extraction, page: Page) -> bool:
+    if _ADVERT_WORDS & markup_words(block):
+        return False
     tags = _tags(block)
     if 2 * len(tags & model) < _ALIKE * (len(tags) + len(model)):
         return False

@@ -38,9 +38,3 @@ def problems_of():
         return caught.value.problems
 
     return problems_of
-
-
-@pytest.fixture(autouse=True)
-def _forget_secrets(monkeypatch):
-    """A process remembers its secrets, so one test's would be hidden in another's messages."""
-    monkeypatch.setattr("islm_watch.config.secrets._known", {})

@@ -1,0 +1,138 @@
+"""Rules that still match, and are wrong."""
+
+import pytest
+
+from islm_watch import api
+from tests.support.designs import (
+    PLAIN_RULES,
+    Watched,
+    books,
+    column,
+    listing,
+    page,
+    plain,
+    plain_item,
+    table,
+)
+
+BOOKS = books()
+COLUMNS = {
+    "Title": lambda book: book.title,
+    "Publisher": lambda book: book.press,
+    "Town": lambda book: book.town,
+    "Price": lambda book: book.cost,
+}
+BY_POSITION = {
+    "records": "tbody tr",
+    "fields": {
+        name: {"xpath": f"td[{n}]"} for n, name in enumerate(["title", "press", "town", "price"], 1)
+    },
+}
+SAME_OR_NEW = pytest.mark.parametrize(
+    "items", [BOOKS, books(12, start=50)], ids=["known", "all new"]
+)
+
+
+@SAME_OR_NEW
+@pytest.mark.parametrize(
+    "order",
+    [
+        ["Title", "Publisher", "Town", "Postage", "Price"],
+        ["Title", "Town", "Publisher", "Price"],
+        ["Publisher", "Title", "Town", "Price"],
+        ["No.", "Title", "Publisher", "Town", "Price"],
+    ],
+    ids=["look-alike inserted", "swapped", "key swapped", "all shifted"],
+)
+def test_columns_move(items, order):
+    shop = Watched(table(BOOKS, COLUMNS), **BY_POSITION)
+    cells = COLUMNS | {"Postage": lambda b: b.at(b.price * 0.8).cost, "No.": lambda b: b.number}
+    outcome = shop.sees(table(items, {header: cells[header] for header in order}))
+    assert outcome.status == "repaired"
+    assert [tuple(r.raw.values()) for r in outcome.records] == [
+        (b.title, b.press, b.town, b.cost) for b in items
+    ]
+
+
+def test_the_verdict_says_what_moved():
+    shop = Watched(table(BOOKS, COLUMNS), **BY_POSITION)
+    swapped = {header: COLUMNS[header] for header in ["Title", "Town", "Publisher", "Price"]}
+    messages = [f.message for f in api.verify(table(BOOKS, swapped), shop.extractor).findings]
+    assert "press: its label was 'Publisher' and is now 'Town'" in messages
+
+
+def test_a_header_that_is_only_reworded():
+    shop = Watched(table(BOOKS, COLUMNS), **BY_POSITION)
+    outcome = shop.sees(table(BOOKS, COLUMNS).replace("Publisher", "Imprint"))
+    assert (outcome.status, outcome.changes) == ("ok", [])
+
+
+def test_a_column_that_is_replaced_by_another():
+    shop = Watched(table(BOOKS, COLUMNS), **BY_POSITION)
+    genres = ["Poetry", "Travel", "History", "Crime"]
+    columns = {
+        ("Genre" if h == "Town" else h): (lambda b: genres[b.number % 4]) if h == "Town" else c
+        for h, c in COLUMNS.items()
+    }
+    outcome = shop.sees(table(BOOKS, columns))
+    assert (outcome.status, outcome.lost_fields, outcome.changes) == ("degraded", ["town"], [])
+
+
+@SAME_OR_NEW
+@pytest.mark.parametrize("suffix", ["/month", ""], ids=["marked", "unmarked"])
+def test_the_price_class_now_holds_an_instalment(items, suffix):
+    def item(book):
+        monthly = plain_item(book.at(book.price / 12), f'<span class="full">{book.cost}</span>')
+        return monthly.replace('</span><span class="full">', f'{suffix}</span><span class="full">')
+
+    outcome = Watched(plain(BOOKS), **PLAIN_RULES).sees(listing(items, item))
+    assert (outcome.status, column(outcome, "price")) == ("repaired", [book.cost for book in items])
+
+
+def test_an_instalment_alone_is_no_price():
+    def item(book):
+        return plain_item(book.at(book.price / 12), " per month")
+
+    outcome = Watched(plain(BOOKS), **PLAIN_RULES).sees(listing(BOOKS, item))
+    assert (outcome.status, outcome.lost_fields, outcome.changes) == ("degraded", ["price"], [])
+
+
+def test_a_second_price_without_a_mark_goes_to_the_user():
+    def item(book):
+        return plain_item(book.at(book.price / 1.2), f'<span class="x">{book.cost}</span>')
+
+    outcome = Watched(plain(BOOKS), **PLAIN_RULES).sees(listing(BOOKS, item))
+    assert (outcome.status, outcome.repair.state) == ("broken", "pending")
+
+
+@SAME_OR_NEW
+def test_some_records_get_another_class(items):
+    def item(book):
+        return plain_item(book).replace(
+            '"book"', '"book-featured"' if book.number % 3 else '"book"'
+        )
+
+    outcome = Watched(plain(BOOKS), **PLAIN_RULES).sees(listing(items, item))
+    assert (outcome.status, len(outcome.records)) == ("repaired", 12)
+
+
+def test_the_list_is_split_in_two():
+    shop = Watched(plain(BOOKS), **PLAIN_RULES | {"records": "ul.books > li"})
+    first, rest = ("".join(map(plain_item, part)) for part in (BOOKS[:4], BOOKS[4:]))
+    outcome = shop.sees(
+        page(f'<ul class="books">{first}</ul><h2>More</h2><ul class="more">{rest}</ul>')
+    )
+    assert (outcome.status, len(outcome.records), outcome.changes) == ("repaired", 12, [])
+
+
+def test_one_record_whose_table_gains_a_column():
+    def figures(**cells):
+        head, row = (
+            "".join(f"<{tag}>{text}</{tag}>" for text in part)
+            for tag, part in (("th", cells), ("td", cells.values()))
+        )
+        return page(f"<table><tr>{head}</tr><tr>{row}</tr></table>")
+
+    totals = Watched(figures(Region="North", Loans="4,120"), fields={"loans": {"xpath": "//td[2]"}})
+    outcome = totals.sees(figures(Region="North", Returns="4,005", Loans="4,310"))
+    assert (outcome.status, column(outcome, "loans")) == ("repaired", ["4,310"])
