@@ -3,7 +3,7 @@
 import click
 
 
-class _SerialNumber(click.ParamType):
+class _SerialNumber(click.types.IntParamType):
     name = "number"
 
     def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> int:

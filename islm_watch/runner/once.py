@@ -27,15 +27,6 @@ def chosen_watches(db: Database, config: Config, names: Sequence[str] = ()) -> l
     return [w for w in config.watches.values() if w.enabled and w.name.casefold() not in paused]
 
 
-def check_once(
-    db: Database,
-    config: Config,
-    names: Sequence[str] = (),
-    on_report: Callable[[Report], None] | None = None,
-) -> list[Report]:
-    return run_round(db, config, chosen_watches(db, config, names), on_report).reports
-
-
 def run_round(
     db: Database,
     config: Config,

@@ -56,11 +56,10 @@ def load_page(db: Database, page_id: int) -> StoredPage:
 
 def latest_page(db: Database, watch_id: int) -> StoredPage | None:
     """The page that did not verify, if the last one did not; else the last good one."""
-    return _sighted(db, watch_id, "coalesce(last_page, good_page)")
-
-
-def good_page(db: Database, watch_id: int) -> StoredPage | None:
-    return _sighted(db, watch_id, "good_page")
+    query = "SELECT coalesce(last_page, good_page) FROM sightings WHERE watch_id = ?"
+    with db.snapshot():
+        page_id = db.value(query, [watch_id])
+        return None if page_id is None else load_page(db, page_id)
 
 
 def newest_answer(db: Database, watch_id: int) -> StoredPage:
@@ -73,12 +72,6 @@ def newest_answer(db: Database, watch_id: int) -> StoredPage:
     )
     page = load_page(db, row[0] if row else 0)
     return page._replace(fetched_at=row[1]) if row and row[1] else page
-
-
-def _sighted(db: Database, watch_id: int, column: str) -> StoredPage | None:
-    with db.snapshot():
-        page_id = db.value(f"SELECT {column} FROM sightings WHERE watch_id = ?", [watch_id])
-        return None if page_id is None else load_page(db, page_id)
 
 
 def drop_unused_pages(db: Database, watch_id: int) -> None:

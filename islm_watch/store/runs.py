@@ -1,6 +1,5 @@
 """The log of checks, and each watch's health after the last one."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from islm_watch.check.model import TRUSTED
@@ -20,12 +19,6 @@ class Run(NamedTuple):
     record_count: int
     change_count: int
     seconds: float
-
-
-def recent_runs(db: Database, watch_id: int) -> Iterator[Run]:
-    """Newest first."""
-    rows = db.rows("SELECT * FROM runs WHERE watch_id = ? ORDER BY number DESC", [watch_id])
-    return (Run(*row[1:]) for row in rows)
 
 
 def trim_runs(db: Database, watch_id: int, last: int, oldest: str) -> None:

@@ -19,7 +19,7 @@ from islm_watch.store.memory import recall
 from islm_watch.store.pages import digest_of, drop_unused_pages, load_page, save_page
 from islm_watch.store.records import Moment, current_records, write_list
 from islm_watch.store.rollback import checkpoint, roll_back
-from islm_watch.store.runs import RUNS_KEPT, Run, log_run, recent_runs, trim_runs
+from islm_watch.store.runs import RUNS_KEPT, Run, log_run, trim_runs
 from islm_watch.store.times import stamp
 from islm_watch.store.versions import save_version
 from islm_watch.store.watches import Listing, get_watch, register
@@ -125,9 +125,9 @@ def test_runs_are_kept_by_number_and_by_age():
     for _ in range(RUNS_KEPT + 20):
         shelf.write({})
     trim_runs(shelf.db, 1, shelf.row.checks, stamp(START))
-    assert len(list(recent_runs(shelf.db, 1))) == RUNS_KEPT
+    assert shelf.db.value("SELECT count(*) FROM runs") == RUNS_KEPT
     trim_runs(shelf.db, 1, shelf.row.checks, stamp(START + timedelta(minutes=RUNS_KEPT + 17)))
-    assert [run.number - RUNS_KEPT for run in recent_runs(shelf.db, 1)] == [20, 19, 18]
+    assert [row[0] - RUNS_KEPT for row in shelf.db.rows("SELECT number FROM runs")] == [18, 19, 20]
 
 
 def test_a_long_backlog_is_thinned_evenly(monkeypatch):
