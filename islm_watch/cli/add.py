@@ -73,8 +73,11 @@ def add(
     """Preview a page, and write a watch for it into the config."""
     if sum(map(bool, (number, examples, as_text))) > 1:
         raise click.UsageError("give only one of --list, --example and --text")
+    chosen: dict[str, Any]
     chosen = {"every": every, "pages": pages, "text": as_text, "fields": _fields(examples)}
-    settings = page_options.settings(source) | {key: v for key, v in chosen.items() if v}
+    settings: dict[str, Any] = page_options.settings(source) | {
+        key: v for key, v in chosen.items() if v
+    }
     path = config_path(locations.config)
     if name is None:
         name = free_name(name_for_url(settings["url"]), load_config(path, missing_ok=True).watches)

@@ -118,8 +118,9 @@ class Fitter:
     def _match(self, example: Example, block: Block) -> Match:
         inside = max(self._held[example].get(element, Match.NONE) for element in block)
         around = next(block[0].iterancestors("a"), None)
-        is_link = around is not None and example.kind == "url"
-        return max(inside, self._hits[example].get(around, Match.NONE)) if is_link else inside
+        if around is None or example.kind != "url":
+            return inside
+        return max(inside, self._hits[example].get(around, Match.NONE))
 
 
 def _before_fitting(found: MinedList) -> float:

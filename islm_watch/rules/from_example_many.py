@@ -9,7 +9,7 @@ from islm_watch.mining.column_model import Column
 from islm_watch.mining.column_routes import Router
 from islm_watch.mining.hooks import stable_classes
 from islm_watch.page.selectors import select
-from islm_watch.page.tree import Element
+from islm_watch.page.tree import Element, tag_of
 
 _CLIMB = 2  # each value may have wrappers of its own, as in `li > a`
 _POSITION = re.compile(r"\[\d+\](?=(?:/[\w-]+\[\d+\]){0,2}$)")
@@ -20,7 +20,9 @@ def like_siblings(element: Element) -> list[Element]:
     """The element and those like it beside it, in page order."""
     line = _line(element, _CLIMB + 1)
     for steps, holder in enumerate(islice(element.iterancestors(), _CLIMB + 1), 1):
-        group = [e for e in holder.iterdescendants(element.tag) if _line(e, steps) == line[:steps]]
+        group = [
+            e for e in holder.iterdescendants(tag_of(element)) if _line(e, steps) == line[:steps]
+        ]
         if len(group) > 1:
             return group
     return [element]

@@ -46,10 +46,10 @@ def _sells_one_thing(
 
 
 def _name(page: Page, item: Item | None, shown: ShownProduct | None) -> FieldRule | None:
-    if shown and (item is None or item.name is None or shown.bears(item.name)):
-        return FieldRule("name", element_path(page, shown.name), "text")
-    stated = stated_rule(page, item, "name", "text") if item else None
-    return stated or (shown and FieldRule("name", element_path(page, shown.name), "text"))
+    is_borne = shown and (item is None or item.name is None or shown.bears(item.name))
+    if item and not is_borne and (stated := stated_rule(page, item, "name", "text")):
+        return stated
+    return FieldRule("name", element_path(page, shown.name), "text") if shown else None
 
 
 def _price(page: Page, item: Item | None, shown: ShownProduct | None) -> FieldRule | None:

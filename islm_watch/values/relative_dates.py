@@ -17,16 +17,18 @@ class RelativeDate(NamedTuple):
     start: int
     end: int
     unit: str
-    count: int  # negative in the past
+    offset: int  # negative in the past
 
     def iso(self, now: datetime) -> str | None:
         """No finer than the phrase: "2 months ago" names a month, not a day."""
         if self.unit in ("year", "month"):
-            months = now.year * 12 + now.month - 1 + self.count * (12 if self.unit == "year" else 1)
+            months = (
+                now.year * 12 + now.month - 1 + self.offset * (12 if self.unit == "year" else 1)
+            )
             year, month = divmod(months, 12)
             text = f"{year}" if self.unit == "year" else f"{year}-{month + 1:02}"
             return text if 1000 <= year <= 9999 else None
-        moment = now + timedelta(**{f"{self.unit}s": self.count})
+        moment = now + timedelta(**{f"{self.unit}s": self.offset})
         if self.unit in ("day", "week"):
             return moment.date().isoformat()
         return moment.isoformat(timespec="seconds").replace("+00:00", "Z")
