@@ -1,27 +1,80 @@
 """An ordinary check, on the quick parser's tree. Whatever is not plainly ordinary is passed on."""
 
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
 from islm_watch.check.conclude import Trusted
-from islm_watch.check.model import Job, Outcome
+from islm_watch.check.imprint import imprint_of, of_records
+from islm_watch.check.model import Job, Learned, Outcome
 from islm_watch.check.pages import fast_pages
+from islm_watch.identity.record import Raw, Record
+from islm_watch.page.tree import Page
 from islm_watch.rules.extract import extract
-from islm_watch.rules.typed import with_better_formats
+from islm_watch.rules.tree import RuleTree
+from islm_watch.rules.typed import FORMATTED, with_better_formats
 from islm_watch.verify.verdict import verify
 
 
 def quick_check(job: Job) -> Outcome | None:
     """The quick parser is trusted only with what it cannot have got wrong unnoticed."""
-    active = job.memory.active
+    active, known = job.memory.active, job.memory.records
     if job.adopt or active is None or active.version.spec_digest != job.spec.digest:
         return None
-    rules = active.version.rules
-    pages = fast_pages(job) if active.profile.fast_tree and not rules.lost_fields else None
+    rules, profile = active.version.rules, active.profile
+    pages = fast_pages(job) if profile.fast_tree and not rules.lost_fields else None
     if pages is None:
         return None
+    imprint = imprint_of(pages, rules)
+    if imprint is None:
+        return _verified(job, active, pages, same_shape=False)
+    now, before = of_records(imprint, known), profile.imprint
+    if now == before:
+        return Outcome("ok", rule_version=active.version.number, records=known)
+    same_shape = (now.shape, now.records) == (before.shape, before.records)
+    if outcome := _verified(job, active, pages, same_shape=same_shape):
+        learned = replace(outcome.profile or profile, imprint=of_records(imprint, outcome.records))
+        return replace(outcome, profile=learned)
+    return None
+
+
+def _verified(
+    job: Job, active: Learned, pages: Sequence[Page], *, same_shape: bool
+) -> Outcome | None:
+    """Where only digits have moved, a field that kept its values has kept its features too."""
+    rules, known = active.version.rules, job.memory.records
     current = Trusted(job, pages[0], extract(pages, rules))
-    verdict = verify(current.extraction, active.profile, current.pairs, job.memory.records)
-    if verdict.findings or with_better_formats(current.extraction, job.spec.locale) != rules:
+    rows = current.extraction.rows
+    if not len(rows) == len(known) == len(current.pairs):
+        return None
+    moved = _moved_fields(rows, known) if same_shape else None
+    verdict = verify(current.extraction, active.profile, current.pairs, known, moved)
+    if verdict.findings:
         return None
     outcome = current.under_version(active.version.number, active.profile, verdict)
+    if not _only_figures_changed(outcome, rules):
+        return None
+    if _has_unread_values(outcome.records, rules):
+        return (
+            outcome if with_better_formats(current.extraction, job.spec.locale) == rules else None
+        )
+    return outcome
+
+
+def _moved_fields(rows: Sequence[Raw], known: Sequence[Record]) -> set[str]:
+    changed = [(row, old.raw) for row, old in zip(rows, known, strict=True) if row != old.raw]
+    return {name for row, old in changed for name in row if row[name] != old.get(name)}
+
+
+def _only_figures_changed(outcome: Outcome, rules: RuleTree) -> bool:
     texts = {rule.name for rule in rules.fields if rule.type not in ("price", "number")}
-    is_safe = all(c.kind == "changed" and texts.isdisjoint(c.old) for c in outcome.changes)
-    return outcome if is_safe else None
+    return all(c.kind == "changed" and texts.isdisjoint(c.old) for c in outcome.changes)
+
+
+def _has_unread_values(records: Sequence[Record], rules: RuleTree) -> bool:
+    names = [rule.name for rule in rules.fields if rule.type in FORMATTED]
+    readings = ((record.raw[name], record.values[name]) for record in records for name in names)
+    return any(
+        None in value if isinstance(value, list) else raw and value is None
+        for raw, value in readings
+    )

@@ -1,6 +1,5 @@
 """One check: parse, extract, verify, repair if need be, and compare."""
 
-from islm_watch.check.full import full_check
 from islm_watch.check.model import Job, Outcome
 from islm_watch.check.quick import quick_check
 from islm_watch.errors import PageError, RuleError
@@ -11,8 +10,14 @@ def run_check(job: Job) -> Outcome:
     active = job.memory.active
     number = active.version.number if active else None
     try:
-        return quick_check(job) or full_check(job)
+        return quick_check(job) or _full_check(job)
     except PageError as error:
         return Outcome("unavailable", str(error), number)
     except RuleError as error:
         return Outcome("broken", str(error), number)
+
+
+def _full_check(job: Job) -> Outcome:
+    from islm_watch.check.full import full_check  # mining and repair are slow to import
+
+    return full_check(job)

@@ -12,7 +12,7 @@ from islm_watch.serial import from_json, to_json
 from islm_watch.store.pages import load_page
 from islm_watch.store.records import current_records
 from islm_watch.store.repairs import all_repairs
-from islm_watch.store.versions import all_versions
+from islm_watch.store.versions import all_versions, last_verdict
 from islm_watch.store.watches import get_watch
 from tests.support.lamp_shop import LAMPS, MAINTENANCE, new_design, old_design, without
 
@@ -48,6 +48,17 @@ async def test_the_same_page_is_not_read_again_unless_the_settings_changed(check
     assert (again.status, again.record_count, again.rule_version) == ("ok", 6, 1)
     shop.configure("ignore: [price]")
     assert prepare(checker.db, shop.config.watch("lamps")).known_digest is None
+
+
+async def test_a_page_whose_list_is_the_same_writes_little(check, db):
+    for minute in range(2):
+        await check(old_design(footer=minute))
+    tables = ("records", "profiles", "verdicts", "pages")
+    before = [list(map(tuple, db.rows(f"SELECT * FROM {table}"))) for table in tables]
+    assert (await check(old_design(footer="later"))).record_count == 6
+    assert [list(map(tuple, db.rows(f"SELECT * FROM {table}"))) for table in tables] == before
+    await check(old_design(LAMPS | {"Cedar Lamp": "30.00"}))
+    assert list(last_verdict(db, 1).observed.fields) == ["title", "link", "price"]
 
 
 async def test_not_modified_is_asked_for_only_after_a_trusted_check(check, shop):

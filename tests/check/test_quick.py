@@ -1,0 +1,105 @@
+"""The quick check may decline, but it claims nothing that the full one would not."""
+
+from datetime import UTC, datetime
+from urllib.parse import urljoin
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from msgspec.structs import replace
+
+from islm_watch.check.model import Job, Learned, Memory
+from islm_watch.check.quick import quick_check
+from islm_watch.check.run import run_check
+from islm_watch.page.document import Document
+from islm_watch.page.links import absolute
+from islm_watch.rules.spec import FieldSpec, RuleSpec
+from tests.support.lamp_shop import LAMPS, old_design
+
+TITLE, PRICE = FieldSpec("title", "h2/a"), FieldSpec("price", "*[contains(@class, 'price')]")
+SPEC = RuleSpec("//ul[@class='lamps']/li[@class='lamp']", (TITLE, PRICE))
+PAGE = old_design(footer="08:00")
+SEVENTH = '<li class="lamp new"><h2><a href="/lamp/r">Reed</a></h2><span class="price">£20</span>'
+
+
+def job_for(page, memory, spec=SPEC):
+    document = Document("http://127.0.0.1/lamps", page.encode(), "text/html; charset=utf-8")
+    return Job([document], datetime(2026, 3, 1, tzinfo=UTC), spec, memory)
+
+
+def settled(spec=SPEC):
+    """The memory after two checks, of which the second took an imprint."""
+    first = run_check(job_for(PAGE, Memory(), spec))
+    memory = Memory(Learned(first.new_version, first.profile), [], 1, [], first.records)
+    profile = run_check(job_for(PAGE, memory, spec)).profile or first.profile
+    return replace(memory, active=Learned(first.new_version, profile))
+
+
+def on_the_full_tree(job):
+    active = job.memory.active
+    active = replace(active, profile=replace(active.profile, fast_tree=False))
+    return run_check(replace(job, memory=replace(job.memory, active=active)))
+
+
+def test_a_clock_in_the_footer_needs_no_reading():
+    memory = settled()
+    outcome = quick_check(job_for(old_design(footer="08:05"), memory))
+    assert (outcome.records, outcome.verdict, outcome.profile) == (memory.records, None, None)
+
+
+def test_a_new_price_has_only_its_own_field_measured():
+    memory = settled()
+    page = old_design(LAMPS | {"Cedar Lamp": "9.90"})
+    outcome = quick_check(job_for(page, memory))
+    assert (len(outcome.changes), list(outcome.verdict.observed.fields)) == (1, ["price"])
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        PAGE.replace('class="price"', 'class="price was"').replace("</span>", "</span><b>£5</b>"),
+        PAGE.replace("</ul>", f"{SEVENTH * 2}</ul>"),
+        PAGE.replace("</ul>", "</ul><ul>" + SEVENTH.replace(" new", "") * 3 + "</ul>"),
+        PAGE.replace(".", "").replace("£", "£9"),
+        PAGE.replace("<main>", "<main><!--").replace("</main>", "--></main>"),
+    ],
+    ids=["struck out", "passed over", "a second list", "other figures", "commented out"],
+)
+def test_it_declines_whatever_verification_would_doubt(page):
+    memory = settled()
+    job = job_for(page, memory)
+    assert on_the_full_tree(job).verdict.findings
+    assert quick_check(job) is None
+
+
+def test_an_imprint_vouches_only_for_the_records_that_it_was_taken_with():
+    memory = settled()
+    other = run_check(job_for(old_design(LAMPS | {"Cedar Lamp": "9.90"}), memory)).records
+    assert len(run_check(job_for(PAGE, replace(memory, records=other))).changes) == 1
+
+
+@pytest.mark.parametrize("path", ["//footer", "following::footer", "../../../footer"])
+def test_a_field_outside_the_list_is_still_read(path):
+    spec = replace(SPEC, fields=(TITLE, FieldSpec("note", path, type="text")))
+    outcome = run_check(job_for(old_design(footer="08:05"), settled(spec), spec))
+    assert outcome.status != "ok" or outcome.records[0].raw["note"].endswith("08:05")
+
+
+@given(st.integers(0, len(PAGE)), st.integers(0, 4), st.text("0179.£ a<>/", max_size=3))
+def test_any_small_edit_reads_as_on_the_full_tree(start, length, text):
+    memory = settled()
+    job = job_for(PAGE[:start] + text + PAGE[start + length :], memory)
+    if quick := quick_check(job):
+        full = on_the_full_tree(job)
+        # Damaged markup may break the browser's tree alone; then nothing new may be claimed.
+        expected = (full.records, full.changes) if full.trusted else (memory.records, [])
+        assert (quick.records, quick.changes) == expected
+
+
+@given(
+    st.sampled_from(["", "/", "http://a.example", "https://a.example:81/"]),
+    st.text("ab/.?#=%-;", max_size=8),
+    st.sampled_from(["http://u:p@b.example/x/y?q#f", "https://b.example", "file:///x/y.html"]),
+)
+def test_the_short_cut_for_plain_links_agrees_with_urljoin(start, rest, base):
+    assert absolute(start + rest, base) == urljoin(base, start + rest)
