@@ -10,8 +10,8 @@ from islm_watch.check.model import Job, Outcome, Status
 from islm_watch.check.pages import agrees_on_fast_tree
 from islm_watch.identity.match import Pairs
 from islm_watch.page.tree import Page
-from islm_watch.repair.evidence import lost_in_words
 from islm_watch.repair.model import Repair
+from islm_watch.repair.wording import lost_in_words
 from islm_watch.rules.extract import Extraction
 from islm_watch.rules.pairing import pair_records
 from islm_watch.rules.tree import Origin, RuleVersion
@@ -60,7 +60,17 @@ class Trusted:
 
     def relearned(self, number: int) -> Outcome:
         """The user says that this is what the data looks like now."""
-        return replace(self._outcome(number, None, None), profile=self._fresh_profile())
+        profile, extraction = self._fresh_profile(), self.extraction
+        empty = [
+            rule.name for rule in extraction.rules.live_fields if not extraction.cells(rule.name)
+        ]
+        optional = {
+            n: replace(profile.fields[n], fill=0.0, least_fill=0.0)
+            for n in empty
+            if n in profile.fields
+        }
+        profile = replace(profile, fields=profile.fields | optional)
+        return replace(self._outcome(number, None, None), profile=profile)
 
     def _outcome(self, number: int, verdict: Verdict | None, repair: Repair | None) -> Outcome:
         job, rules = self.job, self.extraction.rules

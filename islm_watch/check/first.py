@@ -17,14 +17,15 @@ _CONVINCING_LIST = 3  # records that make a thin page a page of data
 
 
 def first_check(job: Job, pages: Sequence[Page], *, is_baseline: bool = True) -> Outcome:
-    outage, origin = find_outage(pages[0]), origin_of(job.spec)
+    origin = origin_of(job.spec)
     try:
         extraction = extract(pages, learn_rules(pages, job.spec))
         _require_data(extraction, pages[0])
     except RuleError as error:
-        if outage:
+        if outage := find_outage(pages[0]):
             raise PageError(outage.reason) from error
         raise
+    outage = None if _is_what_was_asked_for(extraction, origin) else find_outage(pages[0])
     if outage and not _is_data_after_all(extraction, origin, outage):
         raise PageError(outage.reason)
     unseen = [rule.name for rule in extraction.rules.fields if not extraction.cells(rule.name)]
@@ -44,18 +45,18 @@ def _require_data(extraction: Extraction, page: Page) -> None:
     raise RuleError("the page has no text" if rules.text else f"{what} nothing on the page")
 
 
-def _is_data_after_all(extraction: Extraction, origin: Origin, outage: Outage) -> bool:
+def _is_what_was_asked_for(extraction: Extraction, origin: Origin) -> bool:
     """Rules that the user wrote for the real page would hardly all fit an outage page as well."""
-    rules, count = extraction.rules, len(extraction.rows)
-    if origin == "example":
-        return True
-    if origin == "selectors" and count and not rules.text:
-        found = [rule for rule in rules.fields if extraction.cells(rule.name)]
-        is_specific = len(found) > 1 or any(rule.type != "text" for rule in found)
-        if len(found) == len(rules.fields) and is_specific:
-            return True
-        if rules.is_single and not outage.is_announced:
-            return not any(
-                is_notice(text) for rule in found for text in extraction.texts(rule.name)
-            )
-    return not outage.is_announced and rules.records is not None and count >= _CONVINCING_LIST
+    fields = extraction.rules.fields
+    is_specific = len(fields) > 1 or any(rule.type != "text" for rule in fields)
+    all_fit = all(extraction.cells(rule.name) for rule in fields)
+    return origin == "example" or (origin == "selectors" and is_specific and all_fit)
+
+
+def _is_data_after_all(extraction: Extraction, origin: Origin, outage: Outage) -> bool:
+    rules = extraction.rules
+    if outage.is_announced:
+        return False
+    if rules.is_single and origin == "selectors":
+        return not any(is_notice(text) for f in rules.fields for text in extraction.texts(f.name))
+    return rules.records is not None and len(extraction.rows) >= _CONVINCING_LIST

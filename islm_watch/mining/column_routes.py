@@ -34,7 +34,10 @@ class Router:
         heads = [block[0] for block in blocks]
         tags = sorted({tag_of(head) for head in heads})
         followers = {tag_of(element) for block in blocks for element in block[1:]}
-        hook = next(iter(shared_hooks(heads)), None) if followers.intersection(tags) else None
+        theirs = {hook for block in blocks for element in block[1:] for hook in hooks_of(element)}
+        own = (hook for hook in shared_hooks(heads) if hook not in theirs)
+        hook = next(own, None) if followers.intersection(tags) else None
+        self._tells_heads = hook is not None or not followers.intersection(tags)
         suffix = f"[{hook.predicate}]" if hook else ""
         self._is_head = " or ".join(f"self::{name_test(tag)}{suffix}" for tag in tags)
 
@@ -48,14 +51,15 @@ class Router:
     def _routes_to_sibling(self, sibling: Element, index: int) -> list[Route]:
         """Routes that stop at the next record, so that a missing sibling is not borrowed."""
         test = name_test(tag_of(sibling))
-        if self._same_length:
+        if self._same_length or not self._tells_heads:
             return [(f"following-sibling::*[{index}]/self::{test}", _POSITION)]
-        skip = f"following-sibling::*[1][not({self._is_head})]/"
+        # libxml2 stops at the first hit only where [1] is the last predicate.
+        skip = f"following-sibling::*[1]/self::*[not({self._is_head})]/"
         routes = [(f"{skip * index}self::{test}", _POSITION * index + 1)]
         hooked = [(f"{test}[{h.predicate}]", h.cost - 0.5) for h in hooks_of(sibling)[:1]]
         for step, cost in [*hooked, (test, _TAG)]:
             first = f"following-sibling::*[self::{step} or {self._is_head}][1]"
-            routes.append((f"{first}[not({self._is_head})]", cost))
+            routes.append((f"{first}/self::*[not({self._is_head})]", cost))
         return routes
 
 

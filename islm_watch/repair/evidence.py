@@ -8,6 +8,7 @@ from islm_watch.repair.assignment import Choice
 from islm_watch.repair.case import Case
 from islm_watch.repair.fit import Fit
 from islm_watch.repair.model import BlockMatch, ColumnChoice, FieldEvidence
+from islm_watch.repair.wording import listed, lost_in_words
 from islm_watch.rules.extract import Extraction
 from islm_watch.rules.tree import RuleTree
 from islm_watch.verify.model import FieldProfile
@@ -99,16 +100,12 @@ def summary(case: Case, extraction: Extraction, fields: Sequence[FieldEvidence])
         f.field for f in fields if f.decision in ("moved", "unsure") and f.field not in back
     ]
     if moved_fields and not parts:
-        parts.append(f"{_listed(moved_fields)} moved")
+        parts.append(f"{listed(moved_fields)} moved")
     if back:
-        parts.append(f"{_listed(back)} {'is' if len(back) == 1 else 'are'} back")
+        parts.append(f"{listed(back)} {'is' if len(back) == 1 else 'are'} back")
     if new.lost_fields:
         parts.append(lost_in_words(new.lost_fields))
     return "; ".join(parts) or "the values are written in a new format"
-
-
-def lost_in_words(names: Sequence[str]) -> str:
-    return f"{_listed(names)} can no longer be found on the page"
 
 
 def _reasons(choice: Choice, learned: FieldProfile) -> Iterator[str]:
@@ -147,7 +144,3 @@ def _texts(rows: Sequence[Raw], name: str) -> list[str]:
 def _shown(value: str | list[str] | None) -> str | None:
     text = ", ".join(value) if isinstance(value, list) else value
     return text and text[:_LONGEST_SAMPLE]
-
-
-def _listed(names: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

@@ -18,6 +18,8 @@ def settle_second_price(case: Case, choice: Choice) -> Choice:
     old = next((fit for fit in fits if fit.is_old_path), None)
     if choice.old.type != "price" or old is None or not case.is_suspect(choice.old.name):
         return choice
+    if old.signals["relabelled"] or not old.signals["typed"]:
+        return choice
     others = [fit for fit in fits if fit is not old and fit.score >= CONVINCING]
     is_far_off = out_of_range(case.learned(choice.old.name), old.seen)
     known = next((fit for fit in others if _shows_known(fit) and not _shows_known(old)), None)

@@ -20,6 +20,8 @@ def pair_records(
     rules, rows = extraction.rules, extraction.rows
     if rules.is_single:
         return {0: current[0]} if rows and len(current) == 1 else {}
+    if not redesigned and rules.key and _same_keys_in_order(extraction, current):
+        return dict(enumerate(current))
     key = [name for name in rules.key if name not in rules.lost_fields]
     is_loose = redesigned or len(key) < len(rules.key)
     matcher = Matcher(rows, rules.types)
@@ -35,3 +37,11 @@ def pair_records(
             else:
                 matcher.by_all_but(key)
     return matcher.pairs
+
+
+def _same_keys_in_order(extraction: Extraction, current: Sequence[Record]) -> bool:
+    """The usual check: the same records stand in the same places, each with a key of its own."""
+    key = extraction.rules.key
+    now = [repr([row[name] for name in key]) for row in extraction.rows]
+    before = [repr([record.raw.get(name) for name in key]) for record in current]
+    return now == before and len({*now, repr([None] * len(key))}) > len(now)

@@ -11,6 +11,7 @@ from islm_watch.serial import to_json
 from islm_watch.values.model import FieldType, ValueFormat
 
 Origin: TypeAlias = Literal["selectors", "example", "mined", "repair", "correction"]
+NO_FORMAT = ValueFormat()  # this very object is left out of the JSON
 
 
 class FieldRule(Struct, frozen=True, omit_defaults=True):
@@ -20,7 +21,7 @@ class FieldRule(Struct, frozen=True, omit_defaults=True):
     regex: str | None = None
     many: bool = False
     required: bool = False
-    format: ValueFormat = ValueFormat()
+    format: ValueFormat = NO_FORMAT
     volatile: bool = False  # a counter, rank or relative time: stored, but never a change
     lost: bool = False  # no longer on the page, so read as null
 

@@ -8,9 +8,9 @@ from msgspec.structs import replace
 from islm_watch.identity.record import Raw, Values
 from islm_watch.page.tree import Page
 from islm_watch.rules.extract import Extraction
-from islm_watch.rules.tree import FieldRule, RuleTree
+from islm_watch.rules.tree import NO_FORMAT, FieldRule, RuleTree
 from islm_watch.values.infer import learn_format
-from islm_watch.values.model import FieldType, Reading, ValueFormat
+from islm_watch.values.model import FieldType, Reading
 from islm_watch.values.read import read_value
 
 FORMATTED: frozenset[FieldType] = frozenset({"number", "price", "date"})
@@ -44,7 +44,7 @@ def with_format(rule: FieldRule, texts: list[str], page: Page, locale: str | Non
     learned = learn_format(rule.type, texts, page.language, locale)
     if page.kind == "json" and rule.type != "date" and all(map(_JSON_NUMBER.fullmatch, texts)):
         learned = replace(learned, decimal=".")
-    return replace(rule, format=learned if rule.type in FORMATTED else ValueFormat())
+    return replace(rule, format=learned if rule.type in FORMATTED else NO_FORMAT)
 
 
 def with_better_formats(extraction: Extraction, locale: str | None) -> RuleTree:

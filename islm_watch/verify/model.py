@@ -40,6 +40,14 @@ class Frame(Struct, frozen=True, omit_defaults=True):
     distances: dict[str, int] = {}  # of a one-record page's fields from its headline
 
 
+class Imprint(Struct, frozen=True, omit_defaults=True):
+    """Digests of a list as it last verified."""
+
+    markup: str = ""
+    shape: str = ""  # the markup without its digits
+    records: str = ""
+
+
 class Profile(Struct, frozen=True, omit_defaults=True):
     runs: int = 0  # the verified runs that taught it
     count: float = 0.0  # the usual number of records
@@ -48,6 +56,7 @@ class Profile(Struct, frozen=True, omit_defaults=True):
     passed_over: float = 0.0  # blocks like the records that the rule does not take
     skipped: float = 0.0  # blocks that the rule takes and finds blank
     frame: Frame = Frame()
+    imprint: Imprint = Imprint()
     fast_tree: bool = False  # the quick parser was seen to give the same records
 
 

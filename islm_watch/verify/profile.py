@@ -1,5 +1,7 @@
 """Learn a watch's profile from verified runs, and forget slowly."""
 
+from collections.abc import Collection
+
 from msgspec.structs import replace
 
 from islm_watch.rules.extract import Extraction
@@ -27,6 +29,14 @@ def observe(extraction: Extraction) -> Profile:
         passed_over=len(passed_over(extraction)),
         skipped=extraction.skipped,
     )
+
+
+def observe_fields(extraction: Extraction, names: Collection[str], before: Profile) -> Profile:
+    """Some fields of a list that is otherwise as it was."""
+    rules = [rule for rule in extraction.rules.live_fields if rule.name in names]
+    fields = {rule.name: _observe_field(extraction, rule) for rule in rules}
+    count = len(extraction.rows)
+    return Profile(1, count, fields, before.markup, before.passed_over, before.skipped)
 
 
 def learn(profile: Profile, run: Profile) -> Profile:

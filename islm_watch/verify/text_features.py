@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 _READ = 80  # characters of a text; more say nothing new about its make-up
 _PATTERN_TOKENS = 6
 _CLASSES = {
-    "letters": re.compile(r"[^\W\d_]"),
+    "letters": re.compile(r"[^\W\d_A-ZÀ-ÞА-Я]"),
     "capitals": re.compile(r"[A-ZÀ-ÞА-Я]"),
     "digits": re.compile(r"\d"),
     "spaces": re.compile(" "),
@@ -17,12 +17,23 @@ _VARYING = re.compile(r"\d+")
 _LONGEST_SECTION = 14  # a longer piece of a path is a slug
 
 
+class _ClassOf(dict[int, str]):
+    """A table for `str.translate`, from a character to its class's initial. It fills with use."""
+
+    def __missing__(self, code: int) -> str:
+        found = (name[0] for name, pattern in _CLASSES.items() if pattern.match(chr(code)))
+        return self.setdefault(code, next(found, "?"))
+
+
+_CLASS_OF = _ClassOf()
+
+
 @lru_cache(maxsize=16384)
 def character_counts(text: str) -> tuple[tuple[str, float], ...]:
     """The share of each class of character."""
     text = text[:_READ]
-    counts = {name: len(pattern.findall(text)) for name, pattern in _CLASSES.items()}
-    counts["letters"] -= counts["capitals"]
+    classes = text.translate(_CLASS_OF)
+    counts = {name: classes.count(name[0]) for name in _CLASSES}
     counts["signs"] = len(text) - sum(counts.values())
     return tuple((name, count / len(text)) for name, count in counts.items() if count > 0)
 

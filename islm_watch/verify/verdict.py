@@ -1,6 +1,6 @@
 """Verify an extraction three ways: its data, its known records and its structure."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from islm_watch.identity.match import Pairs
 from islm_watch.identity.record import Record
@@ -8,7 +8,7 @@ from islm_watch.rules.extract import Extraction
 from islm_watch.verify.field_checks import check_field
 from islm_watch.verify.known_checks import check_known
 from islm_watch.verify.model import Finding, Profile, Verdict
-from islm_watch.verify.profile import observe
+from islm_watch.verify.profile import observe, observe_fields
 from islm_watch.verify.shares import commonest, cosine
 
 _MORE_PASSED_OVER = 0.1  # of the records; an advert or two among fifty is no news
@@ -17,10 +17,17 @@ _MOST_REASONS = 3
 
 
 def verify(
-    extraction: Extraction, profile: Profile, pairs: Pairs, known: Sequence[Record]
+    extraction: Extraction,
+    profile: Profile,
+    pairs: Pairs,
+    known: Sequence[Record],
+    only: Collection[str] | None = None,
 ) -> Verdict:
-    """A failure needs a repair or an outage to explain it; a doubt needs a second opinion."""
-    seen = observe(extraction)
+    """A failure needs a repair or an outage to explain it; a doubt needs a second opinion.
+
+    `only` names the fields that moved, where the list is otherwise exactly as it last verified.
+    """
+    seen = observe(extraction) if only is None else observe_fields(extraction, only, profile)
     rules, count = extraction.rules, len(extraction.rows)
     if not count:
         return Verdict([Finding(None, "count", _nothing_found(extraction, profile))], seen)
@@ -28,7 +35,7 @@ def verify(
         return Verdict([], seen)
     findings = list(_check_list(profile, seen)) if rules.records else []
     for rule in rules.live_fields:
-        if rule.name in profile.fields:
+        if rule.name in profile.fields and rule.name in seen.fields:
             findings += check_field(rule, profile.fields[rule.name], seen.fields[rule.name], count)
     findings += check_known(extraction, pairs, known)
     return Verdict(sorted(findings, key=lambda finding: finding.severity != "fail"), seen)

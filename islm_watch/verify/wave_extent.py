@@ -32,7 +32,7 @@ def passed_over(extraction: Extraction) -> list[Element]:
             if len(extraction.pages) > 1
             else extraction.heads
         )
-        if heads and (others := list(islice(_neighbours(page, heads), _MOST_LOOKED_AT))):
+        if heads and (others := neighbours(page, heads)):
             model = _tags(heads[len(heads) // 2])
             found += [o for o in others if _is_record(o, model, extraction, page)]
     return found
@@ -49,20 +49,22 @@ def list_markup(heads: list[Element]) -> Shares:
     return normalised(weights)
 
 
+def neighbours(page: Page, heads: list[Element]) -> list[Element]:
+    return list(islice(_neighbours(page, heads), _MOST_LOOKED_AT))
+
+
 def _neighbours(page: Page, heads: list[Element]) -> Iterator[Element]:
     taken = set(heads)
     parents = {head.getparent() for head in heads}
     classes, parent = heads[0].get("class"), heads[0].getparent()
     parent_classes = () if parent is None else stable_classes(parent)
+    is_alike = dict.fromkeys(parents, True)
     for element in page.root.iter(heads[0].tag):
-        if element in taken:
+        if element in taken or (above := element.getparent()) is None:
             continue
-        above = element.getparent()
-        if (
-            above in parents
-            or (classes and element.get("class") == classes)
-            or (parent_classes and above is not None and stable_classes(above) == parent_classes)
-        ):
+        if above not in is_alike:
+            is_alike[above] = bool(parent_classes) and stable_classes(above) == parent_classes
+        if is_alike[above] or (classes and element.get("class") == classes):
             yield element
 
 

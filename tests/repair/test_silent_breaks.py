@@ -85,8 +85,12 @@ def test_the_price_class_now_holds_an_instalment(items, suffix):
         monthly = plain_item(book.at(book.price / 12), f'<span class="full">{book.cost}</span>')
         return monthly.replace('</span><span class="full">', f'{suffix}</span><span class="full">')
 
-    outcome = Watched(plain(BOOKS), **PLAIN_RULES).sees(listing(items, item))
-    assert (outcome.status, column(outcome, "price")) == ("repaired", [book.cost for book in items])
+    shop = Watched(plain(BOOKS), **PLAIN_RULES)
+    outcome = shop.sees(listing(items, item))
+    if not suffix and items != BOOKS:  # only the size of the figures speaks, so the user decides
+        assert (outcome.status, outcome.repair.state) == ("broken", "pending")
+        outcome = shop.sees(listing(items, item), approve=outcome.repair)
+    assert column(outcome, "price") == [book.cost for book in items]
 
 
 def test_an_instalment_alone_is_no_price():
