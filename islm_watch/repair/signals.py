@@ -72,7 +72,7 @@ def known_signals(
     familiar = fmean(bare_text(cell.text) in vocabulary for cell in column.filled[:_COMPARED])
     signals = {"familiar": familiar}
     if rule.type == "text" and 0 < len(vocabulary) < _FEW_VALUES * known_count:
-        signals["unfamiliar"] = float(not familiar)
+        signals |= {"usual values": familiar, "unfamiliar": float(not familiar)}
     if not scores:
         return signals
     weight = len(scores) / (len(scores) + 0.5)

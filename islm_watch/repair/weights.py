@@ -13,6 +13,7 @@ IN_A_LIST: Signals = {
     "values differ": -3.0,
     "figures differ": -1.2,
     "familiar": 1.5,
+    "usual values": 2.0,
     "unfamiliar": -1.5,
     # What the page calls it.
     "annotation": 4.0,

@@ -15,6 +15,7 @@ from islm_watch.verify.phrases import NO_ITEMS, OUTAGES
 THIN_PAGE = 1200  # characters of content, menus and links aside: a notice, not a page of data
 _LONGEST_NOTICE = 240
 _LONGEST_HEADLINE = 90
+_MOST_OF_A_HEADLINE = 0.45  # in "Site maintenance jobs in the north", the phrase is the topic
 _SHRUNK_PAGE = 0.3  # of its usual text
 _EMPTY_NOTE = 300  # characters that a list may say in place of its records
 _CHROME_TAGS = frozenset({"a", "nav", "header", "footer", "aside", "select", "button"})
@@ -42,11 +43,12 @@ def find_outage(page: Page, frame: Frame | None = None) -> Outage | None:
     is_thin = sum(len(text) for text, _ in content) < THIN_PAGE
     headlines = [] if frame and match.same_title else re.split(r"\s[-–—|·]\s", page.title)
     headlines += [text for text, element in match.new_texts if _in_headline(element)][:2]
-    if found := _announcement(headlines, _LONGEST_HEADLINE):
+    if found := _announcement(headlines, _LONGEST_HEADLINE, _MOST_OF_A_HEADLINE):
         return Outage(found, is_announced=is_thin or frame is not None)
     if not is_thin:
         return None
-    if found := _announcement([text for text, _ in content], _LONGEST_NOTICE) or _barrier(page):
+    content_texts = [*headlines, *(text for text, _ in content)]
+    if found := _announcement(content_texts, _LONGEST_NOTICE) or _barrier(page):
         return Outage(found, is_announced=False)
     size = sum(len(text) for text, _ in shown_texts(page.body))
     if frame and size < min(THIN_PAGE, _SHRUNK_PAGE * frame.size):
@@ -112,10 +114,11 @@ def _is_vacant(page: Page, frame: Frame, match: FrameMatch) -> bool:
     return len(match.new_texts) <= 2 and sum(len(text) for text, _ in match.new_texts) < _EMPTY_NOTE
 
 
-def _announcement(texts: list[str], longest: int) -> str | None:
+def _announcement(texts: list[str], longest: int, least_share: float = 0.0) -> str | None:
     for kind, phrases in OUTAGES.items():
         for text in texts:
-            if len(text) <= longest and phrases.search(text):
+            found = phrases.search(text) if len(text) <= longest else None
+            if found and len(found[0]) >= least_share * len(text):
                 return f"the site shows {kind}: {text[:_LONGEST_HEADLINE]!r}"
     return None
 
