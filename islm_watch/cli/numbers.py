@@ -6,7 +6,9 @@ import click
 class _SerialNumber(click.types.IntParamType):
     name = "number"
 
-    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> int:
+    def convert(
+        self, value: object, param: click.Parameter | None, ctx: click.Context | None
+    ) -> int:
         digits = str(value).removeprefix("#").removeprefix("v")
         if not (digits.isdecimal() and len(digits) < 19 and int(digits)):  # SQLite's largest has 19
             self.fail(f"{value!r} is not a number from 1 upwards", param, ctx)

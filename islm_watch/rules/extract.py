@@ -36,12 +36,13 @@ class Extraction:
 
 def extract(pages: Sequence[Page], rules: RuleTree) -> Extraction:
     extraction = Extraction(rules, [narrow(page, rules.within, rules.exclude) for page in pages])
+    required = [rule.name for rule in rules.live_fields if rule.required]
     for page in extraction.pages[: 1 if rules.is_single else None]:
         # An item may slide onto the next page between two requests, and so come twice.
         on_earlier_pages = {repr(row) for row in extraction.rows}
         for head, hits in _blocks(page, rules):
             row = {rule.name: _raw(rule, hits[rule.name]) for rule in rules.fields}
-            if not _is_record(row, rules):
+            if not _is_record(row, required):
                 extraction.skipped += 1
             elif not on_earlier_pages or repr(row) not in on_earlier_pages:
                 extraction.heads.append(head)
@@ -85,6 +86,5 @@ def _raw(rule: FieldRule, cells: list[Cell]) -> str | list[str] | None:
     return [cell.text for cell in cells] if rule.many else cells[0].text
 
 
-def _is_record(row: Raw, rules: RuleTree) -> bool:
-    lacks_required = any(r.required and not r.lost and not row[r.name] for r in rules.fields)
-    return any(row.values()) and not lacks_required
+def _is_record(row: Raw, required: list[str]) -> bool:
+    return any(row.values()) and all(map(row.get, required))
