@@ -7,6 +7,7 @@ Each size is measured beside its tenfold, with the pool's processes and without 
 
 import argparse
 import asyncio
+import gc
 import io
 import os
 import sys
@@ -23,6 +24,7 @@ from islm_watch.daemon.agenda import Agenda
 from islm_watch.runner.change_export import changes_table
 from islm_watch.runner.checker import Checker
 from islm_watch.runner.feeds import atom_feed
+from islm_watch.runner.pool_worker import YOUNG_OBJECTS
 from islm_watch.runner.registry import sync
 from islm_watch.store.database import open_database
 from islm_watch.store.export import history_table
@@ -85,6 +87,11 @@ async def bench_of(watches=1, records=FEW_RECORDS):
 
 
 async def cost(task):
+    """The lesser of two measures, as a busy machine only adds to it."""
+    return min([await one_measure(task), await one_measure(task)])
+
+
+async def one_measure(task):
     tree, repeats = Tree(os.getpid()), 0
     while True:
         before, repeats = tree.cpu(), 2 * repeats or 1
@@ -131,6 +138,7 @@ async def main():
         "records": of_records,
         "history": of_history,
     }
+    gc.set_threshold(YOUNG_OBJECTS)  # as in the daemon
     met = []
     for name, size in vars(parser.parse_args()).items():
         print(f"{name}: {size:,} and {10 * size:,}")

@@ -71,8 +71,10 @@ class Run:
     def settle(self, daemon):
         for shop in self.world.shops.values():
             shop.frozen = True
-        deadline = time.monotonic() + SETTLE_SECONDS
+        began = time.monotonic()
+        deadline = began + SETTLE_SECONDS
         daemon.wait_for(lambda: not self.world.undelivered() or time.monotonic() > deadline)
+        print(f"the last alerts took {time.monotonic() - began:.0f} s")
 
     def orphans(self):
         _, alive = psutil.wait_procs(self.survivors, ORPHAN_SECONDS)

@@ -1,12 +1,13 @@
 """The daemon's life: start, signals, reloads and the end."""
 
 import asyncio
+import gc
 import logging
 import os
 import signal
 import time
 from collections.abc import AsyncIterator, Callable
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from contextlib import asynccontextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -15,6 +16,7 @@ from islm_watch import __version__
 from islm_watch.config.model import Config, Listen, Settings
 from islm_watch.daemon.cluster.broker import broker_url
 from islm_watch.daemon.config_files import ConfigFiles
+from islm_watch.daemon.deliveries import Deliveries
 from islm_watch.daemon.loading import load
 from islm_watch.daemon.local import LocalChecks
 from islm_watch.daemon.logs import facts
@@ -23,7 +25,7 @@ from islm_watch.daemon.shift import Checks, Shift
 from islm_watch.daemon.tally import Tally
 from islm_watch.errors import IslmWatchError
 from islm_watch.runner.checker import Checker
-from islm_watch.runner.delivery import Courier
+from islm_watch.runner.pool_worker import YOUNG_OBJECTS
 from islm_watch.store.daemon_state import HEARTBEAT_SECONDS, Claim, DaemonError, DaemonState, claim
 from islm_watch.store.database import Database, open_database
 
@@ -47,6 +49,7 @@ class Options(NamedTuple):
 
 async def run_daemon(options: Options) -> None:
     """Returns when it is told to stop; raises an `IslmWatchError` where it cannot go on."""
+    gc.set_threshold(YOUNG_OBJECTS)
     files = ConfigFiles(options.config)
     config = await load(options.config)
     signals = _Signals()
@@ -98,32 +101,31 @@ class _Daemon:
         self._options, self._config, self._files = options, config, files
         self._signals, self._claim, self._db = signals, held, db
         self._tally = Tally()
-        self._courier = Courier(options.db, config.watches)
+        self._deliveries = Deliveries(options.db, config.watches)
         self._listener: Listener | None = None
         self._db_file = options.db.stat()
         self._clock_offset = time.time() - time.monotonic()
         self._next_beat = 0.0
 
     async def run(self) -> None:
-        async with AsyncExitStack() as stack:
-            self._listen(self._config.settings)
-            stack.callback(self._close_listener)
-            delivering = asyncio.create_task(self._courier.run())
-            stack.push_async_callback(self._courier.close)
-            while not self._signals.stop:
-                await self._work_shift(delivering)
+        self._listen(self._config.settings)
+        try:
+            async with self._deliveries:
+                while not self._signals.stop:
+                    await self._work_shift()
+        finally:
+            self._close_listener()
 
-    async def _work_shift(self, delivering: asyncio.Task[None]) -> None:
+    async def _work_shift(self) -> None:
         """Until a stop, or until a reload changes the settings that the shift was made with."""
         settings = self._config.settings
         async with _checks(self._db, settings) as checks:
-            shift = Shift(self._db, checks, self._tally, self._courier.wake)
+            shift = Shift(self._db, checks, self._tally, self._deliveries.wake)
             shift.take(self._config)
             try:
                 while not self._signals.stop and self._config.settings == settings:
                     self._tick(shift)
-                    if delivering.done():
-                        delivering.result()
+                    self._deliveries.raise_fault()
                     await self._signals.sleep(TICK_SECONDS)
                     await self._reload_if_asked(shift)
             finally:
@@ -180,7 +182,8 @@ class _Daemon:
             log.error("the earlier config keeps running: %s", error, extra=facts("config_error"))
             self._claim.update(config_error=str(error))
             return
-        self._config, self._courier.watches = config, config.watches
+        self._config = config
+        self._deliveries.take(config.watches)
         shift.take(config)
         self._claim.update(config_error=None)
         number = _enabled(config)
