@@ -19,7 +19,8 @@ from islm_watch.page.cells import Cell
 from islm_watch.page.text import BLOCKS, visible_text
 from islm_watch.page.tree import Element
 
-RAREST_FIELD = 0.1  # of the records; a price or date counts however rare it is
+_RAREST_FIELD = 0.1  # of the records; a price or date counts however rare it is
+_FEW = 5  # records, among which one alone can show a field
 _TELLING_ATTRIBUTES = frozenset({"datetime", "content", "title", "aria-label", "alt"})
 _ACTIONS = ("javascript:", "mailto:?")  # the second shares the record, with no one in particular
 _WORD = re.compile(r"[^\W_]")
@@ -59,7 +60,7 @@ def is_noise(column: Column) -> bool:
 
 
 def _is_rare(column: Column) -> bool:
-    if fill(column) >= RAREST_FIELD and (len(column.filled) > 1 or len(column.cells) <= 5):
+    if fill(column) >= _RAREST_FIELD and (len(column.filled) > 1 or len(column.cells) <= _FEW):
         return False
     element = element_of(column.filled[0])
     return not (element.tag == "td" and header_of(element))
@@ -81,13 +82,12 @@ def _is_wording(column: Column) -> bool:
 
 
 def _leads_elsewhere_each_time(column: Column) -> bool:
-    """ "Read more" does, while the name of a blog's only author leads to one place."""
+    """A caption does, while the name of a blog's only author leads to one place."""
     anchors = [a for cell in sample(column) if (a := anchor_of(column, cell)) is not None]
     if len(anchors) < 2 or len(visible_text(anchors[0])) > 2 * len(column.filled[0].text):
         return False
-    return _goes_nowhere(anchors[0]) or 2 * len({a.get("href") for a in anchors}) > max(
-        2, len(anchors)
-    )
+    addresses = {anchor.get("href") for anchor in anchors}
+    return _goes_nowhere(anchors[0]) or len(addresses) > len(anchors) / 2
 
 
 def _is_caption(cell: Cell) -> bool:
@@ -96,10 +96,9 @@ def _is_caption(cell: Cell) -> bool:
         return False
     if _INVITATION.fullmatch(cell.text):
         return True
-    buttons = [visible_text(button) for button in element.iter("button")]
-    return 2 * sum(map(len, buttons)) > len(cell.text) or any(
-        map(_is_control, [*lineage(element)[:3], *wrappers(element)])
-    )
+    if sum(len(visible_text(button)) for button in element.iter("button")) > len(cell.text) / 2:
+        return True
+    return any(map(_is_control, [*lineage(element)[:-1], *wrappers(element)]))
 
 
 def _is_control(element: Element) -> bool:

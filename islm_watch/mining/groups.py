@@ -133,13 +133,12 @@ def _trimmed(survey: Survey, family: Nodes) -> Iterator[Nodes]:
     content = tuple([node for node in family if not furniture[node]])
     if 1 < len(content) < len(family):
         yield content
-    if len(family) > 2:
+    if len(family) > 2 and not signatures[family[0]] & DIGIT:
         data = signatures[family[1]] & signatures[family[-1]] & (LINK | DIGIT)
         if data & ~signatures[family[0]]:
+            header = signatures[family[0]]
             later = pairwise(family)
-            yield tuple(
-                b for a, b in later if parents[a] == parents[b] or not data & ~signatures[b]
-            )
+            yield tuple(b for a, b in later if parents[a] == parents[b] or signatures[b] != header)
 
 
 def _parts(survey: Survey, family: Nodes) -> Iterator[Nodes]:

@@ -74,6 +74,9 @@ LAYOUTS = {
     "table with striped rows": "<table>"
     + each(lambda n: row(n).replace("<tr>", f"<tr class={'odd' if n % 2 else 'even'}>"), 12)
     + "</table>",
+    "table whose newest row has no link yet": "<table>"
+    + each(lambda n: row(n).replace(title(n), link(n) if n else title(n)), 12)
+    + "</table>",
     "several tables": in_groups(
         lambda at, ns: f"<h2>Room {at}</h2><table>{each(row, ns)}</table>", [8, 4]
     ),
