@@ -26,10 +26,10 @@ def shots(sites):
     shop = ["slash", Paste("shop"), "enter"]
     lamp = ["enter", "slash", Paste("cedar"), "enter", "enter"]
     return [
-        ("overview", (128, 27), DARK, ["end"]),
+        ("overview", (136, 27), DARK, ["end"]),
         ("record", (100, 26), DARK, [*shop, *lamp]),
         ("waves", (124, 34), DARK, [*shop, "w"]),
-        ("verification", (124, 24), LIGHT, [*shop, "enter", "5", "v"]),
+        ("verification", (124, 30), LIGHT, [*shop, "enter", "5", "v"]),
         ("repair", (124, 40), DARK, [*shop, "enter", "5"]),
         ("add", (80, 24), LIGHT, ["a", Paste(sites.notices.url), "enter"]),
     ]

@@ -17,7 +17,7 @@ from islm_watch.tui.preferences import remember_theme, remembered_theme
 from islm_watch.tui.screens.help import HelpScreen
 from islm_watch.tui.screens.overview import OverviewScreen
 from islm_watch.tui.theme import DARK, LIGHT
-from islm_watch.tui.work import background
+from islm_watch.tui.work import background, failures_shown
 
 LOOK_SECONDS = 0.5
 CONFIG_SECONDS = 1.0
@@ -59,6 +59,12 @@ class Dashboard(App[None]):
 
     def on_unmount(self) -> None:
         self.hub.close()
+
+    async def run_action(self, *args: Any, **kwargs: Any) -> bool:
+        """Every key and button passes through here, so none of them can end the app by failing."""
+        with failures_shown(self):
+            return await super().run_action(*args, **kwargs)
+        return True
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
         yield from commands_of(screen)

@@ -2,8 +2,9 @@
 
 import asyncio
 import threading
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
 from concurrent.futures import Future
+from contextlib import contextmanager
 from functools import partial, wraps
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
@@ -22,6 +23,15 @@ LONGEST_MESSAGE = 600
 SETTLE_SECONDS = 0.08  # longer than the gap between repeats of a held key
 
 
+@contextmanager
+def failures_shown(node: DOMNode) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # noqa: BLE001 - the one place where any failure is shown
+        if node.is_attached:
+            complain(node, message_of(error))
+
+
 def background(
     *, replace: bool = False
 ) -> Callable[[Callable[Concatenate[Node, P], Awaitable[None]]], Callable[..., None]]:
@@ -29,11 +39,8 @@ def background(
 
     def decorate(method: Callable[Concatenate[Node, P], Awaitable[None]]) -> Callable[..., None]:
         async def guarded(node: Node, /, *args: Any, **kwargs: Any) -> None:
-            try:
+            with failures_shown(node):
                 await method(node, *args, **kwargs)
-            except Exception as error:  # noqa: BLE001 - the one place where any failure is shown
-                if node.is_attached:
-                    complain(node, message_of(error))
 
         @wraps(method)
         def start(node: Node, /, *args: Any, **kwargs: Any) -> None:

@@ -7,6 +7,7 @@ import pytest
 from islm_watch.store.database import open_database
 from islm_watch.store.watches import get_watch
 from islm_watch.tui.theme import DARK, LIGHT
+from islm_watch.tui.widgets.watch_table import WatchTable
 from tests.tui import scene
 from tests.tui.driver import WIDE, dashboard
 
@@ -111,8 +112,21 @@ async def test_page_text_is_only_text_also_in_a_message(on_scene):
         assert "\x1b" not in user.screen
 
 
-async def test_a_failure_is_a_message(on_scene):
+async def test_a_watch_that_was_never_checked_takes_every_key(on_scene):
     async with on_scene() as user:
+        await user.press("down", "down", "enter", "s", "enter", "o", "2", "enter", "3")
+        await user.press("z", "plus", "up", "right", "n", "right_square_bracket")
+        assert "No page is stored yet" in user.screen
+        await user.press("4", "a", "5", "u", "f", "w")
+        assert "No repairs" in user.screen
+        assert not user.messages
+
+
+async def test_a_failure_is_a_message(on_scene, monkeypatch):
+    monkeypatch.setattr(WatchTable, "next_order", lambda table: [][0])
+    async with on_scene() as user:
+        await user.press("s")
+        assert "unexpected IndexError" in user.messages
         await user.press("c")
         assert "jobs" in user.messages
         user.app.hub.perform("Dividing", lambda: 1 / 0)

@@ -50,9 +50,9 @@ class FieldsStep(Step):
         yield self.ending("Next (enter)")
 
     def enter(self, offer: Offer | None) -> None:
-        if offer is not self.offer:
-            self._fields.show([])
-        self.offer = offer
+        is_another, self.offer = offer is not self.offer, offer
+        if offer and is_another:
+            self._fields.start_over(offer.fields)
         self.action_keep_name()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:

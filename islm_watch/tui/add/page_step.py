@@ -87,8 +87,7 @@ class PageStep(Step):
         self._offers.focus()
 
     def _show(self, offers: list[Offer], advice: str) -> None:
-        self._offers.show([])
-        self._offers.show(offers)
+        self._offers.start_over(offers)
         self._offers.display = self._preview.display = bool(offers)
         self._show_preview()
         self.advise(advice)

@@ -11,6 +11,7 @@ from islm_watch.tui.theme import ACCENT, FAINT, GOOD, INFO, MUTED, WARN
 
 MARGIN = 5  # the indent's labels and the axis
 FEWEST_LINES = 16
+FRAME = 1.15  # a framed wave shows with a little of what is around it
 TICK_SPACING = 10
 CONTOUR = "$foreground 48%"
 LINE_TINT = "on $warning 14%"
@@ -45,12 +46,10 @@ class Window:
 
     def zoomed(self, factor: float, around: int) -> Self:
         """The line `around` moves to the middle."""
-        length = min(self.total, max(FEWEST_LINES, round(self.length / factor)))
-        return self._placed(around - length // 2, length)
+        return self._centred(around, self.length / factor)
 
     def framing(self, span: Span) -> Self:
-        length = (span[1] - span[0] + 1) * 1.15
-        return self.zoomed(self.length / length, sum(span) // 2)
+        return self._centred(sum(span) // 2, (span[1] - span[0] + 1) * FRAME)
 
     def overlaps(self, span: Span) -> bool:
         return span[0] < self.start + self.length and span[1] >= self.start
@@ -58,6 +57,10 @@ class Window:
     @property
     def middle(self) -> int:
         return self.start + self.length // 2
+
+    def _centred(self, middle: int, wanted: float) -> Self:
+        length = min(self.total, max(FEWEST_LINES, round(wanted)))
+        return self._placed(middle - length // 2, length)
 
     def _placed(self, start: int, length: int) -> Self:
         return replace(self, start=max(0, min(start, self.total - length)), length=length)

@@ -6,7 +6,7 @@ from textual.content import Content
 
 from islm_watch.tui.draw.bars import share_bar
 from islm_watch.tui.draw.columns import Column, hanging, table
-from islm_watch.tui.text import NOTHING, cell, line
+from islm_watch.tui.text import NOTHING, cell, fit, line
 from islm_watch.tui.theme import ACCENT, BAD, GOOD, INFO, MUTED, STRONG, WARN
 from islm_watch.verify.model import FieldProfile, Finding, Shares
 
@@ -20,7 +20,7 @@ Row = list[Content]
 def finding_lines(findings: list[Finding], width: int) -> list[Content]:
     lines = []
     for finding in sorted(findings, key=lambda finding: finding.severity != "fail"):
-        lines += hanging(result_badge([finding]) + Content("  "), line(finding.message), width)
+        lines += hanging(fit(result_badge([finding]), 10), line(finding.message), width)
     return lines
 
 

@@ -1,5 +1,6 @@
 """A repair told for someone who has to judge it: cause, values, evidence, rules, blocks."""
 
+from functools import partial
 from itertools import zip_longest
 
 from textual.content import Content
@@ -7,7 +8,7 @@ from textual.content import Content
 from islm_watch.repair.model import BlockMatch, FieldEvidence, Repair
 from islm_watch.tui.draw.columns import Column, hanging, table
 from islm_watch.tui.draw.rule_diff import rule_diff
-from islm_watch.tui.draw.sections import section
+from islm_watch.tui.draw.sections import section, side_by_side
 from islm_watch.tui.text import cell, fit, hints, joined, line, without_origin
 from islm_watch.tui.theme import BAD, FAINT, GOOD, INFO, MUTED, STRONG, WARN
 from islm_watch.tui.words import Look, badge, counted, sentence
@@ -15,8 +16,6 @@ from islm_watch.values.model import Value
 
 SAMPLES = 2
 REASONS_TO_KEEP = 2  # a field that stays where it was needs little defence
-TWO_COLUMNS = 114  # from this width on
-GUTTER = 4
 DECISIONS = {
     "kept": Look("=", MUTED, "kept"),
     "moved": Look("→", INFO, "moved"),
@@ -33,11 +32,7 @@ _SOURCES = {
 
 
 def repair_report(repair: Repair, failures: list[str], width: int) -> list[Content]:
-    if width < TWO_COLUMNS:
-        return [*_story(repair, failures, width), *_grounds(repair, width)]
-    half = (width - GUTTER) // 2
-    sides = zip_longest(_story(repair, failures, half), _grounds(repair, half), fillvalue=Content())
-    return [fit(left, half).pad_right(GUTTER) + right for left, right in sides]
+    return side_by_side(partial(_story, repair, failures), partial(_grounds, repair), width)
 
 
 def _story(repair: Repair, failures: list[str], width: int) -> list[Content]:

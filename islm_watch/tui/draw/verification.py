@@ -1,9 +1,12 @@
 """A verification's subjects as table rows, and each one in detail."""
 
+from functools import partial
+
 from textual.content import Content
 
 from islm_watch.tui.draw.columns import Column
 from islm_watch.tui.draw.profile_report import features, finding_lines, profile_report, result_badge
+from islm_watch.tui.draw.sections import side_by_side
 from islm_watch.tui.model.verification import WHOLE_LIST, Verification
 from islm_watch.tui.text import line
 from islm_watch.tui.theme import BAD, GOOD, MUTED, STRONG, WARN
@@ -26,9 +29,11 @@ def subject_cells(verification: Verification, subject: str) -> list[Content]:
 def subject_report(verification: Verification, subject: str, width: int) -> list[Content]:
     if subject == WHOLE_LIST:
         return _list_report(verification, width)
-    findings = finding_lines(verification.findings(subject), width)
-    gap = [Content()] if findings else []
-    return [*findings, *gap, *profile_report(*verification.sides(subject), width)]
+    findings = verification.findings(subject)
+    comparison = partial(profile_report, *verification.sides(subject))
+    if not findings:
+        return comparison(width)
+    return side_by_side(lambda room: [*finding_lines(findings, room), Content()], comparison, width)
 
 
 def _result(verification: Verification, subject: str) -> Content:

@@ -53,7 +53,7 @@ class PointFieldScreen(Dialog[None]):
     def _show_columns(self) -> None:
         if field := self._fields.current:
             self._columns.border_title = line(f"2. Choose the column for {field.field} (enter)")
-            self._columns.show(field.alternatives)
+            self._columns.start_over(field.alternatives)
 
     @on(Grid.Chosen, "#repair-fields")
     def _to_columns(self) -> None:

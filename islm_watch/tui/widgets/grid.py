@@ -109,6 +109,11 @@ class Grid(ScrollView, Generic[Item], can_focus=True):
         self.virtual_size = Size(width, len(self.items) + self._header_height)
         self.refresh()
 
+    def start_over(self, items: Sequence[Item]) -> None:
+        """Rows of another subject: the cursor goes to the first."""
+        self.show([])
+        self.show(items)
+
     def point_at(self, identity: Hashable) -> None:
         self.cursor = self._find(identity)
         self._reveal_cursor()
