@@ -32,8 +32,8 @@ class PageOptions(NamedTuple):
             "headers": dict(map(_header, self.headers)),
             "render": self.render,
             "encoding": self.encoding,
-            "within": self.within and _selector(self.within),
-            "exclude": list(map(_selector, self.exclude)),
+            "within": self.within and selector_setting(self.within),
+            "exclude": list(map(selector_setting, self.exclude)),
         }
         return {key: value for key, value in settings.items() if value}
 
@@ -73,7 +73,7 @@ def reading_page() -> Iterator[None]:
         raise click.ClickException(harmless(redact(str(error)))) from error
 
 
-def _selector(text: str) -> str | dict[str, str]:
+def selector_setting(text: str) -> str | dict[str, str]:
     return {"xpath": text} if _XPATH.match(text) else text
 
 

@@ -8,7 +8,7 @@ from islm_watch.mining.annotation import header_of
 from islm_watch.mining.block import Block
 from islm_watch.mining.column_model import Column
 from islm_watch.mining.column_parts import cut, parts_of
-from islm_watch.mining.column_routes import Route, Router
+from islm_watch.mining.column_routes import Route
 from islm_watch.mining.columns import source_of
 from islm_watch.mining.hooks import markup_words, words_of
 from islm_watch.page.cells import Cell, read_cells
@@ -26,7 +26,7 @@ from islm_watch.rules.from_example_paths import (
 )
 
 # What each shortcoming takes from a column's score, whose best is 1.
-_MATCH_COST = {Match.SAME: 0.0, Match.TRIMMED: 0.03, Match.VALUE: 0.3, Match.PART: 0.5}
+_MATCH_COST = {Match.SAME: 0.0, Match.TRIMMED: 0.03, Match.VALUE: 0.25, Match.PART: 0.35}
 _SOURCE_COST = {"text node": 0.02, "attribute": 0.08}
 _PART_COST = 0.1
 _ABOVE_COST = 0.15  # for a value in a heading above the record
@@ -69,7 +69,7 @@ class ColumnChooser:
     ) -> None:
         self._hits = hits
         self._heads, self._row, self._read = [block[0] for block in blocks], row, read
-        self._routes = routes_in(blocks[row], Router(blocks))
+        self._routes = routes_in(blocks, row)
 
     def choose(self, example: Example) -> Choice | None:
         hits = self._hits[example]

@@ -53,7 +53,8 @@ class Judge:
             return _OTHER_FIELD
         if (outer := _look_of(cell.element)).classes and outer == _look_of(model.element):
             return 1.0 - distance - _OTHER_PARENT
-        if look in self._others:
+        is_like_link = self._example.kind == "url" and _section(cell.text) == _section(model.text)
+        if look in self._others and not is_like_link:
             return _OTHER_FIELD
         distance += _OTHER_ELEMENT * _differ(look[0], wanted[0])
         return 1.0 - distance - _OTHER_PARENT * _differ(look[1], wanted[1])
@@ -109,6 +110,11 @@ def _text_distance(text: str, model: str, example: Example) -> float:
         return 0.5
     ratio = (len(text) + 10) / (len(model) + 10)
     return 0.0 if 1 / _LENGTH_RATIO < ratio < _LENGTH_RATIO else 0.2
+
+
+def _section(address: str) -> list[str]:
+    """The scheme, the host and the first step of the path."""
+    return address.partition("?")[0].split("/")[:4]
 
 
 def _shape(text: str) -> str:

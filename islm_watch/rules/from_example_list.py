@@ -45,7 +45,7 @@ class Trial(NamedTuple):
 
     @property
     def worth(self) -> float:
-        return _before_fitting(self.found) + _QUALITY_WEIGHT * self.fit.quality
+        return _before_fitting(self.found, self.fit) + _QUALITY_WEIGHT * self.fit.quality
 
     def splits(self, other: "Trial") -> bool:
         """Whether the other's blocks are groups, each of several records of this list."""
@@ -82,7 +82,7 @@ class Fitter:
         for found, fit in islice(self._trials(lists), _LISTS_TRIED):
             if is_believable(found, fit):
                 trials.append(Trial(found, fit))
-            reach = _before_fitting(found) + _QUALITY_WEIGHT + _LOOK_FURTHER
+            reach = _before_fitting(found, fit) + _QUALITY_WEIGHT + _LOOK_FURTHER
             if any(trial.worth > reach for trial in trials):
                 break
         records = [t for t in trials if not any(other.splits(t) for other in trials)]
@@ -123,8 +123,9 @@ class Fitter:
         return max(inside, self._hits[example].get(around, Match.NONE))
 
 
-def _before_fitting(found: MinedList) -> float:
-    return found.score + _SIZE_WEIGHT * log(len(found))
+def _before_fitting(found: MinedList, fit: Fit) -> float:
+    """One example fits almost any list, so then a longer one has nothing to its credit."""
+    return found.score + _SIZE_WEIGHT * log(len(found)) * (len(fit.choices) > 1)
 
 
 def _held(hits: Hits) -> Hits:

@@ -8,6 +8,7 @@ from functools import cache, lru_cache
 from typing import TypeAlias
 from urllib.parse import unquote
 
+from islm_watch.errors import RuleError
 from islm_watch.mining.column_model import Source
 from islm_watch.mining.columns import readings_of, source_of
 from islm_watch.page.cells import keep_part
@@ -21,7 +22,9 @@ from islm_watch.values.kind import LONGEST_TYPED, text_kind
 from islm_watch.values.model import FieldType, Value
 from islm_watch.values.read import read_value
 
-LONGEST_HOLDER = 1500  # characters beside the example, in a text that it is said to be a part of
+_LONGEST_HOLDER = 1500  # characters beside the example, in a text that it is said to be a part of
+_LONGEST_PARAGRAPH = 50_000  # these are read though longer, as they seldom nest
+_PARAGRAPHS = ("p", "pre", "blockquote")
 _LOOKALIKES = str.maketrans("‘`´“”„«»–—", '\'\'\'"""""--')
 _EDGES = "-·•|:,;.›*"
 _ANY_TIME = datetime(2000, 1, 1, tzinfo=UTC)  # relative dates are only compared with each other
@@ -52,6 +55,8 @@ class Example:
         self._page = page
         self.kind: FieldType = field.type or text_kind(self.text, page.language)
         self._packed = packed(self.text)
+        if not self._packed:
+            raise RuleError(f"the example of `{field.name}` has no visible text")
         self._address = self._as_address(self.text)
         self._value = self._value_of(self.text) if self.kind in _TYPED else None
 
@@ -60,8 +65,6 @@ class Example:
             return self._match_address(text)
         if self.kind in ("url", "image"):
             return Match.NONE if " " in text or "/" not in text else self._match_address(text)
-        if len(text) > 2 * len(self.text) + LONGEST_HOLDER:
-            return Match.NONE
         other = packed(text)
         if other == self._packed:
             return Match.SAME
@@ -127,7 +130,7 @@ class PageTexts:
     def __init__(self, page: Page, longest: int) -> None:
         self.readings = [
             (element, suffix, text)
-            for element in _small_elements(page.root, 2 * longest + LONGEST_HOLDER)
+            for element in _small_elements(page.root, 2 * longest + _LONGEST_HOLDER)
             for suffix, text in readings_of(element)
             if text
         ]
@@ -150,7 +153,13 @@ def _small_elements(root: Element, longest: int) -> list[Element]:
     for element in reversed(list(root.iter())):
         own = 0 if element.tag in UNSHOWN else len((element.text or "").strip())
         sizes[element] = own + sum(sizes[c] + len((c.tail or "").strip()) + 1 for c in element)
-    return [e for e in reversed(sizes) if sizes[e] <= longest and e.tag not in UNSHOWN]
+    return [
+        element
+        for element, size in reversed(sizes.items())
+        if element.tag not in UNSHOWN
+        and size
+        <= (_LONGEST_PARAGRAPH if element.tag in _PARAGRAPHS or not len(element) else longest)
+    ]
 
 
 def _is_inside_token(text: str, place: int) -> bool:

@@ -1,6 +1,7 @@
 """The paths that lead from a record's head to an example's element."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from islm_watch.mining.block import Block
@@ -12,6 +13,7 @@ from islm_watch.page.selectors import literal
 from islm_watch.page.text import collapse
 from islm_watch.page.tree import Element, tag_of
 
+_CELL_STEP = re.compile(r"^\./t[dh]\[\d+\]")
 _CLIMB = 2  # levels from a group's heading down to its text
 _HEADINGS = frozenset({"h2", "h3", "h4", "h5", "h6", "caption", "dt", "th", "summary", "legend"})
 
@@ -23,11 +25,30 @@ def readings_with_nodes(element: Element) -> Iterator[tuple[str, str]]:
         yield from ((f"/text()[normalize-space()][{place}]", text) for place in ("1", "last()"))
 
 
-def routes_in(block: Block, router: Router) -> dict[Element, list[Route]]:
-    routes = dict(router.routes(block))
-    if (around := next(block[0].iterancestors("a"), None)) is not None:
+def routes_in(blocks: Sequence[Block], row: int) -> dict[Element, list[Route]]:
+    """To each element of the example's record."""
+    head = blocks[row][0]
+    routes = dict(Router(blocks).routes(blocks[row]))
+    if head.tag == "tr" and any(len(b[0]) and b[0][0].get("rowspan", "1") != "1" for b in blocks):
+        routes |= _routes_beside_rowspan(head, routes)
+    if (around := next(head.iterancestors("a"), None)) is not None:
         routes[around] = [("ancestor::a", 1.0)]
     return routes
+
+
+def _routes_beside_rowspan(
+    row: Element, routes: dict[Element, list[Route]]
+) -> dict[Element, list[Route]]:
+    """A first cell over several rows shifts the others, so these are counted from the end."""
+    moved = {}
+    for from_end, cell in enumerate(reversed(row)):
+        step = f"./*[last()-{from_end}]" if from_end else "./*[last()]"
+        for element in filter(routes.__contains__, cell.iter()):
+            if cell.get("rowspan", "1") != "1":
+                moved[element] = list(routes_above(element))
+            else:
+                moved[element] = [(_CELL_STEP.sub(step, p), cost) for p, cost in routes[element]]
+    return moved
 
 
 def narrower_routes(element: Element, routes: list[Route]) -> Iterator[Route]:

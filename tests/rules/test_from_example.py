@@ -176,6 +176,26 @@ def test_a_breadcrumb_or_a_table_of_details_is_no_list(example):
     assert (rules.is_single, found) == (True, {"value": [example]})
 
 
+def test_the_start_of_a_title_stands_for_whole_titles():
+    assert learn(shelf(), title="A Field Guide")[1]["title"] == TITLES
+
+
+def test_a_date_in_a_long_paragraph_is_followed():
+    text = "<p>" + "Entries are welcome. " * 200 + "They close on {} at noon.</p>"
+    rules, _ = learn(text.format("3 May 2024"), closes="3 May 2024")
+    assert columns(rules, text.format("14 June 2024")) == {"closes": ["14 June 2024"]}
+
+
+@pytest.mark.parametrize("row", [0, 1])
+def test_a_cell_over_several_rows_is_shared_by_them(row):
+    rows = repeated("<tr><td>{title}</td><td>{price}</td></tr>")
+    for first, name in ((0, "Travel"), (3, "Science")):
+        rows[first] = rows[first].replace("<tr>", f'<tr><td rowspan="3">{name}</td>')
+    body = f"<table>{''.join(rows)}</table>"
+    _, found = learn(body, shelf="Travel", title=TITLES[row], price=PRICES[row])
+    assert found == {"shelf": ["Travel"] * 3 + ["Science"] * 3, "title": TITLES, "price": PRICES}
+
+
 def test_a_missing_example_names_the_nearest_texts():
     with pytest.raises(RuleError, match=r'`title`, "The Salty Road".*nearest: "The Salt Road"'):
         learn(shelf(), title="The Salty Road", price="£12.99")
