@@ -5,6 +5,7 @@
 FOLDER holds saved pages (*.html, at any depth); without it, generated shop pages are used.
 """
 
+import cProfile
 import gc
 import statistics
 import sys
@@ -36,6 +37,10 @@ def card(n):
     )
 
 
+def entry(n):
+    return f'<li><a href="/notes/{n}">Note on pattern {n}</a> <span>{n % 50} replies</span></li>'
+
+
 def shop(records):
     menu = "".join(f'<li class="entry"><a href="/c/{n}">Shelf {n}</a></li>\n' for n in range(40))
     cards = "".join(map(card, range(records)))
@@ -60,13 +65,13 @@ def thread(depth):
 
 def buried(depth):
     """Every level of the nesting has a list of its own."""
-    return "".join(f"<div><ul>{card(2 * n)}{card(2 * n + 1)}</ul>" for n in range(depth))
+    return "".join(f"<div><ul>{entry(2 * n)}{entry(2 * n + 1)}</ul>" for n in range(depth))
 
 
 DEEPEST = (MAX_DEPTH - 10) // 10
 SHAPES = {
-    "wide, one list": (shop, 200),
-    "wide, many lists": (many_lists, 70),
+    "wide, one list": (shop, 100),
+    "wide, many lists": (many_lists, 40),
     "deep, nested replies": (thread, DEEPEST),
     "deep, a list a level": (buried, DEEPEST),
 }
@@ -76,7 +81,6 @@ def cpu_of(work, runs=RUNS):
     """With the cycle collector off, as `timeit` has it: its cost depends on the whole heap."""
     times = []
     for _ in range(runs):
-        gc.collect()
         gc.disable()
         start = time.process_time()
         work()
@@ -91,6 +95,13 @@ def memory_of(work):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     return peak
+
+
+def calls_of(work):
+    """A measure of the work done that neither the CPU's cache nor a busy machine moves."""
+    profile = cProfile.Profile()
+    profile.runcall(work)
+    return sum(entry.callcount for entry in profile.getstats())
 
 
 def with_fields(page):
@@ -128,20 +139,24 @@ def growth(mine, smalls, large):
         for _ in range(RUNS)
     ]
     tenfold, once = map(min, zip(*times, strict=True))
-    small = smalls[0]
-    return 10 * once / tenfold, memory_of(lambda: mine(large)) / memory_of(lambda: mine(small))
+    exact = [
+        measure(lambda: mine(large)) / measure(lambda: mine(smalls[0]))
+        for measure in (memory_of, calls_of)
+    ]
+    return "".join(f"{ratio:6.1f}" for ratio in (10 * once / tenfold, *exact))
 
 
 def report_growth():
-    print(f"ten times the page: time and memory (target {GROWTH_TARGET})")
-    print(f"  {'':24}{'lists':>12}{'with fields':>16}")
+    print(f"ten times the page: time, memory and calls (target {GROWTH_TARGET})")
+    print(f"  {'':24}{'lists':>18}{'with fields':>22}")
     for name, (write, size) in SHAPES.items():
         smalls, large = [parse_html(write(size)) for _ in range(10)], parse_html(write(10 * size))
         ratios = [growth(mine, smalls, large) for mine in (find_lists, with_fields)]
-        print(f"  {name:24}" + "    ".join(f"{cpu:6.1f}{memory:6.1f}" for cpu, memory in ratios))
+        print(f"  {name:24}" + "    ".join(ratios))
 
 
 def main():
+    sys.stdout.reconfigure(line_buffering=True)
     if len(sys.argv) > 1:
         report_costs(path.read_bytes() for path in sorted(Path(sys.argv[1]).rglob("*.html")))
     else:

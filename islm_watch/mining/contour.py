@@ -7,7 +7,7 @@ from typing import NamedTuple
 from islm_watch.page.tree import Element, tag_of
 
 # Bit sets wrap around at this width, so that a page of ever new names still costs linear time.
-_BITS = [1 << place for place in range(1021)]
+_BITS = [1 << place for place in range(509)]
 
 
 def bit_for(number: int) -> int:
