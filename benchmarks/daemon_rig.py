@@ -106,7 +106,7 @@ class Program(Tree):
 
 
 def start_daemon(folder):
-    daemon = Program(folder, "daemon")
+    daemon = Program(folder, "daemon", "--exit-with-parent")
     daemon.wait_for(lambda: (state := running_daemon(folder / "watches.db")) and state.ready)
     return daemon
 
