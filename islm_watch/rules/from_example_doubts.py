@@ -23,6 +23,9 @@ def is_believable(page: Page, hits: Mapping[Example, Hits], found: MinedList, fi
         return False
     if len(found) <= _FEW and sum(coverages) < _LEAST_COVERAGE_OF_FEW * len(coverages):
         return False
+    is_headed = any(element.tag == "h1" for matches in hits.values() for element in matches)
+    if len(found) <= _FEW and is_headed and min(coverages) < _LEAST_COVERAGE_OF_FEW:
+        return False  # the page's headline, and another heading further down
     heading = _only_heading(page)
     if heading is not None and any(_names(heading, matches) for matches in hits.values()):
         return found.is_main_content and len(found) > _FEW  # its first record may be featured
