@@ -161,3 +161,11 @@ async def test_a_degraded_watch_stays_so_on_the_same_page_and_can_be_rolled_back
     review.rollback(db, "lamps")
     assert current_records(db, 1)[0].raw["price"] == "£35.50"
     assert (await check(old_design())).status == "ok"
+
+
+async def test_accepting_that_a_field_is_empty_lasts(check, db, shop):
+    shop.configure("repair: off")
+    await check()
+    assert not (await check(re.sub('<span class="price">.*?</span>', "", old_design()))).trusted
+    review.accept(db, shop.config, "lamps")
+    assert (await check()).status == "ok"
