@@ -18,7 +18,8 @@ def pool():
 
 async def test_workers_start_only_as_needed_and_no_more_than_its_size(pool):
     assert len({await pool.call("os:getpid") for _ in range(3)}) == 1
-    assert len(set(await asyncio.gather(*(pool.call("os:getpid") for _ in range(8))))) == 2
+    slow = (pool.call("subprocess:getoutput", "sleep 0.2; echo $PPID") for _ in range(6))
+    assert len(set(await asyncio.gather(*slow))) == 2
 
 
 async def test_large_messages_pass_both_ways(pool):

@@ -126,13 +126,11 @@ async def test_accepted_data_is_stored_and_passes_from_then_on(check, db, shop):
     await check()
     with pytest.raises(IslmWatchError, match="no flagged data"):
         review.accept(db, shop.config, "lamps")
-    coded = old_design()
-    for number, name in enumerate(LAMPS):
-        coded = coded.replace(f">{name}<", f">{1000 + number}<")
-    assert (await check(coded)).status == "broken"
-    report = review.accept(db, shop.config, "lamps")
-    assert (report.status, len(report.changes)) == ("ok", 6)
-    assert (await check(coded.replace("35.50", "30.00"))).status == "ok"
+    on_request = re.sub("£[0-9.]+", "Ask in the shop", old_design())
+    assert (await check(on_request)).status == "broken"
+    assert review.accept(db, shop.config, "lamps").status == "ok"
+    assert current_records(db, 1)[0].raw["price"] == "Ask in the shop"
+    assert (await check(on_request.replace("Cedar Lamp", "Cedar Table Lamp"))).status == "ok"
 
 
 async def test_rules_that_read_nothing_cannot_be_accepted(pending, db, shop):
