@@ -27,10 +27,11 @@ class Matcher:
         self.pairs: Pairs = {}
         self._rows, self._types = rows, types
         self._free: dict[str, Record] = {}
+        self._codes: list[str] = []  # fields that veto a match by likeness
 
     def offer(self, known: Sequence[Record]) -> None:
         """The records that the next passes choose from."""
-        self._free = {record.key: record for record in known}
+        self._free, self._codes = {record.key: record for record in known}, []
 
     def by_key(self, key: Sequence[str]) -> None:
         """Records that share a key, or have none, go to the known one that is most like them."""
@@ -61,6 +62,9 @@ class Matcher:
         names = self._naming_fields()
         links = [name for name in names if self._types[name] in ("url", "image")]
         texts = [name for name in names if name not in links]
+        self._codes = [
+            name for name in texts if all(_is_code(row.get(name)) for row in self._rows[:5])
+        ]
         for name in names:
             self._by_marks(_text_marks(name, self._types))
         for name in links:
@@ -95,8 +99,17 @@ class Matcher:
         return [index for index in range(len(self._rows)) if index not in self.pairs]
 
     def _pair(self, index: int, key: str) -> None:
-        if index not in self.pairs and key in self._free:
+        if index not in self.pairs and key in self._free and not self._has_other_code(index, key):
             self.pairs[index] = self._free.pop(key)
+
+    def _has_other_code(self, index: int, key: str) -> bool:
+        """Two rulings may name the same parties; their case numbers tell them apart."""
+        row, known = self._rows[index], self._free[key].raw
+        for name in self._codes:
+            ours, theirs = (set(_NUMBERS.findall(str(r.get(name) or ""))) for r in (row, known))
+            if ours and theirs and not (ours <= theirs or theirs <= ours):
+                return True
+        return False
 
     def _by_marks(self, marks: Callable[[Raw], Iterable[object]]) -> None:
         """Pair on a mark that exactly one row and one known record have."""
@@ -155,6 +168,10 @@ def new_key(row: Raw, key: Sequence[str], types: Types, taken: set[str]) -> str:
 def _bare(row: Raw, name: str) -> str:
     value = row.get(name)
     return bare_text(value) if isinstance(value, str) else ""
+
+
+def _is_code(value: object) -> bool:
+    return isinstance(value, str) and 2 * sum(map(str.isdigit, value)) > len(value)
 
 
 def _text_marks(name: str, types: Types) -> Callable[[Raw], list[str]]:

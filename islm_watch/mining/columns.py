@@ -1,5 +1,6 @@
 """Align the records of a list into every column that they could be read by."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
@@ -16,6 +17,8 @@ RAREST_COLUMN = 0.04  # of the records; rarer routes are the insides of one reco
 _TEXT_NODES = 4  # of one element; more than these are running prose
 _ATTRIBUTES = frozenset({"title", "datetime", "alt", "content", "aria-label", "value"})
 _LONGEST_DATA_ATTRIBUTE = 200
+_LONGEST_FIGURE = 12
+_OWN_STEP = re.compile(r"\.//[a-z]+\[[^][]+\]")
 _TEXT_NODE = "/text()[normalize-space()]"
 
 _Hits = dict[int, Element]  # by the block's index
@@ -47,6 +50,7 @@ def _gather(
     router = Router(blocks)
     costs: dict[str, float] = {}
     hits: dict[tuple[str, str], _Hits] = defaultdict(dict)
+    repeated: dict[str, _Hits] = defaultdict(dict)
     for index, block in enumerate(blocks):
         elements = list(router.routes(block))
         if (around := next(block[0].iterancestors("a"), None)) is not None:
@@ -56,7 +60,19 @@ def _gather(
                 for path, cost in routes:
                     hits[path, suffix].setdefault(index, element)
                     costs[path] = cost
+                    if (
+                        not suffix
+                        and hits[path, ""][index] is not element
+                        and _OWN_STEP.fullmatch(path)
+                    ):
+                        repeated[path][index] = element
     _add_lone_texts(hits)
+    for path, lasts in repeated.items():  # as when a sale puts the old price before the new
+        if len(lasts) < len(blocks) and any(
+            map(str.isdigit, visible_text(next(iter(lasts.values())))[:_LONGEST_FIGURE])
+        ):
+            last = f"descendant::{path[3:]}[last()]"
+            hits[last, ""], costs[last] = hits[path, ""] | lasts, costs[path] + 1
     return {key: (costs[key[0]], found) for key, found in hits.items()}
 
 

@@ -53,7 +53,12 @@ def stable_classes(element: Element) -> tuple[str, ...]:
 
 def markup_words(element: Element) -> frozenset[str]:
     """The words in which the page's author named the element: `postDate` gives post and date."""
-    return frozenset().union(*(words_of(h.name) for h in hooks_of(element) if h.cost < UTILITY))
+    return _markup_words(hooks_of(element))
+
+
+@lru_cache(maxsize=8192)
+def _markup_words(hooks: tuple[Hook, ...]) -> frozenset[str]:
+    return frozenset().union(*(words_of(hook.name) for hook in hooks if hook.cost < UTILITY))
 
 
 @lru_cache(maxsize=8192)

@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from itertools import product
+from statistics import median
 
 from islm_watch.identity.spelling import bare_text, spelling
 from islm_watch.repair.fit import Fit, Table
@@ -18,6 +20,7 @@ _SAME_COLUMN = 0.92  # of the records agree
 _BEAM = 40  # partial assignments kept while fields are added
 _SHARING = -6.0  # for two fields that read the same text
 _INSIDE = -2.0  # for a field whose text holds another's
+_DEEPEST_SALE = 0.3
 _COMPARED = 30
 
 
@@ -40,7 +43,7 @@ class Choice:
 def assign(table: Table) -> list[Choice]:
     """Links go last, since a link belongs with the text that it is wrapped around."""
     rules = [rule for rule in table.case.rules.fields if table.case.learned(rule.name).kinds]
-    options = {rule.name: distinct(table.fits(rule)) for rule in rules if rule.type != "url"}
+    options = {r.name: distinct(_by_size(table, table.fits(r))) for r in rules if r.type != "url"}
     for rule in rules:
         if rule.type == "url":
             named = options.get(table.case.learned(rule.name).link_text or "", [])
@@ -94,6 +97,38 @@ def _near_their_text(table: Table, links: list[Fit], named: list[Fit]) -> list[F
         link.signals["link text"] = sum(are_nested(a, b) for a, b in pairs) / max(1, len(pairs))
         link.score += table.weights["link text"] * link.signals["link text"]
     return sorted(links, key=lambda fit: -fit.score)
+
+
+def _by_size(table: Table, fits: list[Fit]) -> list[Fit]:
+    """Of two unmarked prices in every record, the slightly higher is usually the former one."""
+    prices = [
+        fit
+        for fit in fits
+        if fit.rule.type == "price" and fit.signals["typed"] > 0.5 and "plain" in fit.seen.roles
+    ]
+    if (
+        len(table.heads) < 2
+        or not prices
+        or "plain" not in table.case.learned(prices[0].rule.name).roles
+    ):
+        return fits
+    for fit in prices:
+        if not fit.is_old_path and any(
+            _undercuts(other, fit) for other in prices if other is not fit
+        ):
+            fit.signals["undercut"] = 1.0
+            fit.score += table.weights["undercut"]
+    return sorted(fits, key=lambda fit: -fit.score)
+
+
+def _undercuts(lower: Fit, higher: Fit) -> bool:
+    pairs = zip(lower.column.texts, higher.column.texts, strict=True)
+    amounts = [(_meaning(lower.rule, a), _meaning(higher.rule, b)) for a, b in pairs if b]
+    ratios = [
+        a / b if isinstance(a, Decimal) and isinstance(b, Decimal) and b else 1 for a, b in amounts
+    ]
+    is_as_full = len(lower.column.filled) >= len(higher.column.filled)
+    return is_as_full and max(ratios) <= 1 and min(ratios) < 1 and median(ratios) > _DEEPEST_SALE
 
 
 def _lead(best: Fit | None, options: list[Fit]) -> float:

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from islm_watch.identity.record import Record
 from islm_watch.mining.annotation import spread
 from islm_watch.mining.column_model import Column, Source
+from islm_watch.mining.hooks import markup_words
 from islm_watch.page.cells import Cell, read_cells
 from islm_watch.page.links import absolute
 from islm_watch.page.text import is_hidden
@@ -26,6 +27,7 @@ from islm_watch.verify.features import SAMPLED_TEXTS, measure
 from islm_watch.verify.model import FieldProfile
 
 _ADDRESS = re.compile(r"(?:https?:/)?/\S+")
+_OUT_OF_SIGHT = frozenset({"modal", "popover", "popup", "tooltip", "dialog", "preload"})
 _PLACES_MEASURED = 3  # of one value that a record shows several times
 
 
@@ -129,7 +131,7 @@ class Table:
         rule = replace(
             old, path=column.path, regex=column.regex, format=formatted.format, lost=False
         )
-        signals = feature_signals(rule, case.learned(old.name), seen, len(column.filled))
+        signals = feature_signals(rule, case.learned(old.name), seen, column)
         if not signals["other role"]:  # in a sale, the struck-out price is the one that was known
             signals |= known_signals(rule, column, self.records, case.known_values)
         signals |= source_signals(old, column) | self.more_signals(rule, column)
@@ -154,4 +156,5 @@ def read_column(page: Page, heads: Sequence[Element], rule: FieldRule) -> list[C
 
 def _hidden(column: Column) -> float:
     element = column.filled[0].element
-    return float(element is not None and any(map(is_hidden, (element, *element.iterancestors()))))
+    holders = () if element is None else (element, *element.iterancestors("div", "span", "section"))
+    return float(any(is_hidden(e) or _OUT_OF_SIGHT & markup_words(e) for e in holders))

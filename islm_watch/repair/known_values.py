@@ -76,9 +76,12 @@ class Recogniser:
 
     def record_in(self, block: Block) -> Record | None:
         """A block that names several records holds a list, or links to its neighbours."""
-        found = sum((self._below[e] for e in block if e in self._below), Counter[str]())
+        holders = [self._below[element] for element in block if element in self._below]
+        if not holders:
+            return None
+        found = sum(holders[1:], holders[0])
         ranked = found.most_common(2)
-        if not ranked or (len(ranked) > 1 and ranked[0][1] == ranked[1][1]):
+        if len(ranked) > 1 and ranked[0][1] == ranked[1][1]:
             return None
         return self._records[ranked[0][0]]
 

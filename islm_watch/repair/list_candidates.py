@@ -15,6 +15,7 @@ from islm_watch.page.tree import Element
 from islm_watch.repair.case import Case
 from islm_watch.repair.model import Source
 from islm_watch.repair.semantic_blocks import grow_blocks, with_following
+from islm_watch.verify.model import Shares
 from islm_watch.verify.shares import cosine
 from islm_watch.verify.wave_extent import list_markup, passed_over
 
@@ -37,6 +38,10 @@ class ListCandidate:
     @cached_property
     def heads(self) -> list[Element]:
         return [block[0] for block in self.blocks]
+
+    @cached_property
+    def markup(self) -> Shares:
+        return list_markup(self.heads)
 
     @cached_property
     def recognised(self) -> int:
@@ -97,10 +102,10 @@ class Candidates:
         yield from pool[:_BEST_WAVES]
         yield from islice(distinct_lists(pool), _DISTINCT_WAVES)
         markup = self._case.profile.markup
-        alike = [(cosine(markup, list_markup(found.heads)), found) for found in pool]
+        alike = [(cosine(markup, list_markup(found.heads[:1])), found) for found in pool]
         yield from (f for s, f in sorted(alike, key=lambda pair: -pair[0])[:_BY_MARKUP] if s > 0.4)
         if self.recogniser.count:
-            known = [(self._known_in(found), found) for found in self.pool[: 4 * _POOL]]
+            known = [(self._known_in(found), found) for found in self.pool[: 2 * _POOL]]
             yield from (f for n, f in sorted(known, key=lambda p: -p[0])[:_BY_KNOWN_RECORDS] if n)
 
     def _known_in(self, found: MinedList) -> int:

@@ -1,5 +1,6 @@
 """Read one candidate list with the watch's fields, and score it."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,6 +10,7 @@ from statistics import fmean
 from msgspec.structs import replace
 
 from islm_watch.mining.columns import align_columns
+from islm_watch.mining.table_grid import grid_columns
 from islm_watch.page.cells import Cell
 from islm_watch.page.tree import Element
 from islm_watch.repair.assignment import Choice, assign
@@ -17,17 +19,16 @@ from islm_watch.repair.fit import Fit, Table, read_column
 from islm_watch.repair.list_candidates import ListCandidate
 from islm_watch.repair.second_price import settle_second_price
 from islm_watch.repair.signals import Signals
-from islm_watch.repair.weights import IN_A_LIST, OF_A_LIST, weigh
+from islm_watch.repair.weights import FIELD_CAP, IN_A_LIST, OF_A_LIST, weigh
 from islm_watch.rules.tree import FieldRule
 from islm_watch.rules.typed import FORMATTED, readable_count
 from islm_watch.verify.field_checks import is_expected
 from islm_watch.verify.shares import cosine
-from islm_watch.verify.wave_extent import list_markup
 
 # Blocks aligned and columns measured: few while candidates compete, more for the winner.
-_ROUGH = (8, 3)
-_CLOSE = (60, 8)
-_FIELD_CAP = 12.0  # more evidence for one field does not make a better list
+_ROUGH = (6, 2)
+_CLOSE = (40, 6)
+_NAMING = 0.7  # the share of distinct values from which a field names its record
 _PATHS_TRIED = 6
 
 
@@ -56,6 +57,20 @@ class Reading:
         return {cell.text for index in self.kept if (cell := cells[index])} if cells else set()
 
 
+def outward_signals(case: Case, candidate: ListCandidate, count: int, most_known: int) -> Signals:
+    """What can be said of a list before its fields are read."""
+    is_unchallenged = candidate.is_old_rule and not case.is_cut_short and bool(case.extraction.rows)
+    return {
+        "behind": log(1 + candidate.behind),
+        "size": log(count),
+        "other count": abs(log(count / max(1.0, case.profile.count))),
+        "known records": min(1.0, candidate.recognised / max(1, most_known)),
+        "markup": cosine(case.profile.markup, candidate.markup),
+        "old rule": float(candidate.is_old_rule),
+        "unchallenged": float(is_unchallenged),
+    }
+
+
 def read_roughly(case: Case, candidate: ListCandidate, most_known: int) -> Reading:
     total = len(candidate.blocks)
     choices = assign(_table(case, candidate, range(total), *_ROUGH))
@@ -64,24 +79,12 @@ def read_roughly(case: Case, candidate: ListCandidate, most_known: int) -> Readi
     usual = [rule for rule in rules if is_expected(case.learned(rule.name))]
     expected = sum(is_expected(case.learned(choice.old.name)) for choice in choices)
     held = [[_holds(rule, cells[rule.name][index]) for rule in usual] for index in range(total)]
-    is_unchallenged = candidate.is_old_rule and not case.is_cut_short and bool(case.extraction.rows)
-    taken = set(case.extraction.heads) if is_unchallenged else set()
-    kept = [
-        i for i, head in enumerate(candidate.heads) if head in taken or _is_record(usual, held[i])
-    ]
-    count = max(1, len(kept))
-    signals = {
-        "fields": fmean([min(_FIELD_CAP, c.fit.score) if c.fit else 0.0 for c in choices] or [0]),
+    kept = _records_among(case, candidate, usual, held)
+    signals = outward_signals(case, candidate, max(1, len(kept)), most_known) | {
+        "fields": fmean([min(FIELD_CAP, c.fit.score) if c.fit else 0.0 for c in choices] or [0]),
         "fields missing": 1 - len(usual) / expected if expected else 0.0,
         "gaps": fmean([not all(held[index]) for index in kept] or [0]),
         "strangers": 1 - len(kept) / total,
-        "behind": log(1 + candidate.behind),
-        "size": log(count),
-        "other count": abs(log(count / max(1.0, case.profile.count))),
-        "known records": min(1.0, candidate.recognised / max(1, most_known)),
-        "markup": cosine(case.profile.markup, list_markup(candidate.heads)),
-        "old rule": float(candidate.is_old_rule),
-        "unchallenged": float(is_unchallenged),
     }
     return Reading(candidate, cells, kept, signals)
 
@@ -106,6 +109,8 @@ def _table(
     blocks = [candidate.blocks[index] for index in sample]
     records = [candidate.records[index] for index in sample]
     columns = align_columns(case.page, blocks)
+    if len(sample) == len(candidate.blocks):
+        columns = grid_columns(case.page, blocks) or columns
     return Table(case, [block[0] for block in blocks], records, columns, IN_A_LIST, shortlisted)
 
 
@@ -117,14 +122,22 @@ def _holds(rule: FieldRule, cell: Cell | None) -> bool | None:
     return is_figure or bool(readable_count(rule, [cell.text]))
 
 
-def _is_record(usual: list[FieldRule], held: list[bool | None]) -> bool:
-    """Header rows, headings and adverts lack most of what every record has, and its link."""
-    has_link = any(has and rule.type == "url" for rule, has in zip(usual, held, strict=True))
-    return (
-        not usual
-        or 2 * held.count(True) > len(usual)
-        or (has_link and False not in held and bool(held[0]))
-    )
+def _records_among(
+    case: Case, candidate: ListCandidate, usual: list[FieldRule], held: list[list[bool | None]]
+) -> list[int]:
+    """Header rows, headings and adverts lack most of what every record has, and its shape."""
+    taken = set() if case.is_cut_short or not candidate.is_old_rule else set(case.extraction.heads)
+    shape = Counter(map(len, candidate.heads)).most_common(1)[0][0]
+    naming = [i for i, rule in enumerate(usual) if case.learned(rule.name).unique >= _NAMING]
+
+    def is_record(head: Element, has: list[bool | None]) -> bool:
+        if head in taken or not usual or 2 * has.count(True) > len(usual):
+            return True
+        is_linked = any(has[i] and usual[i].type == "url" for i in naming[:2])
+        is_named = any(has[i] for i in naming) and False not in has
+        return is_named and (is_linked or len(head) == shape)
+
+    return [i for i, head in enumerate(candidate.heads) if is_record(head, held[i])]
 
 
 def _sturdiest(case: Case, table: Table, fit: Fit) -> FieldRule:

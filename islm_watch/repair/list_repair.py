@@ -5,13 +5,14 @@ from collections.abc import Iterable
 from islm_watch.mining.paths import records_path
 from islm_watch.repair.case import Case
 from islm_watch.repair.list_candidates import Candidates, ListCandidate
-from islm_watch.repair.list_reading import Reading, read_closely, read_roughly
+from islm_watch.repair.list_reading import Reading, outward_signals, read_closely, read_roughly
 from islm_watch.repair.proposal import Proposal
-from islm_watch.repair.weights import CONVINCING_LIST, LIST_MARGIN
+from islm_watch.repair.weights import CONVINCING_LIST, FIELD_CAP, LIST_MARGIN, OF_A_LIST, weigh
 
+_CONTINUITY = ("known records", "markup", "other count")
 _SAME_LIST = 0.93  # of the records in common
 _SHORTEST_UNKNOWN = 3
-_ENOUGH_KNOWN = 3  # known records on the page, from which a list without any is not worth reading
+_BETTER_FIELDS = 3.0  # how far another list's fields might still outscore the leader's
 
 
 def repair_list(case: Case) -> Proposal | None:
@@ -21,7 +22,7 @@ def repair_list(case: Case) -> Proposal | None:
     best = readings[0]
     if not _is_convincing(case, best):
         return None
-    close = (r for r in readings[1:] if best.score - r.score < LIST_MARGIN)
+    close = (r for r in readings[1:] if best.score - r.score < _margin_over(r, best))
     doubts = [_rival_in_words(best, rival) for rival in close if not _same_records(best, rival)]
     if best.signals["old rule"] and not case.is_cut_short:
         doubts = []  # the rule that was verified still takes what it took
@@ -36,48 +37,75 @@ def read_candidates(case: Case) -> list[Reading]:
     """Best first. The leader's own records seed a second round, to settle how far the list goes."""
     candidates = Candidates(case)
     first = list(candidates.first_round())
-    most_known = max((candidate.recognised for candidate in first), default=0)
-    if most_known >= _ENOUGH_KNOWN:
-        first = [c for c in first if c.recognised or c.is_old_rule or not c.behind]
-    readings = _read_all(case, first, most_known)
-    if readings:
-        leader = max(readings, key=lambda reading: reading.score)
-        seeds = [
-            cell.element
-            for cell in leader.cells[leader.naming]
-            if cell and cell.element is not None
-        ]
-        more = [*candidates.among(set(seeds)), *candidates.around(seeds)]
-        readings += _read_all(case, more, most_known)
-        readings = _with_leader_completed(case, candidates, readings, most_known)
-    return sorted(readings, key=lambda reading: -reading.score)
+    contest = _Contest(case, max((candidate.recognised for candidate in first), default=0))
+    contest.enter(first)
+    if contest.readings:
+        leader = contest.readings[0]
+        seeds = [c.element for c in leader.cells[leader.naming] if c and c.element is not None]
+        contest.enter([*candidates.among(set(seeds)), *candidates.around(seeds)])
+        contest.complete_leader(candidates)
+    return contest.readings
 
 
-def _with_leader_completed(
-    case: Case, candidates: Candidates, readings: list[Reading], most_known: int
-) -> list[Reading]:
-    """A list does not end in the middle of like blocks that hold records as well."""
-    leader = max(readings, key=lambda reading: reading.score)
-    if leader.candidate.is_old_rule:
-        return readings
-    blocks = [leader.candidate.blocks[index] for index in leader.kept]
-    for whole in _read_all(case, candidates.completed(blocks), most_known):
-        added = set(whole.heads) - set(leader.heads)
-        is_header = added == {whole.heads[0]}
-        if (
-            added
-            and not is_header
-            and len(added) <= len(leader.heads)
-            and whole.cells.keys() == leader.cells.keys()
-        ):
-            whole.signals = leader.signals
-            return [whole, *(r for r in readings if not set(r.heads) <= set(whole.heads))]
-    return readings
+class _Contest:
+    def __init__(self, case: Case, most_known: int) -> None:
+        self._case, self._most_known = case, most_known
+        self.readings: list[Reading] = []  # best first
+
+    def enter(self, candidates: Iterable[ListCandidate]) -> None:
+        """The likeliest are read first, so that those without a chance need not be."""
+        priors = {
+            c: weigh(outward_signals(self._case, c, len(c.blocks), self._most_known), OF_A_LIST)
+            for c in candidates
+        }
+        for candidate in sorted(priors, key=lambda c: (-priors[c], len(c.blocks[0]))):
+            if self._has_a_chance(candidate, priors[candidate]) and (
+                reading := self._read(candidate)
+            ):
+                self.readings = sorted([*self.readings, reading], key=lambda r: -r.score)
+
+    def complete_leader(self, candidates: Candidates) -> None:
+        """A list does not end in the middle of like blocks that hold records as well."""
+        leader = self.readings[0]
+        blocks = [leader.candidate.blocks[index] for index in leader.kept]
+        for candidate in () if leader.candidate.is_old_rule else candidates.completed(blocks):
+            whole = self._read(candidate)
+            if whole is None or whole.cells.keys() != leader.cells.keys():
+                continue
+            added = set(whole.heads) - set(leader.heads)
+            if 0 < len(added) <= len(leader.heads) and added != {
+                whole.heads[0]
+            }:  # not a header row
+                whole.signals = leader.signals
+                self.readings = [
+                    whole,
+                    *(r for r in self.readings if not set(r.heads) <= set(whole.heads)),
+                ]
+
+    def _read(self, candidate: ListCandidate) -> Reading | None:
+        reading = read_roughly(self._case, candidate, self._most_known)
+        return reading if reading.kept and reading.cells else None
+
+    def _has_a_chance(self, candidate: ListCandidate, prior: float) -> bool:
+        if not self.readings:
+            return True
+        best = self.readings[0]
+        is_read = (
+            r.candidate.heads == candidate.heads and len(r.cells) == len(self._case.rules.fields)
+            for r in self.readings
+        )
+        if not candidate.is_old_rule and any(is_read):
+            return False  # the same records with more siblings have nothing to add
+        fields = min(FIELD_CAP, best.signals["fields"] + _BETTER_FIELDS)
+        return prior + OF_A_LIST["fields"] * fields > best.score - LIST_MARGIN
 
 
-def _read_all(case: Case, candidates: Iterable[ListCandidate], most_known: int) -> list[Reading]:
-    readings = (read_roughly(case, candidate, most_known) for candidate in candidates)
-    return [reading for reading in readings if reading.kept and reading.cells]
+def _margin_over(rival: Reading, best: Reading) -> float:
+    """Mining says which list looks best; a rival that is more like the old list needs a clear no."""
+    if rival.signals["fields missing"] > best.signals["fields missing"]:
+        return 0.0 if rival.signals["fields missing"] >= 0.5 else LIST_MARGIN
+    lead = sum(OF_A_LIST[name] * (rival.signals[name] - best.signals[name]) for name in _CONTINUITY)
+    return LIST_MARGIN + 3 * max(0.0, lead)
 
 
 def _is_convincing(case: Case, reading: Reading) -> bool:

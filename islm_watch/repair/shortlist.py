@@ -10,7 +10,7 @@ from islm_watch.mining.annotation import spread
 from islm_watch.mining.column_model import Column
 from islm_watch.page.tree import Element
 from islm_watch.repair.known_values import likeness
-from islm_watch.repair.signals import Signals, label_likeness, log_gap, named
+from islm_watch.repair.signals import Signals, label_likeness, log_gap, named, shared_wording
 from islm_watch.repair.weights import weigh
 from islm_watch.rules.tree import FieldRule
 from islm_watch.values.dates import date_in_field
@@ -22,6 +22,7 @@ from islm_watch.verify.shares import cosine
 _LEAST_FILL = 0.3  # of the learned fill
 _MOST_LENGTH_FACTOR = 10
 _LONGEST_TYPED = 70  # characters of a text that holds a figure or a date
+_PLACES = 6  # of one value, whose markup is looked at
 _GLANCED = 3  # values
 _FOREIGN_DATE = re.compile(r"(?:19|20)\d\d.*[^\W\d]{2}|[^\W\d]{2}.*(?:19|20)\d\d")
 
@@ -41,6 +42,12 @@ class Group:
         return len(set(self.columns[0].texts) - {None}) / len(self.columns[0].filled)
 
     @cached_property
+    def dug_out(self) -> Signals:
+        """Whether no element shows these values as its whole text."""
+        sources = {column.source for column in self.columns}
+        return {source: 1.0 for source in ("attribute", "part") if sources == {source}}
+
+    @cached_property
     def places(self) -> list[Column]:
         """One column for each place that shows the values, less the wrappers around it."""
         by_place: dict[tuple[Element | None, str | None], Column] = {}
@@ -50,12 +57,12 @@ class Group:
 
     @cached_property
     def markups(self) -> list[Shares]:
-        return [markup_of(column.filled[:1], self._heads) for column in self.places]
+        return [markup_of(column.filled[:1], self._heads) for column in self.places[:_PLACES]]
 
     def best_places(self, learned: FieldProfile, most: int) -> list[Column]:
         if len(self.places) <= most:
             return self.places
-        pairs = zip(self.places, self.markups, strict=True)
+        pairs = zip(self.places, self.markups, strict=False)
         return [p for p, _ in sorted(pairs, key=lambda pair: -cosine(learned.markup, pair[1]))][
             :most
         ]
@@ -87,8 +94,11 @@ class Shortlister:
 
     def best(self, groups: Iterable[Group], weights: Signals, most: int) -> list[Group]:
         possible = [group for group in groups if self._could_be(group)]
-        if len(possible) > most:
-            possible.sort(key=lambda group: -weigh(self._glance(group), weights))
+        if len(possible) <= most:
+            return possible
+        scores = {group: weigh(self._values(group), weights) for group in possible}
+        possible = sorted(possible, key=lambda group: -scores[group])[: _GLANCED * most * most]
+        possible.sort(key=lambda group: -scores[group] - weigh(self._markup(group), weights))
         return possible[:most]
 
     def _could_be(self, group: Group) -> bool:
@@ -116,31 +126,43 @@ class Shortlister:
             )
         return any(map(str.isdigit, "".join(group.texts)))
 
-    def _glance(self, group: Group) -> Signals:
+    def _values(self, group: Group) -> Signals:
         rule, learned, column = self._rule, self._learned, group.columns[0]
-        scores = [
-            s for i, r in self._known if (s := likeness(rule, r, column.texts[i])) is not None
-        ]
-        kinds = (text_kind(text, self._language) for text in group.texts)
         signals = {
-            "known": fmean(scores) if scores else 0.0,
-            "other kind": 0.0
-            if column.is_address
-            else fmean(k not in learned.kinds for k in kinds),
-            "emptier": max(0.0, learned.fill - group.fill),
+            "emptier": max(0.0, learned.least_fill - group.fill),
             "less unique": max(0.0, learned.unique - group.unique) * (len(column.cells) > 2),
-            "other length": log_gap(learned.length + 3, group.length + 3) * (not column.is_address),
-            "markup": max(cosine(learned.markup, markup) for markup in group.markups),
-            "named": max(named(rule.name, markup, None) for markup in group.markups),
-            "attribute": float(all(c.source == "attribute" for c in group.columns)),
-            "part": float(all(c.source == "part" for c in group.columns)),
-        }
-        if learned.annotation:
-            labels = (place.annotation for place in group.places[:_GLANCED] if place.annotation)
-            signals["annotation"] = max(
-                (label_likeness(learned.annotation, label) for label in labels), default=0.0
+        } | group.dug_out
+        if not column.is_address:
+            signals["other length"] = log_gap(learned.length + 3, group.length + 3)
+            signals["other kind"] = float(
+                text_kind(group.texts[0], self._language) not in learned.kinds
             )
+        if scores := [
+            s for i, r in self._known if (s := likeness(rule, r, column.texts[i])) is not None
+        ]:
+            signals |= {"known": fmean(scores), "values differ": 1 - fmean(scores)}
+        if learned.annotation and len(column.cells) > 1:
+            signals |= self._label(group)
         return signals | self._more_signals(rule, column)
+
+    def _markup(self, group: Group) -> Signals:
+        markups, learned = group.markups, self._learned
+        signals = {
+            "markup": max(cosine(learned.markup, markup) for markup in markups),
+            "named": max(
+                named(self._rule.name, markup, shared_wording(group.texts)) for markup in markups
+            ),
+        }
+        return (
+            signals | self._label(group)
+            if learned.annotation and len(group.columns[0].cells) == 1
+            else signals
+        )
+
+    def _label(self, group: Group) -> Signals:
+        labels = (place.annotation for place in group.places[:_GLANCED] if place.annotation)
+        alike = (label_likeness(self._learned.annotation or "", label) for label in labels)
+        return {"annotation": max(alike, default=0.0)}
 
 
 def _outermost(column: Column) -> Element | None:

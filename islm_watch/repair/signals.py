@@ -1,5 +1,6 @@
 """The evidence that a column is a field's new place, as named signals of about 0 to 1."""
 
+from collections import Counter
 from collections.abc import Sequence
 from math import log
 from statistics import fmean
@@ -20,6 +21,7 @@ Signals = dict[str, float]
 
 _TELLING_TYPES = ("price", "date", "availability", "url", "image")  # a record has few of each
 _UNMARKED = 0.5
+_LONGEST_LABELLED = 32  # characters of a value with its label
 _COMPARED = 12  # known records
 _FEW_VALUES = 0.6  # distinct ones for each record: such a field draws on a fixed set
 _FURTHEST = 3.0  # a logarithm of a ratio beyond this says nothing more
@@ -27,10 +29,12 @@ _LIKE_LABEL = 55  # RapidFuzz score below which two labels have nothing in commo
 
 
 def feature_signals(
-    rule: FieldRule, learned: FieldProfile, seen: FieldProfile, values: int
+    rule: FieldRule, learned: FieldProfile, seen: FieldProfile, column: Column
 ) -> Signals:
     """The data features, old against new."""
     is_address = rule.type in ("url", "image")
+    values = len(column.filled)
+    wording = "" if is_address else shared_wording([cell.text for cell in column.filled])
     weight = values / (values + 2)  # of a share that was counted on so few values
     signals = {
         "other kind": 1 - overlap(learned.kinds, seen.kinds),
@@ -42,7 +46,7 @@ def feature_signals(
         "more unique": weight * max(0.0, seen.unique - learned.unique),
         "link pattern" if is_address else "pattern": overlap(learned.patterns, seen.patterns),
         "markup": cosine(learned.markup, seen.markup),
-        "named": named(rule.name, seen.markup, seen.annotation),
+        "named": named(rule.name, seen.markup, f"{seen.annotation or ''} {wording}"),
         "displaced": abs(learned.place - seen.place),
         "other role": _other_role(learned.roles, seen.roles),
         "other range": _range_gap(learned, seen),
@@ -117,6 +121,17 @@ def named(name: str, markup: Shares, annotation: str | None) -> float:
     labelled = {synonym_of(word) for word in words_of(annotation or "")}
     strongest = max(markup.values(), default=1.0)
     return fmean(1.0 if w in labelled else markup.get(w, 0) / strongest for w in words)
+
+
+def shared_wording(texts: Sequence[str]) -> str:
+    """The words that most values of a column repeat: "Downloads" in "4.1K Downloads"."""
+    sample = [text for text in texts[:_COMPARED] if len(text) < _LONGEST_LABELLED]
+    counts = Counter(word for text in sample for word in words_of(text))
+    return " ".join(
+        word
+        for word, count in counts.items()
+        if 2 * count > len(texts[:_COMPARED]) and len(set(sample)) > 1
+    )
 
 
 def _other_role(learned: Shares, seen: Shares) -> float:

@@ -1,5 +1,6 @@
 """Measure a column's data features. Verification and repair judge columns by the same ones."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from decimal import Decimal
 from statistics import fmean, median
@@ -52,7 +53,7 @@ def measure(
         high=max(numbers, default=None),
         markup=markup_of(shown, heads),
         readable=round(fmean(value is not None for value in values), 3),
-        roles=shares_of(role_of(cell, heads) for cell in shown) if rule.type == "price" else {},
+        roles=_roles(cells, heads) if rule.type == "price" else {},
         pieces=1.0 if is_address else median(map(pieces_of, shown)),
         hits=round(hits, 2),
         place=round(fmean(_place(cell, heads) for cell in shown), 2),
@@ -63,6 +64,24 @@ def _values(rule: FieldRule, texts: list[str]) -> Sequence[object]:
     if rule.type not in FORMATTED:
         return texts
     return [read_value(text, rule.type, rule.format, ANY_MOMENT).value for text in texts]
+
+
+def _roles(cells: Sequence[Cell], heads: frozenset[Element]) -> dict[str, float]:
+    """One cell speaks for all that are marked up alike, so that a few odd ones are not missed."""
+    alike: dict[object, list[Cell]] = defaultdict(list)
+    for cell in cells:
+        holders = (
+            ()
+            if cell.element is None
+            else (cell.element, cell.element.getparent(), *cell.element[:1])
+        )
+        alike[
+            tuple((e.tag, e.get("class")) for e in holders if e is not None and e not in heads)
+        ].append(cell)
+    roles: dict[str, float] = defaultdict(float)
+    for group in sorted(alike.values(), key=len, reverse=True)[:SAMPLED_TEXTS]:
+        roles[role_of(group[len(group) // 2], heads)] += len(group)
+    return normalised(roles)
 
 
 def _characters(texts: list[str]) -> dict[str, float]:

@@ -65,6 +65,8 @@ def _structure(rule: FieldRule, learned: FieldProfile, seen: FieldProfile) -> It
     if seen.roles and learned.roles and not overlap(learned.roles, seen.roles):
         was, now = (commonest(side.roles).replace("plain", "price") for side in (learned, seen))
         yield "role", f"it was the {was} and is now marked as the {now}", "fail"
+    elif role := next((r for r in seen.roles if r != "plain" and r not in learned.roles), None):
+        yield "role", f"{seen.roles[role]:.0%} of its values are now marked as the {role}", "doubt"
 
 
 def _type(learned: FieldProfile, seen: FieldProfile, values: int) -> Iterator[Note]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import islice
 
 from islm_watch.mining.annotation import label_before
@@ -34,6 +35,7 @@ _SYNONYMS = {
         ("category", "categories", "cat"),
         ("kicker", "overline", "eyebrow", "topline", "supertitle"),
         ("location", "place", "address", "locality"),
+        ("shipping", "delivery", "postage", "ship"),
         ("id", "guid", "uuid"),
         ("link", "url", "href", "permalink"),
         ("availability", "stock", "inventory"),
@@ -78,11 +80,16 @@ def markup_of(cells: Sequence[Cell], heads: frozenset[Element]) -> Shares:
     return normalised(weights)
 
 
-def words_around(element: Element) -> set[str]:
-    tag = tag_of(element)
+def words_around(element: Element) -> frozenset[str]:
     is_key = not element.attrib and element.getroottree().getroot().tag != "html"  # JSON, a feed
-    words = words_of(tag) if is_key else (*markup_words(element), *_TAG_WORDS.get(tag, ()))
-    return {synonym_of(word) for word in words}
+    return _with_synonyms(
+        tag_of(element), words_of(tag_of(element)) if is_key else markup_words(element)
+    )
+
+
+@lru_cache(maxsize=8192)
+def _with_synonyms(tag: str, words: frozenset[str]) -> frozenset[str]:
+    return frozenset(map(synonym_of, (*words, *_TAG_WORDS.get(tag, ()))))
 
 
 def synonym_of(word: str) -> str:
