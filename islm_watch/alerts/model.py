@@ -54,6 +54,7 @@ class Alert(Struct, frozen=True):
     health: HealthEvent | None
     events: list[Event]
     message: Message
+    run: int | None = None  # the check whose data it vouches for; a rollback of that withdraws it
 
 
 class DeliveryError(IslmWatchError):

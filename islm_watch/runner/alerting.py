@@ -29,6 +29,7 @@ from islm_watch.store import outbox
 from islm_watch.store.database import Database
 from islm_watch.store.records import current_records
 from islm_watch.store.times import stamp
+from islm_watch.store.watches import get_watch
 
 
 class _State(Struct, frozen=True, omit_defaults=True):
@@ -79,12 +80,13 @@ def queue_alerts(
         return 0
     reason = outcome.reason or selection.fault
     about = (watch.name, public_url(watch), stamp(now), outcome.status, reason and redact(reason))
+    run = get_watch(db, watch.name).checks if outcome.trusted else None
     labels, queued = labels_of(watch), 0
     for audience, digests in audiences(watch).items():
         events, told = selection.events(audience.alerts), news if audience.health else _News()
         if events or told.headline:
             message = compose(watch, events, rules, told.headline, told.lines)
-            alert = Alert(os.urandom(16).hex(), *about, told.event, events, message)
+            alert = Alert(os.urandom(16).hex(), *about, told.event, events, message, run)
             outbox.enqueue(db, watch_id, digests, labels, to_json(alert), alert.checked_at)
             queued += len(digests)
     return queued

@@ -23,9 +23,7 @@ from islm_watch.store.times import stamp
 
 POLL_SECONDS = 2.0  # how soon the daemon sees an alert that another process left
 CLOSING_SECONDS = 5.0  # for the last sends; one that is cut off is repeated at the next start
-ONE_OFF_SECONDS = (
-    120.0  # after these, `check` begins no more sends, so that cron runs never pile up
-)
+ONE_OFF_SECONDS = 120.0  # then `check` begins no more sends, so that cron runs never pile up
 ONE_OFF_FORESIGHT = 30.0  # `check` takes along the retries due this soon: it will be gone by then
 
 _LOCK_BYTES = 2**48  # destinations lock the bytes from here on, far beyond those of watches

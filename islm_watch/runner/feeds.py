@@ -58,12 +58,13 @@ def write_feed(db: Database, watch: Watch, changed: bool) -> str | None:
 
 
 def _is_stale(db: Database, name: str, path: Path) -> bool:
-    """As after a kill between storing a change and writing the file."""
+    """As after a kill between storing a change and writing the file, or after a rollback."""
     if not path.exists():
         return True
-    changed_at = datetime.fromisoformat(get_watch(db, name).changed_at or _NEVER)
+    watch = get_watch(db, name)
+    changed_at = max(watch.changed_at or _NEVER, watch.status_since or _NEVER)
     # Stamps are cut to the second, so a file written within that second may be the earlier one.
-    return path.stat().st_mtime < changed_at.timestamp() + 1
+    return path.stat().st_mtime < datetime.fromisoformat(changed_at).timestamp() + 1
 
 
 def _entry(logged: LoggedChange, with_watch: bool) -> Entry:

@@ -83,6 +83,12 @@ def remove(db: Database, alert_id: int) -> None:
     db.execute("DELETE FROM outbox WHERE id = ?", [alert_id])
 
 
+def withdraw(db: Database, watch_id: int, after_run: int) -> None:
+    """Those that tell of the data of later checks. News of an outage stays true, and queued."""
+    query = "DELETE FROM outbox WHERE watch_id = ? AND json_extract(alert, '$.run') > ?"
+    db.execute(query, [watch_id, after_run])
+
+
 def note_failure(db: Database, alert_id: int, error: str) -> None:
     query = "UPDATE outbox SET attempts = attempts + 1, error = ? WHERE id = ?"
     db.execute(query, [error, alert_id])
@@ -112,22 +118,13 @@ def readdress(db: Database, stale: Waiting, labels: Mapping[str, str], queued_by
             remove(db, alert_id)
             served = from_json(addressed, list[str])
             successors = [digest for digest in labels if digest not in served]
+            addressed = to_json([*served, *successors])
             dropped += not successors
             db.execute_many(
                 """INSERT INTO outbox (watch_id, destination, label, addressed, alert, queued_at)
                 SELECT ?1, ?2, ?3, ?4, ?5, ?6 WHERE NOT EXISTS (
                     SELECT 1 FROM outbox WHERE destination = ?2 AND alert = ?5)""",
-                [
-                    (
-                        stale.watch_id,
-                        d,
-                        labels[d],
-                        to_json([*served, *successors]),
-                        alert,
-                        queued_at,
-                    )
-                    for d in successors
-                ],
+                [(stale.watch_id, d, labels[d], addressed, alert, queued_at) for d in successors],
             )
     return dropped
 

@@ -221,3 +221,19 @@ def test_notify_test_tries_each_destination_once_and_stores_nothing(shop):
     assert "NOT_SET is not set" in result.stdout
     assert len(shop.hook.take()) == 1
     assert not shop.db.exists()
+
+
+def test_a_rollback_withdraws_unsent_alerts_and_feed_entries_but_not_older_ones(shop, monkeypatch):
+    monkeypatch.setattr("islm_watch.runner.delivery.RETRY_WAITS", (0,))
+    shop.configure(feed="shop.xml")
+    shop.check()
+    shop.hook.answer = lambda body: 503
+    shop.check(GOODS | {"Cedar Lamp": "$39.00"})
+    redesigned = listing(GOODS | {"Cedar Lamp": "$38.00"}, NEW_CARD)
+    shop.check(page=redesigned)
+    assert "$38.00" in (shop.folder / "shop.xml").read_text(encoding="utf-8")
+    shop.run("rollback", "shop")
+    shop.hook.answer = lambda body: 200
+    bodies = shop.check(page=MAINTENANCE)
+    assert [[c["values"]["price"] for c in body["changes"]] for body in bodies] == [[39]]
+    assert "$38.00" not in (shop.folder / "shop.xml").read_text(encoding="utf-8")
