@@ -6,13 +6,13 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from islm_watch.check.model import Job, Memory, Outcome
-from islm_watch.check.run import run_check
 from islm_watch.config.model import Watch
 from islm_watch.errors import IslmWatchError
 from islm_watch.repair.model import Repair
 from islm_watch.rules.tree import RuleTree
 from islm_watch.runner.model import Performed, Reading, Task
 from islm_watch.runner.prepare import prepare
+from islm_watch.runner.reading import checked
 from islm_watch.runner.replay import replay
 from islm_watch.store import backlog
 from islm_watch.store.backlog import KeptPage
@@ -69,7 +69,7 @@ def _around(
 
 
 def _read(job: Job, adoption: Adoption) -> Outcome:
-    outcome = run_check(job)
+    outcome = checked(job)
     if not outcome.trusted:
         raise ReviewError(f"these rules cannot read the stored page: {outcome.reason}")
     if not outcome.records and not adoption.may_be_empty:

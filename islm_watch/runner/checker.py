@@ -13,7 +13,6 @@ from islm_watch.config.model import Settings, Watch
 from islm_watch.fetch.fetcher import Fetcher
 from islm_watch.fetch.model import OriginState
 from islm_watch.runner.commit import commit
-from islm_watch.runner.faults import describe_fault
 from islm_watch.runner.feeds import write_feed
 from islm_watch.runner.model import Performed, Report, Task
 from islm_watch.runner.perform import after_fetch
@@ -107,8 +106,7 @@ class Checker:
         except (StoreError, NotStoredError):
             raise
         except Exception as error:  # noqa: BLE001  (a fault fails this watch alone)
-            fault = Performed.unavailable(describe_fault(error, quote=False))
-            return await self.store(watch, task, fault)
+            return await self.store(watch, task, Performed.faulty(error))
 
     async def _read(self, task: Task, performed: Performed) -> Performed:
         if not performed.documents:

@@ -11,6 +11,7 @@ from islm_watch.fetch.model import Validators
 from islm_watch.page.document import Document
 from islm_watch.repair.model import Repair
 from islm_watch.rules.spec import RuleSpec
+from islm_watch.runner.faults import fault_outcome
 from islm_watch.store.records import StoredChange
 
 
@@ -63,6 +64,11 @@ class Performed(Struct, frozen=True):
     def unavailable(cls, reason: str, retry_after: float | None = None) -> "Performed":
         outcome = Outcome("unavailable", reason)
         return cls(datetime.now(UTC), outcome=outcome, retry_after=retry_after)
+
+    @classmethod
+    def faulty(cls, error: Exception) -> "Performed":
+        """The error's text is left out: near a request, it may hold a secret."""
+        return cls(datetime.now(UTC), outcome=fault_outcome(error, quote=False))
 
 
 class Report(Struct, frozen=True):

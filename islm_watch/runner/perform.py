@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from islm_watch.check.model import Memory, Outcome
+from islm_watch.check.model import Memory
 from islm_watch.fetch.model import Failed, FetchResult, NotModified
-from islm_watch.runner.faults import describe_fault
 from islm_watch.runner.model import Performed, Task
 from islm_watch.store.pages import digest_of
 
@@ -18,18 +17,14 @@ if TYPE_CHECKING:
 
 async def perform(task: Task, fetcher: "Fetcher", *, admitted: bool = False) -> Performed:
     """All in this process, as a remote worker does. The task must carry its memory."""
-    from islm_watch.check.run import run_check
+    from islm_watch.runner.reading import checked  # the local checker never loads the core
 
     started = time.monotonic()
     result = await fetcher.fetch(task.watch, task.request, task.validators, admitted=admitted)
     performed = after_fetch(task, result)
     if performed.documents:
         job = task.job(performed.documents, performed.checked_at, task.memory or Memory())
-        try:
-            outcome = run_check(job)
-        except Exception as error:  # noqa: BLE001  (a fault fails this watch alone)
-            outcome = Outcome("unavailable", describe_fault(error))
-        performed = replace(performed, outcome=outcome)
+        performed = replace(performed, outcome=checked(job))
     return replace(performed, seconds=time.monotonic() - started)
 
 

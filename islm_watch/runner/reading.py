@@ -1,16 +1,24 @@
-"""The pure check as the pool calls it. Jobs and outcomes travel as JSON, which beats pickle."""
+"""The pure check as the runner calls it: whatever goes wrong in it fails one watch alone."""
 
 from msgspec.structs import replace
 
 from islm_watch.check.model import Job, Memory, Outcome
 from islm_watch.check.run import run_check
+from islm_watch.runner.faults import fault_outcome
 from islm_watch.serial import from_json, to_json
 
 
+def checked(job: Job) -> Outcome:
+    try:
+        return run_check(job)
+    except Exception as error:  # noqa: BLE001  (a fault fails this watch alone)
+        return fault_outcome(error)
+
+
 def read(job: Job, memory_json: str, was_ok: bool) -> str | None:
-    """The outcome, or None where the last check `was_ok` and this one has nothing to add."""
+    """For the pool; JSON beats pickle. None where the last check `was_ok` and nothing is new."""
     memory = from_json(memory_json, Memory)
-    outcome = run_check(replace(job, memory=memory))
+    outcome = checked(replace(job, memory=memory))
     return None if was_ok and _adds_nothing(outcome, memory) else to_json(outcome)
 
 

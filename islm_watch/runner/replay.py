@@ -6,9 +6,9 @@ from datetime import datetime
 from msgspec.structs import replace
 
 from islm_watch.check.model import RECENTLY_GONE, Job, Learned, Memory, Outcome
-from islm_watch.check.run import run_check
 from islm_watch.page.document import Document
 from islm_watch.runner.model import Reading
+from islm_watch.runner.reading import checked
 from islm_watch.store.backlog import KeptPage
 from islm_watch.store.pages import unpack
 
@@ -25,13 +25,13 @@ def replay(
     readings = list(_read_earlier(job, before, settled))
     if readings:
         again = replace(job, repair="off", memory=_after_all(job.memory, learned, readings))
-        outcome = run_check(replace(again, adopt=learned.version.rules))
+        outcome = checked(replace(again, adopt=learned.version.rules))
         if not outcome.trusted:
             return []
     readings.append(Reading(job.now, outcome))
     memory = _after_all(job.memory, learned, readings)
     for later in _jobs(job, after):
-        outcome = run_check(replace(later, memory=memory))
+        outcome = checked(replace(later, memory=memory))
         if outcome.status in ("ok", "degraded"):
             readings.append(Reading(later.now, outcome))
             memory = _after(memory, learned, outcome)
@@ -44,9 +44,9 @@ def _read_earlier(job: Job, pages: list[KeptPage], settled: Memory) -> Iterator[
     for earlier in _jobs(job, pages):
         # Verified against the records as the new rules read them. Only then compared with those
         # from before the break, in the way of a repair, which carries their keys over.
-        if not run_check(replace(earlier, memory=settled)).trusted:
+        if not checked(replace(earlier, memory=settled)).trusted:
             continue
-        outcome = run_check(replace(earlier, memory=memory, adopt=settled.active.version.rules))
+        outcome = checked(replace(earlier, memory=memory, adopt=settled.active.version.rules))
         if outcome.trusted:
             memory = _after(memory, settled.active, outcome)
             yield Reading(earlier.now, outcome)

@@ -186,6 +186,6 @@ async def test_a_fault_while_storing_is_that_watchs_failure_and_stores_no_part(
     await check()
     monkeypatch.setattr("islm_watch.runner.evidence.save_page", lambda *_: {}["a secret"])
     report = await check(old_design(LAMPS | {"Cedar Lamp": "30.00"}))
-    assert report.status == "unavailable"
+    assert report.status == "broken"
     assert "KeyError" in report.reason and "secret" not in report.reason
     assert count(db, "changes") == 0

@@ -167,3 +167,17 @@ async def test_accepting_that_a_field_is_empty_lasts(check, db, shop):
     assert not (await check(re.sub('<span class="price">.*?</span>', "", old_design()))).trusted
     review.accept(db, shop.config, "lamps")
     assert (await check()).status == "ok"
+
+
+async def test_a_fault_of_ours_is_no_outage_and_its_page_is_read_later(check, checker, db, shop):
+    await check()
+    shop.show(old_design(LAMPS | {"Cedar Lamp": "30.00"}))
+    watch = shop.config.watch("lamps")
+    task = prepare(db, watch, with_memory=True)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("islm_watch.runner.reading.run_check", lambda job: 1 / 0)
+        report = commit(db, watch, task, await perform(task, checker.fetcher))
+    assert report.status == "broken"
+    assert re.search("a fault of islm-watch, not of the site.*ZeroDivisionError", report.reason)
+    report = await check(old_design(LAMPS | {"Cedar Lamp": "25.00"}))
+    assert prices(report) == [(Decimal("35.50"), 30), (30, 25)]
