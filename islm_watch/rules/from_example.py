@@ -15,6 +15,7 @@ from islm_watch.rules.from_example_list import Fit, Fitter
 from islm_watch.rules.from_example_many import path_to_all
 from islm_watch.rules.from_example_match import Example, Hits, PageTexts
 from islm_watch.rules.from_example_nearest import missing_example
+from islm_watch.rules.from_example_total import total_row_fields
 from islm_watch.rules.from_selectors import field_from_selector, fit_path
 from islm_watch.rules.from_url_shell import refuse_empty_shell
 from islm_watch.rules.one_record import one_record_fields
@@ -33,6 +34,9 @@ def rules_from_example(page: Page, spec: RuleSpec) -> RuleTree:
     elif found := _find_list(page, spec, hits, fitter):
         records, fit = found
     learned = _list_fields(fit) if fit else one_record_fields(page, hits)
+    is_by_examples_alone = spec.records is None and len(hits) == len(spec.fields)
+    if fit and is_by_examples_alone and (total := total_row_fields(page, fit, learned)):
+        records, fit, learned = None, None, total
     by_name = {
         example.field.name: replace(rule, many=example.field.many, required=example.field.required)
         for example, rule in learned.items()

@@ -4,6 +4,7 @@ from islm_watch.mining.hooks import UTILITY, hooks_of
 from islm_watch.mining.lists import MinedList
 from islm_watch.mining.paths import element_path
 from islm_watch.page.selectors import select
+from islm_watch.page.text import visible_text
 from islm_watch.page.tree import Element, Page, tag_of
 from islm_watch.rules.product_shown import ShownProduct, shown_product
 from islm_watch.rules.product_stated import stated_rule
@@ -11,6 +12,7 @@ from islm_watch.rules.structured_data import Item, main_item
 from islm_watch.rules.tree import FieldRule, RuleTree
 from islm_watch.values.availability import read_availability
 
+_PRICES_QUOTED = 3
 _NAMES_STOCK = "contains(@class,'stock') or contains(@class,'availab') or contains(@class,'sold')"
 
 
@@ -25,6 +27,18 @@ def product_rules(page: Page, rival: MinedList | None) -> RuleTree | None:
     fields = [_name(page, item, shown), _price(page, item, shown), _stock(page, item, shown)]
     found = tuple(field for field in fields if field is not None)
     return RuleTree(None, found) if len(found) > 1 else None
+
+
+def price_left_out(page: Page, rules: RuleTree) -> str | None:
+    """Words for the user, where the rules for a product lack its price for fear of a wrong one."""
+    if rules.records is not None or "price" in rules.types:
+        return None
+    item = main_item(page)
+    shown = shown_product(page, item.name if item and item.is_for_sale else None)
+    if shown is None or len(shown.prices) < 2 or not shown.is_plainly_priced:
+        return None
+    some = ", ".join(map(visible_text, shown.prices[:_PRICES_QUOTED]))
+    return f"no price is watched, as the page shows several ({some}); give yours as an example"
 
 
 def _sells_one_thing(
@@ -55,8 +69,8 @@ def _name(page: Page, item: Item | None, shown: ShownProduct | None) -> FieldRul
 def _price(page: Page, item: Item | None, shown: ShownProduct | None) -> FieldRule | None:
     if item and (stated := stated_rule(page, item, "price", "price")):
         return stated
-    if shown and shown.price is not None:
-        return FieldRule("price", element_path(page, shown.price), "price")
+    if shown and len(shown.prices) == 1:
+        return FieldRule("price", element_path(page, shown.prices[0]), "price")
     return None
 
 

@@ -1,38 +1,25 @@
 """Find a product's name, price and availability in the text that the page shows."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
 from rapidfuzz import fuzz
 
-from islm_watch.mining.annotation import label_before
 from islm_watch.mining.hooks import markup_words
-from islm_watch.page.cells import Cell
 from islm_watch.page.text import UNSHOWN, visible_text
 from islm_watch.page.tree import Element, Page
-from islm_watch.rules.one_record_places import is_aside, is_struck, steps_up
+from islm_watch.rules.one_record_places import is_aside
+from islm_watch.rules.product_price import is_named_price, shown_prices
 from islm_watch.values.availability import is_stock_phrase, read_availability
-from islm_watch.values.folding import plain
 from islm_watch.values.model import Availability
-from islm_watch.values.numbers import sole_price
 
 _REACH = 2500  # elements after the name; a price further down belongs to something else
 _LOOK_BACK = 25  # elements before it, where a few shops put the price
 _LONGEST_VALUE = 60
-_WORDS_BESIDE_PRICE = 20  # characters, as in "incl. VAT"
 _LARGEST_VALUE = 10  # elements inside one value
 _LIKE_TITLE = 85  # out of 100
-_PRICE_WORDS = frozenset({"price", "preis", "prix", "precio", "prezzo", "preco", "amount"})
-_PAID_WORDS = frozenset({"sale", "current", "now", "our", "final", "special", "deal", "selected"})
-_OTHER_PRICE = re.compile(
-    r"\b(?:old|was|list|rrp|msrp|mrp|uvp|compare|strike\w*|original|before|previous|save|savings?"
-    r"|shipping|delivery|versand\w*|tax|monthly|month|mo|instal+ments?|unit|statt|over|orders?|off)\b",
-    re.IGNORECASE,
-)
-_WITH_TAX = re.compile(r"\bin[ck]l", re.IGNORECASE)
 _STOCK_WORDS = frozenset({"availability", "stock", "instock", "outofstock", "inventory"})
 _BUY = re.compile(
     r"add[-_ ]?to[-_ ]?(?:shopping[-_ ]?)?(?:cart|basket|bag|trolley)|buy[-_ ]?now|^buy$"
@@ -45,14 +32,19 @@ _BUY = re.compile(
 @dataclass
 class ShownProduct:
     name: Element
-    price: Element | None
+    prices: list[Element]  # several where the page does not make plain which one is to be paid
     availability: Element | None
     buy_button: Element | None
 
     @property
+    def price(self) -> Element | None:
+        """The likeliest."""
+        return next(iter(self.prices), None)
+
+    @property
     def is_plainly_priced(self) -> bool:
         """An article may name a sum too, but its markup does not call that the price."""
-        return self.price is not None and bool(_words_around(self.price) & _PRICE_WORDS)
+        return self.price is not None and is_named_price(self.price)
 
     @property
     def named_stock(self) -> Availability | None:
@@ -75,7 +67,7 @@ def shown_product(page: Page, stated_name: str | None) -> ShownProduct | None:
         return None
     near = [pair for pair in _short_texts(page, name) if not is_aside(pair[0], name)]
     button = next((element for element, text in near if _is_buy_button(element, text)), None)
-    return ShownProduct(name, _price(near, name), _availability(near), button)
+    return ShownProduct(name, shown_prices(near, name), _availability(near), button)
 
 
 def _name(page: Page, stated_name: str | None) -> Element | None:
@@ -101,51 +93,6 @@ def _short_texts(page: Page, name: Element) -> Iterator[tuple[Element, str]]:
                 yield element, text
 
 
-def _price(near: list[tuple[Element, str]], name: Element) -> Element | None:
-    """The first after the name, unless another is nearer, better named or said more often."""
-    prices = [(e, *price) for e, text in near if (price := _own_price(e, plain(text)))]
-    repeats = Counter(digits for element, digits, _ in prices if not len(element))
-    order = list(dict.fromkeys(digits for _, digits, _ in prices))
-    costs = {
-        element: 0.15 * order.index(digits)
-        + 0.3 * steps_up(name, element)
-        + 0.5 * has_words
-        + 0.2 * bool(len(element))
-        - 0.3 * min(repeats[digits], 4)
-        - 1.0 * bool(_words_around(element) & _PRICE_WORDS)
-        - 0.5 * bool(_words_around(element) & _PAID_WORDS)
-        for element, digits, has_words in prices
-    }
-    return min(costs, key=costs.__getitem__, default=None)
-
-
-def _own_price(element: Element, text: str) -> tuple[str, bool] | None:
-    """The digits of a price that may be the product's, and whether words stand beside it."""
-    amount = sole_price(text)
-    if (
-        amount is None
-        or not amount.sign
-        or not amount.digits.strip("0.,")
-        or element.tag == "input"
-    ):
-        return None
-    rest = text[: amount.start] + text[amount.end :]
-    if len(rest) > _WORDS_BESIDE_PRICE or _is_other_price(element, text, rest):
-        return None
-    return amount.digits, bool(rest)
-
-
-def _is_other_price(element: Element, text: str, rest: str) -> bool:
-    """An old price, a saving or the postage."""
-    parent = next(element.iterancestors())
-    if any(map(is_struck, element.iter())):
-        return True
-    label = label_before(Cell(text, element)) or ""
-    names = markup_words(element) | (markup_words(parent) - {"list"})
-    said = " ".join([label if len(label) <= _WORDS_BESIDE_PRICE else "", rest, *names])
-    return bool(_OTHER_PRICE.search(said)) and not _WITH_TAX.search(said)
-
-
 def _availability(near: list[tuple[Element, str]]) -> Element | None:
     """Best is an element that its markup names, since it stays when the phrase changes."""
     phrases = [element for element, text in near if is_stock_phrase(text)]
@@ -155,7 +102,3 @@ def _availability(near: list[tuple[Element, str]]) -> Element | None:
 
 def _is_buy_button(element: Element, text: str) -> bool:
     return bool(_BUY.search(text)) and len(text) <= _LONGEST_VALUE / 2
-
-
-def _words_around(element: Element) -> frozenset[str]:
-    return frozenset().union(*map(markup_words, (element, *islice(element.iterancestors(), 2))))

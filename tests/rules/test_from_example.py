@@ -214,3 +214,34 @@ def test_examples_from_different_records_are_refused():
 def test_an_empty_shell_is_named_as_the_cause():
     with pytest.raises(PageError, match="JavaScript"):
         learn('<div id="root"></div><script src="/app.js"></script>', title="The Salt Road")
+
+
+def figures(*rows):
+    cells = ("".join(f"<td>{text}</td>" for text in row) for row in rows)
+    head = "<tr><th>Region</th><th>Visits</th><th>Loans</th></tr>"
+    return f"<table>{head}{''.join(f'<tr>{row}</tr>' for row in cells)}</table>"
+
+
+REGIONS = [("North", "1,204", "33"), ("South", "877", "21"), ("East", "2,310", "54")]
+
+
+@pytest.mark.parametrize("label", ["Total", "Gesamt:", "合计"])
+def test_examples_from_a_total_row_are_one_record_that_follows_the_row(label):
+    rules, _ = learn(figures(*REGIONS, (label, "4,391", "108")), visits="4,391", loans="108")
+    longer = figures(*REGIONS, ("West", "9", "2"), (label, "4,400", "110"))
+    assert rules.is_single
+    assert columns(rules, longer) == {"visits": ["4,400"], "loans": ["110"]}
+
+
+def test_a_total_row_is_told_from_that_of_another_table():
+    body = figures(("Coast", "5", "1"), ("Total", "5", "1"))
+    body += figures(*REGIONS, ("Total", "4,391", "108"))
+    assert learn(body, visits="4,391")[1] == {"visits": ["4,391"]}
+
+
+@pytest.mark.parametrize(
+    ("label", "examples"), [("Total", {"region": "Total"}), ("Total Eclipse", {"loans": "108"})]
+)
+def test_a_row_that_is_named_or_only_begins_like_a_total_stays_in_its_list(label, examples):
+    _, found = learn(figures(*REGIONS, (label, "4,391", "108")), visits="4,391", **examples)
+    assert len(found["visits"]) == 4

@@ -7,6 +7,7 @@ from islm_watch.errors import PageError, RuleError
 from islm_watch.page.parse import parse_html
 from islm_watch.rules.extract import extract
 from islm_watch.rules.learn import learn_rules
+from islm_watch.rules.product import price_left_out
 from islm_watch.rules.spec import RuleSpec
 from islm_watch.rules.structured_data import main_item
 from islm_watch.rules.typed import typed_values
@@ -94,6 +95,35 @@ def test_a_product_page_gives_name_price_and_availability(design):
     assert values(rules, design("1299.25", "OutOfStock")) == [
         kettle | {"price": 1299.25, "availability": "out_of_stock"}
     ]
+
+
+def offered(prices):
+    return page_of(
+        f"""<main><h1>Enamel Kettle</h1>{prices}<p class="stock">In stock</p>
+        <button>Add to basket</button></main>"""
+    )
+
+
+@pytest.mark.parametrize(
+    "prices",
+    [
+        '<p>Small <b class="price">$16.00</b></p><p>Large <b class="price">$28.00</b></p>',
+        '<p id="used"><i class="price">$16.00</i></p><p id="new"><b class="price">$28.00</b></p>',
+        '<b class="price">$16.00</b> ' * 4 + '<b class="price">$28.00</b>',
+    ],
+)
+def test_of_several_prices_with_an_equal_claim_none_is_taken(prices):
+    page = offered(prices)
+    rules = learn_rules([page], RuleSpec())
+    assert values(rules, page) == [{"name": "Enamel Kettle", "availability": "in_stock"}]
+    assert "several ($16.00, $28.00)" in price_left_out(page, rules)
+
+
+@pytest.mark.parametrize("mark", ["sale", "current"])
+def test_a_price_that_is_marked_as_the_one_to_pay_has_no_rival(mark):
+    page = offered(f'<b class="price">$16.00</b> <b class="price {mark}">$28.00</b>')
+    rules = learn_rules([page], RuleSpec())
+    assert (values(rules, page)[0]["price"], price_left_out(page, rules)) == (28, None)
 
 
 def test_the_page_is_believed_over_a_stated_availability_that_it_contradicts():
