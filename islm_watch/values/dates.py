@@ -9,7 +9,7 @@ from typing import TypeAlias
 from islm_watch.values import cldr
 from islm_watch.values.calendar_dates import CalendarDate, find_calendar_dates, partial_date
 from islm_watch.values.date_words import date_words, likely_languages
-from islm_watch.values.folding import LONGEST_VALUE, fold
+from islm_watch.values.folding import CACHED_TEXTS, LONGEST_VALUE, fold
 from islm_watch.values.model import DateOrder, ValueFormat
 from islm_watch.values.relative_dates import RelativeDate, find_relative
 
@@ -31,7 +31,7 @@ _SAMPLE = 12  # texts of a column on which other languages are tried
 _ORDERS: tuple[DateOrder, ...] = ("DMY", "MDY", "YMD")
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=CACHED_TEXTS)
 def sole_date(text: str, language: str | None) -> WrittenDate | None:
     """The only date of a folded text. A calendar date beats the "(3 days ago)" beside it."""
     words = date_words(language)

@@ -5,6 +5,8 @@ import unicodedata
 
 # No number, price, date or stock phrase is looked for in a longer text.
 LONGEST_VALUE = 300
+# Readings that a cache keeps: those of a long list, and few enough that a daemon stays small.
+CACHED_TEXTS = 2048
 
 _UNSEEN = re.compile("[\u00ad\u061c\u200b-\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
 # NFKC would turn "12⁹⁹" into 1299, "m²" into "m2" and "1½" into "11/2".

@@ -7,7 +7,7 @@ from islm_watch.values.amounts import find_amounts
 from islm_watch.values.availability import is_stock_phrase
 from islm_watch.values.date_words import NAMED_MOMENTS
 from islm_watch.values.dates import is_date
-from islm_watch.values.folding import fold, plain
+from islm_watch.values.folding import CACHED_TEXTS, fold, plain
 from islm_watch.values.model import FieldType
 from islm_watch.values.numbers import is_free
 from islm_watch.values.separators import possible_marks
@@ -28,7 +28,7 @@ def text_kind(text: str, language: str | None = None) -> FieldType:
     return _short_kind(text, language) if len(text) <= LONGEST_TYPED else "text"
 
 
-@lru_cache(maxsize=16384)
+@lru_cache(maxsize=CACHED_TEXTS)
 def _short_kind(text: str, language: str | None) -> FieldType:
     if _DIGIT.search(text):
         if kind := _amount_kind(plain(text)):

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from islm_watch.values.availability import read_availability
 from islm_watch.values.dates import date_in_field
-from islm_watch.values.folding import LONGEST_VALUE
+from islm_watch.values.folding import CACHED_TEXTS, LONGEST_VALUE
 from islm_watch.values.model import FieldType, Reading, ValueFormat
 from islm_watch.values.numbers import read_number, read_price
 from islm_watch.values.relative_dates import RelativeDate
@@ -21,7 +21,7 @@ def read_value(text: str, field_type: FieldType, format: ValueFormat, now: datet
     return Reading(found.iso(now), relative=True) if isinstance(found, RelativeDate) else found
 
 
-@lru_cache(maxsize=16384)
+@lru_cache(maxsize=CACHED_TEXTS)
 def _read(text: str, field_type: FieldType, form: ValueFormat) -> Reading | RelativeDate:
     if field_type == "price":
         return read_price(text, form)
