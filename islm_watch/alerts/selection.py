@@ -88,13 +88,16 @@ def _standing(test: Condition, found: Found, keys: list[str]) -> tuple[list[Even
         matching[key] = None
         return is_new or edited
 
-    events = []
+    events, told = [], set()
     for change_id, change in found.changes:
         if change.kind != "removed":
             if is_news(change.key, change.values, _old(change), test.reads_any(change.old)):
-                events.append(Event.of(change_id, change))
+                told.add(change.key)
         elif not change.slid_off:  # one that only slid off is no news when it slides back
             matching.pop(change.key, None)
+        # Kept pages give a record several changes; a bargain is not told without its end.
+        if change.key in told:
+            events.append(Event.of(change_id, change))
     changed = {change.key for _, change in found.changes}
     records = found.records()
     events += [

@@ -100,3 +100,10 @@ def test_a_condition_that_fails_on_the_data_stops_no_other():
     check = Checks(Alert(("added",), "json_extract(note, '$.a')"), Alert(("added",)))
     assert check(change("added", note="no JSON")) == [("added", "a")]
     assert "malformed JSON" in check.selection.fault
+
+
+def test_a_match_that_has_lapsed_within_the_kept_pages_is_told_with_its_end():
+    checks = Checks(CHEAP, a=300)
+    drop, rise = ({"old": {"price": old}, "price": new} for old, new in [(300, 30), (30, 310)])
+    assert len(checks(change("changed", **drop), change("changed", **rise))) == 2
+    assert checks.matches == {CHEAP.where: []}
