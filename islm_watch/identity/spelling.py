@@ -28,16 +28,16 @@ def packed(text: str) -> str:
     return _UNSEEN.sub("", unicodedata.normalize("NFKC", text).casefold().translate(_TYPOGRAPHY))
 
 
-plain_text = lru_cache(maxsize=16384)(packed)  # for values, which come again; not for pages
+plain_text = lru_cache(maxsize=2048)(packed)  # for values, which come again; not for pages
 
 
-@lru_cache(maxsize=16384)
+@lru_cache(maxsize=2048)
 def bare_text(text: str) -> str:
     """Letters and digits only: a redesign changes the punctuation around a value."""
     return _NOT_WORD.sub("", plain_text(text)) or plain_text(text)
 
 
-@lru_cache(maxsize=16384)
+@lru_cache(maxsize=2048)
 def plain_link(link: str) -> str:
     """Without scheme, `www.`, escapes, a last slash, or parameters that track the visit."""
     address, _, fragment = _ORIGIN.sub(lambda m: m[1].lower(), link, 1).partition("#")
@@ -46,7 +46,7 @@ def plain_link(link: str) -> str:
     return unquote(f"{path.rstrip('/')}?{'&'.join(kept)}#{fragment}")
 
 
-@lru_cache(maxsize=16384)
+@lru_cache(maxsize=2048)
 def link_marks(link: str) -> frozenset[str]:
     """The pieces of a link that tend to outlast a new URL scheme: its slug and its long numbers."""
     address, _, fragment = plain_link(link).lower().partition("#")

@@ -21,6 +21,7 @@ _BEAM = 40  # partial assignments kept while fields are added
 _SHARING = -6.0  # for two fields that read the same text
 _INSIDE = -2.0  # for a field whose text holds another's
 _DEEPEST_SALE = 0.3
+_FEW_GAPS = 0.25
 _COMPARED = 30
 
 
@@ -75,6 +76,8 @@ def say_the_same(one: Fit, other: Fit) -> bool:
         return True
     pairs = [(a, b) for a, b in zip(one.column.texts, other.column.texts, strict=True) if a or b]
     pairs = pairs[:: len(pairs) // _COMPARED + 1]
+    if sum(b is None for _, b in pairs) <= _FEW_GAPS * len(pairs):
+        pairs = [(a, b) for a, b in pairs if b]  # the same column, by a path that misses a few
     agreed = sum(_meaning(one.rule, a) == _meaning(other.rule, b) for a, b in pairs)
     return agreed >= _SAME_COLUMN * len(pairs)
 
@@ -86,6 +89,8 @@ def _meaning(rule: FieldRule, text: str | None) -> object:
             return reading.value.partition("T")[0][-5:]
         if reading.value is not None:
             return reading.value
+        if rule.type == "date":
+            return text[-5:]
     return bare_text(text) if text and rule.type == "text" else spelling(text, rule.type)
 
 

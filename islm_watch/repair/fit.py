@@ -28,6 +28,7 @@ from islm_watch.verify.model import FieldProfile
 
 _ADDRESS = re.compile(r"(?:https?:/)?/\S+")
 _OUT_OF_SIGHT = frozenset({"modal", "popover", "popup", "tooltip", "dialog", "preload"})
+_MOSTLY = 0.8
 _PLACES_MEASURED = 3  # of one value that a record shows several times
 
 
@@ -62,6 +63,9 @@ class Table:
 
     def fits(self, rule: FieldRule) -> list[Fit]:
         """One for each set of values, best first."""
+        old = self._old_column(rule)
+        if old.filled and self._is_beyond_doubt(rule):
+            return [self._fit_old(rule, old, None)]
         language = self.case.page.language
         wholes = [group.places[0] for group in self._groups]
         taken = {column.texts for column in wholes}
@@ -73,7 +77,7 @@ class Table:
             [*self._groups, *grouped(cuts, self._heads)], self.weights, self.shortlisted
         )
         found = [self._best_place(rule, group) for group in groups]
-        if (old := self._old_column(rule)).filled:
+        if old.filled:
             twin = next((fit for fit in found if fit.column.texts == old.texts), None)
             found = [fit for fit in found if fit is not twin] + [self._fit_old(rule, old, twin)]
         return sorted(found, key=lambda fit: -fit.score)
@@ -100,6 +104,12 @@ class Table:
                     Column(column.path, cells, kind, column.cost) for kind in ("link", "image")
                 )
 
+    def _is_beyond_doubt(self, rule: FieldRule) -> bool:
+        """These are records of the old rule, and verification found this field in order."""
+        case = self.case
+        is_sound = not rule.lost and not case.is_suspect(rule.name)
+        return is_sound and self._heads.issubset(case.extraction.heads)
+
     def _best_place(self, rule: FieldRule, group: Group) -> Fit:
         places = group.best_places(self.case.learned(rule.name), _PLACES_MEASURED)
         return max((self._fit(rule, place, group) for place in places), key=lambda fit: fit.score)
@@ -113,15 +123,12 @@ class Table:
         fit = self._fit(rule, column, Group(column, self._heads))
         if twin and twin.score > fit.score:
             fit.signals = twin.signals
-        is_clear = (
-            bool(self.case.extraction.rows)
-            and not self.case.is_suspect(rule.name)
-            and not rule.lost
-        )
-        fit.signals |= {"old path": 1.0, "unsuspected": float(is_clear)}
+        fit.signals |= {"old path": 1.0, "unsuspected": float(self._is_beyond_doubt(rule))}
         fit.signals["relabelled"] = float(
             fit.signals.get("annotation", 1) < 1 and bool(fit.seen.annotation)
         )
+        was_text = self.case.learned(rule.name).kinds.get("text", 0) > _MOSTLY
+        fit.signals["retyped"] = float(was_text and "text" not in fit.seen.kinds)
         fit.score = weigh(fit.signals, self.weights)
         return fit
 

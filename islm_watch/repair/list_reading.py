@@ -29,6 +29,7 @@ from islm_watch.verify.shares import cosine
 _ROUGH = (6, 2)
 _CLOSE = (40, 6)
 _NAMING = 0.7  # the share of distinct values from which a field names its record
+_BY_CHANCE = 2  # known names that a menu or a sidebar may hold; so few prove little
 _PATHS_TRIED = 6
 
 
@@ -64,7 +65,7 @@ def outward_signals(case: Case, candidate: ListCandidate, count: int, most_known
         "behind": log(1 + candidate.behind),
         "size": log(count),
         "other count": abs(log(count / max(1.0, case.profile.count))),
-        "known records": min(1.0, candidate.recognised / max(1, most_known)),
+        "known records": min(1.0, candidate.recognised / (most_known + _BY_CHANCE)),
         "markup": cosine(case.profile.markup, candidate.markup),
         "old rule": float(candidate.is_old_rule),
         "unchallenged": float(is_unchallenged),

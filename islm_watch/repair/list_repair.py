@@ -1,15 +1,21 @@
 """Find the watched list on a redesigned page."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from islm_watch.mining.paths import records_path
+from islm_watch.page.text import is_hidden
 from islm_watch.repair.case import Case
 from islm_watch.repair.list_candidates import Candidates, ListCandidate
 from islm_watch.repair.list_reading import Reading, outward_signals, read_closely, read_roughly
 from islm_watch.repair.proposal import Proposal
 from islm_watch.repair.weights import CONVINCING_LIST, FIELD_CAP, LIST_MARGIN, OF_A_LIST, weigh
+from islm_watch.verify.wave_extent import is_advert
 
 _CONTINUITY = ("known records", "markup", "other count")
+_CLEAR_NO = 3
+_MANY_FIELDS = 0.3  # of the usual ones
+_FEW_VARIANTS = 1.35  # how much longer a list gets by its lead story and its featured cards
 _SAME_LIST = 0.93  # of the records in common
 _SHORTEST_UNKNOWN = 3
 _BETTER_FIELDS = 3.0  # how far another list's fields might still outscore the leader's
@@ -19,10 +25,19 @@ def repair_list(case: Case) -> Proposal | None:
     readings = read_candidates(case)
     if not readings:
         return None
-    best = readings[0]
+    best = next(
+        (
+            r
+            for r in readings
+            if r.candidate.is_old_rule
+            and r.heads == readings[0].heads
+            and r.cells.keys() == readings[0].cells.keys()
+        ),
+        readings[0],
+    )
     if not _is_convincing(case, best):
         return None
-    close = (r for r in readings[1:] if best.score - r.score < _margin_over(r, best))
+    close = (r for r in readings if best.score - r.score < _margin_over(r, best))
     doubts = [_rival_in_words(best, rival) for rival in close if not _same_records(best, rival)]
     if best.signals["old rule"] and not case.is_cut_short:
         doubts = []  # the rule that was verified still takes what it took
@@ -43,6 +58,7 @@ def read_candidates(case: Case) -> list[Reading]:
         leader = contest.readings[0]
         seeds = [c.element for c in leader.cells[leader.naming] if c and c.element is not None]
         contest.enter([*candidates.among(set(seeds)), *candidates.around(seeds)])
+        contest.take_in_variants()
         contest.complete_leader(candidates)
     return contest.readings
 
@@ -64,6 +80,20 @@ class _Contest:
             ):
                 self.readings = sorted([*self.readings, reading], key=lambda r: -r.score)
 
+    def take_in_variants(self) -> None:
+        """A few more cards that hold every field are records, though they spoil the list's looks."""
+        leader = self.readings[0]
+        if leader.candidate.is_old_rule or self._case.profile.passed_over:
+            return  # the user's rule left such cards out
+        wider = [reading for reading in self.readings[1:] if _adds_variants(reading, leader)]
+        if wider:
+            self._promote(max(wider, key=lambda reading: len(reading.kept)))
+
+    def _promote(self, whole: Reading) -> None:
+        inside = set(whole.heads)
+        promoted = replace(whole, signals=self.readings[0].signals)
+        self.readings = [promoted, *(r for r in self.readings if not inside.issuperset(r.heads))]
+
     def complete_leader(self, candidates: Candidates) -> None:
         """A list does not end in the middle of like blocks that hold records as well."""
         leader = self.readings[0]
@@ -76,11 +106,7 @@ class _Contest:
             if 0 < len(added) <= len(leader.heads) and added != {
                 whole.heads[0]
             }:  # not a header row
-                whole.signals = leader.signals
-                self.readings = [
-                    whole,
-                    *(r for r in self.readings if not set(r.heads) <= set(whole.heads)),
-                ]
+                self._promote(whole)
 
     def _read(self, candidate: ListCandidate) -> Reading | None:
         reading = read_roughly(self._case, candidate, self._most_known)
@@ -100,12 +126,30 @@ class _Contest:
         return prior + OF_A_LIST["fields"] * fields > best.score - LIST_MARGIN
 
 
+def _adds_variants(wider: Reading, leader: Reading) -> bool:
+    added = set(wider.heads) - set(leader.heads)
+    is_superset = len(leader.kept) + len(added) == len(wider.kept)
+    knows_more = wider.candidate.recognised > leader.candidate.recognised
+    if is_superset and knows_more and leader.score - wider.score < _BETTER_FIELDS:
+        return len(wider.kept) <= _FEW_VARIANTS * len(leader.kept)
+    return (
+        len(leader.kept) + len(added) == len(wider.kept) <= _FEW_VARIANTS * len(leader.kept)
+        and wider.cells.keys() == leader.cells.keys()
+        and wider.signals["gaps"] <= leader.signals["gaps"]
+        and wider.signals["fields"] >= leader.signals["fields"] - 1
+        and leader.score - wider.score < _BETTER_FIELDS
+        and all(head.tag != "tr" for head in added)  # in a table they are headers and totals
+        and not any(is_advert(head) or is_hidden(head) for head in added)
+        and bool(added)
+    )
+
+
 def _margin_over(rival: Reading, best: Reading) -> float:
     """Mining says which list looks best; a rival that is more like the old list needs a clear no."""
-    if rival.signals["fields missing"] > best.signals["fields missing"]:
-        return 0.0 if rival.signals["fields missing"] >= 0.5 else LIST_MARGIN
-    lead = sum(OF_A_LIST[name] * (rival.signals[name] - best.signals[name]) for name in _CONTINUITY)
-    return LIST_MARGIN + 3 * max(0.0, lead)
+    if rival.signals["fields missing"] - best.signals["fields missing"] > _MANY_FIELDS:
+        return 0.0
+    leads = (OF_A_LIST[name] * (rival.signals[name] - best.signals[name]) for name in _CONTINUITY)
+    return LIST_MARGIN + _CLEAR_NO * sum(max(0.0, lead) for lead in leads)
 
 
 def _is_convincing(case: Case, reading: Reading) -> bool:

@@ -5,12 +5,14 @@ from itertools import islice
 
 from msgspec.structs import replace
 
+from islm_watch.identity.record import Record
+from islm_watch.identity.spelling import packed
 from islm_watch.mining.column_model import Column
 from islm_watch.mining.columns import readings_of, source_of
 from islm_watch.mining.paths import element_path
 from islm_watch.page.cells import Cell
 from islm_watch.page.links import absolute
-from islm_watch.page.text import UNSHOWN
+from islm_watch.page.text import UNSHOWN, visible_text
 from islm_watch.page.tree import Page
 from islm_watch.repair.assignment import assign
 from islm_watch.repair.case import Case
@@ -21,6 +23,7 @@ from islm_watch.repair.surroundings import Surroundings
 from islm_watch.repair.weights import ON_A_PAGE
 
 _LARGEST_VALUE = 14  # elements that one value may be made of
+_START_OF_NAME = 30  # characters; a redesign may add an edition or a size
 _SHORTLISTED = 12
 _OPAQUE = UNSHOWN | {"svg", "select", "nav", "footer"}
 
@@ -41,11 +44,16 @@ def repair_page(case: Case) -> Proposal | None:
 
 def page_table(case: Case) -> Table:
     """Last values count only while the page is still about the same thing."""
-    has_names = any(rule.type == "text" for rule in case.rules.fields)
-    record = case.known[0] if case.known and (case.recogniser.count or not has_names) else None
+    record = case.known[0] if case.known and _is_same_item(case, case.known[0]) else None
     columns = list(_columns(case.page))
     signals = Surroundings(case).signals
     return Table(case, [case.page.root], [record], columns, ON_A_PAGE, _SHORTLISTED, signals)
+
+
+def _is_same_item(case: Case, record: Record) -> bool:
+    names = (record.raw.get(rule.name) for rule in case.rules.fields if rule.type == "text")
+    name = next((name for name in names if isinstance(name, str)), None)
+    return name is None or packed(name)[:_START_OF_NAME] in packed(visible_text(case.page.body))
 
 
 def _columns(page: Page) -> Iterator[Column]:

@@ -39,6 +39,9 @@ def search(case: Case) -> Found | None:
         for choice in proposal.choices
         if choice.decision == "unsure"
     ]
+    newly_lost = set(extraction.rules.lost_fields) - set(case.rules.lost_fields)
+    if len(newly_lost) > 1 and not proposal.recognised and proposal.records != case.rules.records:
+        doubts.append("no record is known, and several fields are missing")
     return Found(proposal, extraction, doubts + _misread(proposal, extraction))
 
 

@@ -27,8 +27,9 @@ def settle_second_price(case: Case, choice: Choice) -> Choice:
         return _instead(choice, old, FIELD_MARGIN)
     if known:
         return _instead(choice, known, FIELD_MARGIN if is_far_off else 0.0)
+    is_comparable = "known" in old.signals or not case.rules.is_single  # else it is another item
     in_range = (fit for fit in others if not out_of_range(case.learned(choice.old.name), fit.seen))
-    usual = next(in_range, None) if is_far_off else None
+    usual = next(in_range, None) if is_far_off and is_comparable else None
     return _instead(choice, usual, 0.0) if usual else choice
 
 

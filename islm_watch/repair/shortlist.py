@@ -113,11 +113,8 @@ class Shortlister:
                 < (group.length + 1) / (self._learned.length + 1)
                 < _MOST_LENGTH_FACTOR
             )
-        if all(
-            c.whole and text_kind(c.whole.filled[0].text, self._language) == kind
-            for c in group.columns
-        ):
-            return False  # a piece of a price or of a date
+        if all(self._is_fragment(column) for column in group.columns):
+            return False
         if group.length > max(_LONGEST_TYPED, 2 * self._learned.length):
             return False
         if kind == "date":
@@ -125,6 +122,25 @@ class Shortlister:
                 date_in_field(t, self._language) or _FOREIGN_DATE.search(t) for t in group.texts
             )
         return any(map(str.isdigit, "".join(group.texts)))
+
+    def _is_fragment(self, column: Column) -> bool:
+        """A piece of a figure, or a date without the year that stands beside it."""
+        if column.whole is None:
+            return False
+        index = column.cells.index(column.filled[0])
+        part, whole = column.texts[index] or "", column.whole.texts[index] or ""
+        if text_kind(whole, self._language) == self._rule.type:
+            return True
+        dates = (
+            [date_in_field(text, self._language) for text in (part, whole)]
+            if self._rule.type == "date"
+            else [None, None]
+        )
+        return (
+            dates[0] is not None
+            and dates[1] is not None
+            and dates[0].end - dates[0].start < dates[1].end - dates[1].start
+        )
 
     def _values(self, group: Group) -> Signals:
         rule, learned, column = self._rule, self._learned, group.columns[0]

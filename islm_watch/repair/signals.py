@@ -13,6 +13,8 @@ from islm_watch.mining.column_model import Column
 from islm_watch.mining.hooks import words_of
 from islm_watch.repair.known_values import KnownValues, likeness
 from islm_watch.rules.tree import FieldRule
+from islm_watch.rules.typed import ANY_MOMENT
+from islm_watch.values.read import read_value
 from islm_watch.verify.markup import synonym_of
 from islm_watch.verify.model import FieldProfile, Shares
 from islm_watch.verify.shares import cosine, overlap
@@ -20,8 +22,10 @@ from islm_watch.verify.shares import cosine, overlap
 Signals = dict[str, float]
 
 _TELLING_TYPES = ("price", "date", "availability", "url", "image")  # a record has few of each
-_UNMARKED = 0.5
+_SPOILS, _UNMARKED = 3.0, 0.5
 _LONGEST_LABELLED = 32  # characters of a value with its label
+_TYPED_PART = 0.3  # a figure or a date has clear edges, so cutting it out is less of a guess
+_PRICES_VARY = 0.5
 _COMPARED = 12  # known records
 _FEW_VALUES = 0.6  # distinct ones for each record: such a field draws on a fixed set
 _FURTHEST = 3.0  # a logarithm of a ratio beyond this says nothing more
@@ -41,6 +45,9 @@ def feature_signals(
         "unreadable": max(0.0, learned.readable - seen.readable),
         "emptier": max(0.0, learned.least_fill - seen.fill) * learned.least_fill**2,
         "typed": overlap({rule.type: 1.0}, seen.kinds) if rule.type in _TELLING_TYPES else 0.0,
+        "untyped": max(0.0, learned.kinds.get(rule.type, 0) - seen.kinds.get(rule.type, 0))
+        * (rule.type != "text"),
+        "no year": _undated(rule, column) if rule.type == "date" else 0.0,
         "fuller": max(0.0, seen.fill - learned.fill),
         "less unique": weight * max(0.0, learned.unique - seen.unique),
         "more unique": weight * max(0.0, seen.unique - learned.unique),
@@ -57,6 +64,8 @@ def feature_signals(
             "other characters": 1 - overlap(learned.characters, seen.characters),
             "more pieces": log_gap(learned.pieces, max(learned.pieces, seen.pieces)),
         }
+    if rule.type == "price":  # a new range of goods has other prices, and variants share theirs
+        signals |= {name: _PRICES_VARY * signals[name] for name in ("other range", "less unique")}
     if not is_address:
         signals |= {
             "other hyperlink": abs(learned.hyperlink - seen.hyperlink),
@@ -93,7 +102,13 @@ def source_signals(rule: FieldRule, column: Column) -> Signals:
     was_attribute = "@" in rule.path.rpartition("/")[2].partition("[")[0]
     return {
         "attribute": float(column.source == "attribute" and not was_attribute),
-        "part": float(column.source == "part" and rule.regex is None),
+        "part": (column.source == "part" and rule.regex is None)
+        * (1.0 if rule.type == "text" else _TYPED_PART),
+        "data attribute": float(
+            column.source == "attribute"
+            and not was_attribute
+            and (column.attribute or "").startswith("data-")
+        ),
         "text node": float(column.source == "text node"),
     }
 
@@ -135,8 +150,16 @@ def shared_wording(texts: Sequence[str]) -> str:
 
 
 def _other_role(learned: Shares, seen: Shares) -> float:
-    """A mark that is gone says less than one that has come."""
-    return (1 - overlap(learned, seen)) * (1 - _UNMARKED * seen.get("plain", 0)) if learned else 0.0
+    """A few former prices spoil a column; a mark that is merely gone says less."""
+    marked = sum(share for role, share in seen.items() if role != "plain" and role not in learned)
+    unmarked = 0.0 if "plain" in learned else seen.get("plain", 0.0)
+    return min(1.0, _SPOILS * marked + _UNMARKED * unmarked) if learned else 0.0
+
+
+def _undated(rule: FieldRule, column: Column) -> float:
+    """Of two ways to show a date, the one with its year is worth more."""
+    value = read_value(column.filled[0].text, "date", rule.format, ANY_MOMENT).value
+    return float(not isinstance(value, str) or value.startswith("--"))
 
 
 def _range_gap(learned: FieldProfile, seen: FieldProfile) -> float:

@@ -7,7 +7,7 @@ weights were fitted to labelled redesigns, pulled towards what each signal means
 from islm_watch.repair.signals import Signals
 
 IN_A_LIST: Signals = {
-    "base": 3.1,
+    "base": 3.3,
     # Values seen before.
     "known": 3.8,
     "values differ": -3.0,
@@ -49,6 +49,10 @@ IN_A_LIST: Signals = {
     "text node": -1.2,
     "hidden": -2.0,
     "undercut": -1.5,
+    "untyped": -1.5,
+    "retyped": -6.0,
+    "no year": -2.0,
+    "data attribute": -1.5,
 }
 
 # One value has no distribution, so its label, its markup and its surroundings count for more.
@@ -56,12 +60,12 @@ ON_A_PAGE: Signals = IN_A_LIST | {
     "base": -0.4,
     "known": 5.5,
     "figures differ": -2.8,
-    "familiar": 0.2,
+    "familiar": 1.0,
     "other annotation": -0.8,
     "markup": 3.6,
     "repeated": 1.8,
     "old path": 3.8,
-    "relabelled": -3.0,
+    "relabelled": -3.8,
     "other kind": -2.5,
     "displaced": -0.5,
     "part": -7.0,
@@ -70,6 +74,7 @@ ON_A_PAGE: Signals = IN_A_LIST | {
     "far": -6.0,
     "in a list": -7.0,
     "hidden": -3.0,
+    "retyped": -2.0,
 }
 
 OF_A_LIST: Signals = {
@@ -80,7 +85,7 @@ OF_A_LIST: Signals = {
     "behind": -1.5,
     "size": 1.3,
     "other count": -1.1,
-    "known records": 4.5,
+    "known records": 5.0,
     "markup": 2.0,
     "old rule": 1.2,
     "unchallenged": 2.0,

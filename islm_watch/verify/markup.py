@@ -87,7 +87,7 @@ def words_around(element: Element) -> frozenset[str]:
     )
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=2048)
 def _with_synonyms(tag: str, words: frozenset[str]) -> frozenset[str]:
     return frozenset(map(synonym_of, (*words, *_TAG_WORDS.get(tag, ()))))
 

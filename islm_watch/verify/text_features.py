@@ -28,7 +28,7 @@ class _ClassOf(dict[int, str]):
 _CLASS_OF = _ClassOf()
 
 
-@lru_cache(maxsize=16384)
+@lru_cache(maxsize=2048)
 def character_counts(text: str) -> tuple[tuple[str, float], ...]:
     """The share of each class of character."""
     text = text[:_READ]
@@ -38,7 +38,7 @@ def character_counts(text: str) -> tuple[tuple[str, float], ...]:
     return tuple((name, count / len(text)) for name, count in counts.items() if count > 0)
 
 
-@lru_cache(maxsize=16384)
+@lru_cache(maxsize=2048)
 def token_pattern(text: str) -> str:
     """ "May 3, 2024" gives "a 9 , 9"; a run of words is "aa"."""
     tokens = _TOKEN.findall(text[:_READ])
@@ -49,7 +49,7 @@ def token_pattern(text: str) -> str:
     return " ".join(shown[:_PATTERN_TOKENS]) + ("…" if len(shown) > _PATTERN_TOKENS else "")
 
 
-@lru_cache(maxsize=16384)
+@lru_cache(maxsize=2048)
 def link_pattern(link: str) -> str:
     """The host and the first section: "shop.example/books/*"."""
     try:

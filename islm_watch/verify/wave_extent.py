@@ -38,6 +38,10 @@ def passed_over(extraction: Extraction) -> list[Element]:
     return found
 
 
+def is_advert(block: Element) -> bool:
+    return not _ADVERT_WORDS.isdisjoint(markup_words(block))
+
+
 def list_markup(heads: list[Element]) -> Shares:
     """The words that name a record and, ever more faintly, what it stands in."""
     weights: dict[str, float] = {}
@@ -69,7 +73,7 @@ def _neighbours(page: Page, heads: list[Element]) -> Iterator[Element]:
 
 
 def _is_record(block: Element, model: set[object], extraction: Extraction, page: Page) -> bool:
-    if _ADVERT_WORDS & markup_words(block):
+    if is_advert(block):
         return False
     tags = _tags(block)
     if 2 * len(tags & model) < _ALIKE * (len(tags) + len(model)):
