@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from islm_watch.check.conclude import Trusted
-from islm_watch.check.imprint import imprint_of, of_records
+from islm_watch.check.figures import FIGURES, with_moved_figures
+from islm_watch.check.imprint import ListMarkup, digest_of, markup_of
 from islm_watch.check.model import Job, Learned, Outcome
 from islm_watch.check.pages import fast_pages
 from islm_watch.identity.record import Raw, Record
 from islm_watch.page.tree import Page
-from islm_watch.rules.extract import extract
+from islm_watch.rules.extract import extract, read_block
 from islm_watch.rules.tree import RuleTree
 from islm_watch.rules.typed import FORMATTED, with_better_formats
 from islm_watch.verify.verdict import verify
@@ -25,17 +26,41 @@ def quick_check(job: Job) -> Outcome | None:
     pages = fast_pages(job) if profile.fast_tree and not rules.lost_fields else None
     if pages is None:
         return None
-    imprint = imprint_of(pages, rules)
-    if imprint is None:
+    markup = markup_of(pages, rules)
+    if markup is None:
         return _verified(job, active, pages, same_shape=False)
-    now, before = of_records(imprint, known), profile.imprint
-    if now == before:
+    is_of_known = profile.imprint.records == digest_of(known)
+    if is_of_known and markup.is_as(profile.imprint):
         return Outcome("ok", rule_version=active.version.number, records=known)
-    same_shape = (now.shape, now.records) == (before.shape, before.records)
-    if outcome := _verified(job, active, pages, same_shape=same_shape):
-        learned = replace(outcome.profile or profile, imprint=of_records(imprint, outcome.records))
-        return replace(outcome, profile=learned)
-    return None
+    if is_of_known and markup.has_shape_of(profile.imprint):
+        outcome = _with_new_digits(job, active, pages, markup)
+    elif _shows_new_words(job, active, markup):
+        return None
+    else:
+        outcome = _verified(job, active, pages, same_shape=False)
+    if outcome is None:
+        return None
+    learned = replace(outcome.profile or profile, imprint=markup.imprint(outcome.records))
+    return replace(outcome, profile=learned)
+
+
+def _with_new_digits(
+    job: Job, active: Learned, pages: Sequence[Page], markup: ListMarkup
+) -> Outcome | None:
+    moved = markup.moved_blocks(active.profile.imprint)
+    outcome = None if moved is None else with_moved_figures(job, active, markup.blocks, moved)
+    return outcome or _verified(job, active, pages, same_shape=True)
+
+
+def _shows_new_words(job: Job, active: Learned, markup: ListMarkup) -> bool:
+    """A new record needs the browser's tree, and one block is enough to find that out."""
+    rules, place = active.version.rules, markup.first_new_block(active.profile.imprint)
+    if place is None:
+        return False
+    row, _ = read_block(*markup.blocks[place], rules)
+    names = [n for n, kind in rules.types.items() if kind == "text" and n not in job.ignore]
+    known = job.memory.records
+    return any(row[n] and all(row[n] != old.raw.get(n) for old in known) for n in names)
 
 
 def _verified(
@@ -67,7 +92,7 @@ def _moved_fields(rows: Sequence[Raw], known: Sequence[Record]) -> set[str]:
 
 
 def _only_figures_changed(outcome: Outcome, rules: RuleTree) -> bool:
-    texts = {rule.name for rule in rules.fields if rule.type not in ("price", "number")}
+    texts = {rule.name for rule in rules.fields if rule.type not in FIGURES}
     return all(c.kind == "changed" and texts.isdisjoint(c.old) for c in outcome.changes)
 
 

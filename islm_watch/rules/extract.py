@@ -41,7 +41,7 @@ def extract(pages: Sequence[Page], rules: RuleTree) -> Extraction:
         # An item may slide onto the next page between two requests, and so come twice.
         on_earlier_pages = {repr(row) for row in extraction.rows}
         for head, hits in _blocks(page, rules):
-            row = {rule.name: _raw(rule, hits[rule.name]) for rule in rules.fields}
+            row = _row(hits, rules)
             if not _is_record(row, required):
                 extraction.skipped += 1
             elif not on_earlier_pages or repr(row) not in on_earlier_pages:
@@ -49,6 +49,12 @@ def extract(pages: Sequence[Page], rules: RuleTree) -> Extraction:
                 extraction.hits.append(hits)
                 extraction.rows.append(row)
     return extraction
+
+
+def read_block(page: Page, head: Element, rules: RuleTree) -> tuple[Raw, Hits]:
+    """One block of a list, whether it is a record or not."""
+    hits = _hits(page, head, rules)
+    return _row(hits, rules), hits
 
 
 def _blocks(page: Page, rules: RuleTree) -> Iterator[tuple[Element, Hits]]:
@@ -59,7 +65,7 @@ def _blocks(page: Page, rules: RuleTree) -> Iterator[tuple[Element, Hits]]:
     _refuse_too_many(len(heads))
     for head in heads:
         if not is_emptied(head):
-            yield head, {rule.name: _read(head, rule, page) for rule in rules.fields}
+            yield head, _hits(page, head, rules)
 
 
 def _paragraph_blocks(page: Page, rule: FieldRule) -> Iterator[tuple[Element, Hits]]:
@@ -74,6 +80,14 @@ def _paragraph_blocks(page: Page, rule: FieldRule) -> Iterator[tuple[Element, Hi
 def _refuse_too_many(count: int) -> None:
     if count > MOST_RECORDS:
         raise PageError(f"the page holds {count:,} records; the limit is {MOST_RECORDS:,}")
+
+
+def _hits(page: Page, head: Element, rules: RuleTree) -> Hits:
+    return {rule.name: _read(head, rule, page) for rule in rules.fields}
+
+
+def _row(hits: Hits, rules: RuleTree) -> Raw:
+    return {rule.name: _raw(rule, hits[rule.name]) for rule in rules.fields}
 
 
 def _read(head: Element, rule: FieldRule, page: Page) -> list[Cell]:

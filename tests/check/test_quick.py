@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from islm_watch.check.model import Job, Learned, Memory
 from islm_watch.check.quick import quick_check
+from islm_watch.check.remember import remember
 from islm_watch.check.run import run_check
 from islm_watch.page.document import Document
 from islm_watch.page.links import absolute
@@ -27,11 +28,11 @@ def job_for(page, memory, spec=SPEC):
     return Job([document], datetime(2026, 3, 1, tzinfo=UTC), spec, memory)
 
 
-def settled(spec=SPEC):
+def settled(spec=SPEC, page=PAGE):
     """The memory after two checks, of which the second took an imprint."""
-    first = run_check(job_for(PAGE, Memory(), spec))
+    first = run_check(job_for(page, Memory(), spec))
     memory = Memory(Learned(first.new_version, first.profile), [], 1, [], first.records)
-    profile = run_check(job_for(PAGE, memory, spec)).profile or first.profile
+    profile = run_check(job_for(page, memory, spec)).profile or first.profile
     return replace(memory, active=Learned(first.new_version, profile))
 
 
@@ -103,3 +104,55 @@ def test_any_small_edit_reads_as_on_the_full_tree(start, length, text):
 )
 def test_the_short_cut_for_plain_links_agrees_with_urljoin(start, rest, base):
     assert absolute(start + rest, base) == urljoin(base, start + rest)
+
+
+LONG = {f"Lamp {name}": f"{20 + n}.50" for n, name in enumerate("ABCDEFGHIJKLMNOPQRST")}
+LINKED = replace(SPEC, fields=(TITLE, PRICE, FieldSpec("link", "h2/a", type="url")))
+LONG_PAGE = old_design(LONG).replace("/lamp/", "/7/")
+
+
+def test_one_new_price_in_a_long_list_is_verified_on_its_own():
+    memory = settled(LINKED, LONG_PAGE)
+    job = job_for(LONG_PAGE.replace("£23.50", "£19.99"), memory, LINKED)
+    quick, full = quick_check(job), on_the_full_tree(job)
+    assert (quick.records, quick.changes, quick.verdict) == (full.records, full.changes, None)
+    back = quick_check(job_for(LONG_PAGE, remember(memory, quick), LINKED))
+    assert (back.records, len(back.changes), back.verdict) == (memory.records, 1, None)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [("£23.50", "£2300.50"), ("£23.50", "£0.00"), ("£23.50", "£."), (".50", ".55")],
+    ids=["a leap", "nought", "no figure", "all of them"],
+)
+def test_other_new_figures_have_their_field_measured(old, new):
+    job = job_for(LONG_PAGE.replace(old, new), settled(LINKED, LONG_PAGE), LINKED)
+    assert run_check(job).verdict.observed.fields["price"].fill
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [("/7/lamp-c", "/8/lamp-c"), ("Lamp C", "Lamp C2"), ('">', f'">{SEVENTH.replace(" new", "")}')],
+    ids=["a link", "a title", "a record"],
+)
+def test_what_is_no_figure_is_left_to_the_browsers_tree(old, new):
+    page = LONG_PAGE.replace(old, new, 1).replace("£24.50", "£25.00")
+    assert quick_check(job_for(page, settled(LINKED, LONG_PAGE), LINKED)) is None
+
+
+def test_digits_that_lead_the_path_to_a_former_price_are_doubted():
+    spec = replace(SPEC, fields=(TITLE, FieldSpec("price", "*[@class='p1']")))
+    page = LONG_PAGE.replace('"price"', '"p1"').replace("</li>", '<s class="p2">£40.00</s></li>')
+    swapped = page.replace('"p1"', '"p3"', 1).replace('"p2"', '"p1"', 1)
+    assert quick_check(job_for(swapped, settled(spec, page), spec)) is None
+
+
+@given(
+    st.sampled_from([n for n, sign in enumerate(LONG_PAGE) if sign.isdigit()]), st.integers(0, 99)
+)
+def test_any_new_digits_read_as_on_the_full_tree(place, digits):
+    page = f"{LONG_PAGE[:place]}{digits}{LONG_PAGE[place + 1 :]}"
+    job = job_for(page, settled(LINKED, LONG_PAGE), LINKED)
+    if quick := quick_check(job):
+        full = on_the_full_tree(job)
+        assert (quick.records, quick.changes) == (full.records, full.changes)
