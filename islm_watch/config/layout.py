@@ -98,6 +98,12 @@ class _Dumper(yaml.SafeDumper):
     def represent_scalar(self, tag: str, value: Any, style: Any = None) -> yaml.ScalarNode:
         return super().represent_scalar(tag, value, style if value.isprintable() else '"')
 
+    def choose_scalar_style(self) -> str:
+        """XPath is full of single quotes, which would each be doubled."""
+        style: str = super().choose_scalar_style()
+        text = self.event.value
+        return '"' if style == "'" and "'" in text and not {'"', "\\"} & set(text) else style
+
     def represent_mapping(self, tag: str, mapping: Any, flow_style: Any = None) -> yaml.MappingNode:
         node = super().represent_mapping(tag, mapping, _is_short(mapping))
         for key, value in node.value:

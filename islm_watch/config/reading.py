@@ -94,6 +94,8 @@ def as_mapping(node: Node, example: str) -> Mapping:
         return node
     if isinstance(node, Scalar) and (node.is_blank or node.is_null):
         return Mapping(node.line, {}, {})
+    if isinstance(node, Scalar) and re.search(":[\xa0\u3000]", node.text):
+        raise BadValueError("the space after the colon is a no-break or wide one; retype it")
     found = "text" if isinstance(node, Scalar) else "a list"
     raise BadValueError(f"expected indented lines such as `{example}`, not {found}")
 

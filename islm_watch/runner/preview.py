@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from islm_watch.check.model import Job
 from islm_watch.check.run import run_check
+from islm_watch.config.selector_spelling import field_setting, region_setting
 from islm_watch.errors import PageError, RuleError
 from islm_watch.identity.record import Raw
 from islm_watch.mining.lists import MinedList, distinct_lists
@@ -61,16 +62,17 @@ def preview_lists(page: Page, lists: Iterable[MinedList]) -> Iterator[tuple[Mine
 def settings_for(rules: RuleTree) -> dict[str, Any]:
     """The rules in the shape of a watch's YAML."""
     settings = {
-        "within": rules.within and {"xpath": rules.within},
-        "exclude": [{"xpath": path} for path in rules.exclude],
+        "within": rules.within and region_setting(rules.within),
+        "exclude": [region_setting(path) for path in rules.exclude],
         "text": rules.text,
-        "records": rules.records and {"xpath": rules.records},
-        "fields": not rules.text and {rule.name: _field_settings(rule) for rule in rules.fields},
+        "records": rules.records and region_setting(rules.records),
+        "fields": not rules.text and {f.name: _field_settings(f, rules) for f in rules.fields},
         "ignore": [rule.name for rule in rules.fields if rule.volatile],
     }
     return {key: value for key, value in settings.items() if value}
 
 
-def _field_settings(rule: FieldRule) -> dict[str, Any]:
-    settings = {"xpath": rule.path, "type": rule.type, "regex": rule.regex, "many": rule.many}
-    return {key: value for key, value in settings.items() if value}
+def _field_settings(rule: FieldRule, rules: RuleTree) -> dict[str, Any]:
+    settings = {"type": rule.type, "regex": rule.regex, "many": rule.many}
+    place = field_setting(rule.path, rules.records)
+    return place | {key: value for key, value in settings.items() if value}
