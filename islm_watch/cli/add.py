@@ -7,22 +7,25 @@ from typing import Any
 
 import click
 
-from islm_watch.cli.context import Locations, with_locations
+from islm_watch.cli.context import PATH, Locations, with_locations
 from islm_watch.cli.formats import standard_output
 from islm_watch.cli.page_options import PageOptions, reading_page, with_page_options
 from islm_watch.cli.preview_output import headline, preview_lines
 from islm_watch.cli.wording import counted
+from islm_watch.config.alert_settings import check_apprise
 from islm_watch.config.edit import add_watch, draft_watch, file_for_new_watches, watch_yaml
 from islm_watch.config.load import load_config
 from islm_watch.config.names import free_name, name_for_url
-from islm_watch.config.paths import config_path
-from islm_watch.config.secrets import redact
+from islm_watch.config.paths import absolute, config_path
+from islm_watch.config.problems import BadValueError
+from islm_watch.config.secrets import UnsetVariableError, redact, resolve
 from islm_watch.fetch.once import fetch_once
 from islm_watch.harmless import harmless
 from islm_watch.mining.lists import find_lists
 from islm_watch.page.document import Document
 from islm_watch.rules.from_url_shell import refuse_empty_shell
 from islm_watch.rules.spec import RuleSpec
+from islm_watch.runner.alerting import condition_problem
 from islm_watch.runner.preview import (
     preview_lists,
     preview_spec,
@@ -34,7 +37,7 @@ _ROWS = 5
 
 
 @click.command()
-@click.argument("source", metavar="URL")
+@click.argument("source", metavar="URL", type=PATH)
 @click.option("--name", help="Made from the URL when left out.")
 @click.option(
     "--list",
@@ -55,6 +58,18 @@ _ROWS = 5
 @click.option(
     "--pages", type=click.IntRange(1), metavar="N", help="Follow the list over up to N pages."
 )
+@click.option("--notify", metavar="URL", multiple=True, help="Send alerts to this Apprise URL.")
+@click.option("--webhook", "webhooks", metavar="URL", multiple=True, help="Post alerts as JSON.")
+@click.option(
+    "--when",
+    type=click.Choice(["added", "changed", "removed", "returned"], case_sensitive=False),
+    multiple=True,
+    help="Alert only on this kind of change.",
+)
+@click.option("--where", metavar="SQL", help='Alert only on such records, as in "price < 20".')
+@click.option(
+    "--feed", metavar="FILE", type=PATH, help="Keep an Atom feed of the changes in this file."
+)
 @click.option("--dry-run", is_flag=True, help="Show the watch without writing it.")
 @with_page_options
 @with_locations
@@ -69,33 +84,68 @@ def add(
     every: str | None,
     pages: int | None,
     dry_run: bool,
+    **alerting: Any,
 ) -> None:
     """Preview a page, and write a watch for it into the config."""
     if sum(map(bool, (number, examples, as_text))) > 1:
         raise click.UsageError("give only one of --list, --example and --text")
     chosen: dict[str, Any]
     chosen = {"every": every, "pages": pages, "text": as_text, "fields": _fields(examples)}
-    settings: dict[str, Any] = page_options.settings(source) | {
-        key: v for key, v in chosen.items() if v
-    }
+    settings = page_options.settings(source) | _given(chosen | _alert_settings(**alerting))
     path = config_path(locations.config)
     if name is None:
         name = free_name(name_for_url(settings["url"]), load_config(path, missing_ok=True).watches)
     watch = draft_watch(path, name, settings)
+    _refuse_unusable(alerting["notify"])
     with reading_page():
         documents = fetch_once(watch.request)
         if number:
             settings |= _list_settings(documents[0], watch.spec, number)
             watch = draft_watch(path, name, settings)
         preview = preview_spec(documents, watch.spec)
+    if problem := condition_problem(watch, preview.rules):
+        raise click.UsageError(harmless(problem))
     file = file_for_new_watches(path) if dry_run else add_watch(path, name, settings)
     lines = [headline(preview), *preview_lines(preview, _ROWS), ""]
     lines += [f"{'Would add' if dry_run else 'Added'} to {file}:", ""]
     lines += [f"  {line}" for line in redact(watch_yaml(name, settings)).splitlines()]
     with standard_output() as out:
         out.writelines(harmless(line) + "\n" for line in lines)
+    if "alerts" in settings and not watch.notify:
+        click.echo("\nWarning: the alert goes nowhere until the watch has a `notify`.", err=True)
     if not dry_run:
         click.echo(f"\n{_next_step(locations, name, bool(examples))}", err=True)
+
+
+def _given(settings: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in settings.items() if value}
+
+
+def _alert_settings(
+    notify: Sequence[str],
+    webhooks: Sequence[str],
+    when: Sequence[str],
+    where: str | None,
+    feed: str | None,
+) -> dict[str, Any]:
+    alert = _given({"when": when[0] if len(when) == 1 else list(when), "where": where})
+    return {
+        "notify": [*notify, *({"webhook": url} for url in webhooks)],
+        "alerts": alert and [alert],
+        "feed": feed and str(absolute(feed)),  # the config counts paths from its own folder
+    }
+
+
+def _refuse_unusable(apprise_urls: Sequence[str]) -> None:
+    """A variable may be set only where the daemon runs, so that is left to `validate`."""
+    for url in apprise_urls:
+        try:
+            check_apprise(resolve(url))
+        except UnsetVariableError:
+            continue
+        except BadValueError as error:
+            problem = str(error).replace("`webhook: URL`", "--webhook URL")
+            raise click.BadParameter(problem, param_hint="--notify") from error
 
 
 def _fields(examples: Sequence[str]) -> dict[str, Any]:
@@ -130,4 +180,5 @@ def _next_step(locations: Locations, name: str, has_examples: bool) -> str:
     ]
     command = shlex.join(["islm-watch", *flags, "check", name])
     when = "now, while the examples are on the page" if has_examples else "to take its baseline"
-    return harmless(f"Check it {when}: {command}")
+    daemon = shlex.join(["islm-watch", *flags, "daemon", "--detach"])
+    return harmless(f"Check it {when}: {command}\nTo keep watching: {daemon}")

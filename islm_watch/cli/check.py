@@ -6,6 +6,7 @@ import sys
 import click
 
 from islm_watch.cli.check_output import InOrder, json_report, readable_lines, summary
+from islm_watch.cli.completion import watch_argument
 from islm_watch.cli.context import Locations, with_locations
 from islm_watch.cli.formats import standard_output
 from islm_watch.cli.progress import Progress
@@ -20,7 +21,7 @@ from islm_watch.store.database import Database, open_database
 
 
 @click.command()
-@click.argument("names", nargs=-1, metavar="[NAME]...")
+@watch_argument("names", nargs=-1, metavar="[NAME]...")
 @click.option("--tag", "tags", multiple=True, help="Only the watches with this tag.")
 @click.option("--json", "as_json", is_flag=True, help="One line a watch, with all its records.")
 @click.option("--quiet", "-q", is_flag=True, help="Leave out watches that have nothing to tell.")
@@ -41,7 +42,7 @@ def check(
         reports, undelivered = _run(db, config, watches, as_json, quiet)
     for warning in [*(report.warning for report in reports if report.warning), *undelivered]:
         click.echo(f"Warning: {harmless_line(warning)}", err=True)
-    if len(reports) != 1 and not (as_json or quiet):
+    if not watches or (len(reports) != 1 and not (as_json or quiet)):
         click.echo(summary(reports), err=True)
     sys.exit(0 if all(report.healthy for report in reports) else 1)
 

@@ -33,4 +33,5 @@ COMMANDS = {
     "rename": Entry("manage:rename", "Rename a watch and keep its history."),
     "forget": Entry("manage:forget", "Delete a watch's stored data."),
     "backup": Entry("manage:backup", "Copy the database, even while it is in use."),
+    "completion": Entry("completion:completion", "Print a shell's completion script."),
 }

@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 
 import click
 
+PATH = click.Path(readable=False)  # a shell completes it; whoever opens it explains what is wrong
+
 
 class Locations(NamedTuple):
     """The flags as given; `config.paths` applies the variables and the defaults."""
@@ -14,11 +16,17 @@ class Locations(NamedTuple):
     db: str | None = None
 
 
+def location_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    config = click.option(
+        "--config", type=PATH, help="A YAML file of watches, or a folder of them."
+    )
+    return config(click.option("--db", type=PATH, help="The database.")(command))
+
+
 def with_locations(command: Callable[..., Any]) -> Callable[..., Any]:
     """Give a command both options, and pass it the `Locations` as its first argument."""
 
-    @click.option("--config", metavar="PATH", help="A YAML file of watches, or a folder of them.")
-    @click.option("--db", metavar="PATH", help="The database.")
+    @location_options
     @wraps(command)
     def wrapper(config: str | None, db: str | None, **options: Any) -> Any:
         outer = click.get_current_context().find_object(Locations) or Locations()

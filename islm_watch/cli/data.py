@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from islm_watch.cli.completion import watch_argument
 from islm_watch.cli.context import Locations, with_locations
 from islm_watch.cli.formats import format_options, print_table
 from islm_watch.config.durations import parse_duration
@@ -61,7 +62,7 @@ def reading(locations: Locations) -> Iterator[Database]:
 
 
 @click.command()
-@click.argument("name")
+@watch_argument("name")
 @filter_options
 @format_options
 @click.option("--view", is_flag=True, help="Print the name of its SQL view, made if need be.")
@@ -88,7 +89,7 @@ def records(
 
 
 @click.command()
-@click.argument("name", required=False)
+@watch_argument("name", required=False)
 @filter_options
 @click.option("--last", type=click.IntRange(1, 10**9), metavar="N", help="Only the newest N.")
 @format_options
@@ -106,7 +107,7 @@ def changes(
 
 
 @click.command()
-@click.argument("name")
+@watch_argument("name")
 @filter_options
 @click.option("--field", "only", multiple=True, metavar="NAME", help="Only this field's changes.")
 @format_options

@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from islm_watch.cli.completion import watch_argument
 from islm_watch.cli.context import Locations, with_locations
 from islm_watch.cli.data import filter_options, reading
 from islm_watch.cli.formats import standard_output
@@ -11,7 +12,7 @@ from islm_watch.runner.feeds import ENTRIES, atom_feed
 
 
 @click.command()
-@click.argument("name", required=False)
+@watch_argument("name", required=False)
 @filter_options
 @click.option(
     "--last",

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from islm_watch.cli.completion import watch_argument
 from islm_watch.cli.context import Locations, with_locations
 from islm_watch.cli.progress import Progress
 from islm_watch.cli.wording import counted
@@ -23,7 +24,7 @@ from islm_watch.store.watches import find_watch, get_watch, set_paused
 
 
 @click.command()
-@click.argument("names", nargs=-1, required=True, metavar="NAME...")
+@watch_argument("names", nargs=-1, required=True, metavar="NAME...")
 @with_locations
 def pause(locations: Locations, names: tuple[str, ...]) -> None:
     """Stop checking watches on schedule. `check NAME` still checks them."""
@@ -32,7 +33,7 @@ def pause(locations: Locations, names: tuple[str, ...]) -> None:
 
 
 @click.command()
-@click.argument("names", nargs=-1, required=True, metavar="NAME...")
+@watch_argument("names", nargs=-1, required=True, metavar="NAME...")
 @with_locations
 def resume(locations: Locations, names: tuple[str, ...]) -> None:
     """Check paused watches on schedule again."""
@@ -41,7 +42,7 @@ def resume(locations: Locations, names: tuple[str, ...]) -> None:
 
 
 @click.command()
-@click.argument("old")
+@watch_argument("old")
 @click.argument("new")
 @with_locations
 def rename(locations: Locations, old: str, new: str) -> None:
@@ -62,7 +63,7 @@ def rename(locations: Locations, old: str, new: str) -> None:
 
 
 @click.command()
-@click.argument("name")
+@watch_argument("name")
 @click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
 @with_locations
 def forget(locations: Locations, name: str, yes: bool) -> None:

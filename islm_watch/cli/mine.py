@@ -7,7 +7,7 @@ from itertools import islice
 
 import click
 
-from islm_watch.cli.context import Locations, with_locations
+from islm_watch.cli.context import PATH, Locations, with_locations
 from islm_watch.cli.formats import standard_output
 from islm_watch.cli.mine_json import list_json, preview_json, waves_json
 from islm_watch.cli.page_options import PageOptions, reading_page, with_page_options
@@ -30,7 +30,7 @@ Shown = list[tuple[MinedList, Preview]]
 
 
 @click.command()
-@click.argument("source", metavar="URL|FILE")
+@click.argument("source", metavar="URL|FILE", type=PATH)
 @click.option(
     "--top", type=click.IntRange(1, 1000), default=_LISTS, show_default=True, help="Lists to show."
 )

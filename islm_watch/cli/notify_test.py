@@ -11,6 +11,7 @@ from islm_watch.alerts.destinations import destinations_of, label
 from islm_watch.alerts.message import public_url
 from islm_watch.alerts.model import Alert, DeliveryError, Message
 from islm_watch.alerts.send import send
+from islm_watch.cli.completion import watch_argument
 from islm_watch.cli.context import Locations, with_locations
 from islm_watch.cli.formats import print_table
 from islm_watch.config.load import load_config
@@ -25,7 +26,7 @@ AT_ONCE = 20  # destinations; each may need a socket, a thread or a process
 
 
 @click.command()
-@click.argument("names", nargs=-1, metavar="[NAME]...")
+@watch_argument("names", nargs=-1, metavar="[NAME]...")
 @with_locations
 def notify_test(locations: Locations, names: tuple[str, ...]) -> None:
     """Send one test alert to each destination of these watches, or of all.

@@ -1,5 +1,6 @@
 """`islm-watch repair OLD NEW`: working selectors for a redesigned page."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,22 +9,27 @@ from msgspec.structs import replace
 
 from islm_watch import api
 from islm_watch.check.model import Outcome
+from islm_watch.cli.context import PATH
 from islm_watch.cli.formats import standard_output
 from islm_watch.cli.page_options import reading_page, selector_setting
 from islm_watch.cli.rules import path_lines, plain_xpath
 from islm_watch.cli.wording import counted
+from islm_watch.config.layout import to_yaml
+from islm_watch.errors import PageError, RuleError
 from islm_watch.fetch.once import fetch_once
-from islm_watch.harmless import harmless_line
+from islm_watch.harmless import harmless, harmless_line
 from islm_watch.page.document import Document
 from islm_watch.rules.tree import RuleTree
+from islm_watch.runner.preview import settings_for
 from islm_watch.serial import to_json
 
 _SAMPLE_LENGTH = 70
+_ONLY_XPATH = re.compile(r"@|\.$|[\w-]+\(|[^\[]*(::|/)|.*\[@")  # what no CSS selector begins with
 
 
 @click.command()
-@click.argument("old")
-@click.argument("new")
+@click.argument("old", type=PATH)
+@click.argument("new", type=PATH)
 @click.option("--records", metavar="SELECTOR", help="One record on the old page: CSS, or XPath.")
 @click.option(
     "--field",
@@ -56,7 +62,7 @@ def repair(
     settings = _settings(records, fields, examples)
     with reading_page():
         before, after = _documents(old, new)
-        extractor, outcome = api.repair(after, api.learn(before, **settings))
+        extractor, outcome = api.repair(after, _learned(before, settings))
     proposed = outcome.repair.new_rules if outcome.repair else None
     rules = extractor.rules if outcome.trusted else proposed
     lines = [to_json(_as_json(outcome, rules))] if as_json else _readable(outcome, rules)
@@ -88,8 +94,7 @@ def _field(selector: str) -> str | dict[str, str]:
     css, _, attribute = selector.removesuffix("::text").partition("::attr(")
     if attribute:
         return {"css": css or ":scope", "attr": attribute.rstrip(") ")}
-    is_xpath = selector.startswith("@") or "::" in css or selector == "."
-    return {"xpath": selector} if is_xpath else selector_setting(css)
+    return {"xpath": selector} if _ONLY_XPATH.match(css) else css or ":scope"
 
 
 def _documents(old: str, new: str) -> tuple[Document, Document]:
@@ -100,11 +105,25 @@ def _documents(old: str, new: str) -> tuple[Document, Document]:
     return before, after
 
 
+def _learned(old: Document, settings: dict[str, Any]) -> api.Extractor:
+    try:
+        return api.learn(old, **settings)
+    except (PageError, RuleError) as error:
+        raise RuleError(f"on the OLD page, {error}") from error
+
+
+def _reason(outcome: Outcome) -> str | None:
+    """A check's own would speak of approving the repair, which nobody can do here."""
+    if outcome.repair and not outcome.trusted:
+        return "; ".join([outcome.repair.summary, *outcome.repair.doubts])
+    return outcome.reason
+
+
 def _as_json(outcome: Outcome, rules: RuleTree | None) -> dict[str, Any]:
     fields = rules.live_fields if rules else []
     return {
         "status": outcome.status,
-        "reason": outcome.reason,
+        "reason": _reason(outcome),
         "lost_fields": rules.lost_fields if rules else [],
         "selectors": rules
         and {
@@ -119,14 +138,18 @@ def _as_json(outcome: Outcome, rules: RuleTree | None) -> dict[str, Any]:
 
 
 def _readable(outcome: Outcome, rules: RuleTree | None) -> Iterator[str]:
-    yield harmless_line(f"{outcome.status}: {outcome.reason or 'the old selectors still work'}")
+    yield harmless_line(f"{outcome.status}: {_reason(outcome) or 'the old selectors still work'}")
     if rules is None:
         return
     if outcome.trusted:
-        yield f"\nXPath 1.0 for the new page, which reads {counted(len(outcome.records), 'record')}:"
+        records = counted(len(outcome.records), "record")
+        yield f"\nXPath 1.0 for the new page, which reads {records}:"
     else:
         yield "\nA guess, which you should check against the page:"
     yield from path_lines(rules)
+    yield "\nThe same as a watch's settings, in CSS where it can say it:"
+    settings = settings_for(replace(rules, fields=tuple(rules.live_fields)))
+    yield from (f"  {harmless(line)}" for line in to_yaml(settings).splitlines())
     if outcome.repair:
         yield "\nEvidence:"
         for field in outcome.repair.fields:

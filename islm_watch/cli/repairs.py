@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import click
 
+from islm_watch.cli.completion import watch_argument
 from islm_watch.cli.context import Locations, with_locations
 from islm_watch.cli.formats import screen_width, standard_output
 from islm_watch.cli.numbers import SERIAL_NUMBER
@@ -28,7 +29,7 @@ class ListByDefault(click.Group):
         command = next((arg for arg in args if arg in self.commands), None)
         if command:
             args.remove(command)
-        if command or "--help" not in args:
+        if command or not ("--help" in args or ctx.resilient_parsing):
             args = [command or "list", *args]
         return super().parse_args(ctx, args)
 
@@ -39,7 +40,7 @@ def repairs() -> None:
 
 
 @repairs.command("list")
-@click.argument("name", required=False)
+@watch_argument("name", required=False)
 @click.option("--pending", is_flag=True, help="Only those that wait for you.")
 @_json
 @with_locations

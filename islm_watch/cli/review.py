@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from islm_watch.cli.completion import watch_argument
 from islm_watch.cli.context import Locations, with_locations
 from islm_watch.cli.formats import standard_output
 from islm_watch.cli.numbers import SERIAL_NUMBER
@@ -20,7 +21,7 @@ if TYPE_CHECKING:  # `repairs` imports this module, and should list without load
 
 
 @click.command()
-@click.argument("name")
+@watch_argument("name")
 @click.option("--to", type=SERIAL_NUMBER, metavar="VERSION", help="Else the one in use before.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 @with_locations
@@ -46,7 +47,7 @@ def rollback(locations: Locations, name: str, to: int | None, as_json: bool) -> 
 
 
 @click.command()
-@click.argument("name")
+@watch_argument("name")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 @with_locations
 def accept(locations: Locations, name: str, as_json: bool) -> None:

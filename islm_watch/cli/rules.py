@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import click
 
+from islm_watch.cli.completion import watch_argument
 from islm_watch.cli.context import Locations, with_locations
 from islm_watch.cli.formats import screen_width, standard_output
 from islm_watch.cli.numbers import SERIAL_NUMBER
@@ -23,7 +24,7 @@ _GIVES_TEXT = re.compile(r"(?!text\(|node\(|id\()[\w-]+\(")  # a call of a strin
 
 
 @click.command()
-@click.argument("name")
+@watch_argument("name")
 @click.option("--version", "number", type=SERIAL_NUMBER, help="Else the active one.")
 @click.option("--versions", "list_all", is_flag=True, help="List all the versions.")
 @click.option("--json", "as_json", is_flag=True, help="Print only JSON.")

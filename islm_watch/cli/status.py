@@ -9,6 +9,7 @@ from pathlib import Path
 
 import click
 
+from islm_watch.cli.completion import watch_argument
 from islm_watch.cli.context import Locations, with_locations
 from islm_watch.cli.formats import format_options, print_table, screen_width, standard_output
 from islm_watch.cli.status_report import TROUBLE, Overview, overview
@@ -25,7 +26,7 @@ _FLAT = (
 
 
 @click.command()
-@click.argument("names", nargs=-1, metavar="[NAME]...")
+@watch_argument("names", nargs=-1, metavar="[NAME]...")
 @format_options
 @click.option("--json", "as_json", is_flag=True, help="The same as --format jsonl.")
 @click.option("--require-daemon", is_flag=True, help="Also exit with 1 if no daemon runs.")

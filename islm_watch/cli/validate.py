@@ -4,7 +4,7 @@ import json
 
 import click
 
-from islm_watch.cli.context import Locations, with_locations
+from islm_watch.cli.context import PATH, Locations, with_locations
 from islm_watch.config.inspection import inspect_config
 from islm_watch.config.paths import config_path
 from islm_watch.config.problems import Problem
@@ -13,7 +13,7 @@ from islm_watch.harmless import harmless
 
 
 @click.command()
-@click.argument("path", required=False)
+@click.argument("path", required=False, type=PATH)
 @click.option("--schema", is_flag=True, help="Print the config's JSON Schema, for an editor.")
 @with_locations
 def validate(locations: Locations, path: str | None, schema: bool) -> None:

@@ -81,6 +81,8 @@ def test_a_config_is_made_and_each_watch_gets_a_free_name(tmp_path, url):
         (["--example", "title"], 2, "FIELD=VALUE"),
         (["--list", "99"], 2, "the page has"),
         (["--list", "1", "--text"], 2, "only one of"),
+        (["--where", "prise < 10"], 2, "did you mean price?"),
+        (["--notify", "slak://a/b"], 2, "Apprise cannot use"),
     ],
 )
 def test_nothing_is_written(config, url, arguments, status, said):
@@ -107,3 +109,18 @@ def test_a_secret_is_not_shown(config, url):
     result = run(config, "add", url, "--header", "Authorization: Bearer s3cr3t-token")
     assert "s3cr3t-token" in config.read_text()
     assert "s3cr3t-token" not in result.output
+
+
+def test_an_alert_a_destination_and_a_feed_are_written(config, url, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path.parent)
+    alert = ["--when", "added", "--when", "changed", "--where", "price < 10"]
+    destinations = ["--notify", "${UNSET_HERE}", "--webhook", url, "--feed", "books.atom"]
+    run(config, "add", url, "--name", "books", *alert, *destinations)
+    watch = load_config(config).watch("books")
+    assert [(a.when, a.where) for a in watch.alerts] == [(("added", "changed"), "price < 10")]
+    assert [destination.kind for destination in watch.notify] == ["apprise", "webhook"]
+    assert watch.feed == str(tmp_path.parent / "books.atom")
+
+
+def test_an_alert_with_no_destination_is_warned_of(config, url):
+    assert "goes nowhere" in run(config, "add", url, "--where", "price < 10").stderr
