@@ -2,8 +2,11 @@
 
 from collections.abc import Callable
 
+from msgspec.structs import replace
+
 from islm_watch.config.model import Config, Watch
 from islm_watch.repair.model import ColumnChoice
+from islm_watch.rules.spec import RuleSpec
 from islm_watch.rules.tree import RuleTree
 from islm_watch.runner.adoption import Adoption, ReviewError, adopt
 from islm_watch.runner.commit import commit
@@ -17,7 +20,7 @@ from islm_watch.store.pages import StoredPage, load_page, newest_answer
 from islm_watch.store.repairs import StoredRepair, get_repair
 from islm_watch.store.rollback import Rollback, roll_back
 from islm_watch.store.times import stamp
-from islm_watch.store.versions import get_version
+from islm_watch.store.versions import all_versions, get_version
 from islm_watch.store.views import refresh_view
 from islm_watch.store.watches import WatchRow, get_watch
 
@@ -71,7 +74,7 @@ def accept(db: Database, config: Config, name: str) -> Report:
         row = get_watch(db, name)
         if row.status not in ("broken", "degraded"):
             raise ReviewError(f"{row.name} is {row.status}, so it has no flagged data to accept")
-        rules, page = _flagged_rules(db, row), newest_answer(db, row.id)
+        rules, page = _flagged_rules(db, row, config.watch(name).spec), newest_answer(db, row.id)
         # Where a repair has found the records elsewhere, the list has moved and is not empty.
         return Adoption(rules, page, "accepted as right", may_be_empty=not row.pending_repair)
 
@@ -141,10 +144,21 @@ def _is_in_effect(stored: StoredRepair, row: WatchRow) -> bool:
     return False
 
 
-def _flagged_rules(db: Database, row: WatchRow) -> RuleTree:
-    """For a degraded watch, the rules as they were before a field was given up."""
+def _flagged_rules(db: Database, row: WatchRow, spec: RuleSpec) -> RuleTree:
+    """Lost fields are read again if nothing else has moved; after a redesign they are given up.
+
+    There, a field's old path might find anything, and the user has seen none of it.
+    """
     rules = get_version(db, row).version.rules
-    if row.status == "degraded":
-        led_here = (r for r in repairs.all_repairs(db, row.id) if r.to_version == row.rule_version)
-        return next((stored.repair.old_rules for stored in led_here), rules)
-    return rules
+    if row.status != "degraded":
+        return rules
+    whole = replace(rules, fields=tuple(replace(field, lost=False) for field in rules.fields))
+    if whole.fingerprint in {v.version.rules.fingerprint for v in all_versions(db, row.id)}:
+        return whole
+    selected = {field.name for field in spec.fields if field.path}
+    if named := [name for name in rules.lost_fields if name in selected or name in rules.key]:
+        raise ReviewError(
+            f"the page no longer has {', '.join(named)}; to do without, edit the watch's `fields` "
+            f"(`islm-watch rules {row.name}` shows the selectors that work now)"
+        )
+    return replace(rules, fields=tuple(rules.live_fields))

@@ -181,3 +181,23 @@ async def test_a_fault_of_ours_is_no_outage_and_its_page_is_read_later(check, ch
     assert re.search("a fault of islm-watch, not of the site.*ZeroDivisionError", report.reason)
     report = await check(old_design(LAMPS | {"Cedar Lamp": "25.00"}))
     assert prices(report) == [(Decimal("35.50"), 30), (30, 25)]
+
+
+PRICELESS = re.sub('<div class="buy">.*?</div>', "", new_design())
+
+
+async def test_accept_gives_up_a_mined_field_that_a_redesign_lost(check, db, shop):
+    shop.config_file.write_text(shop.config_file.read_text().partition("    records:")[0])
+    await check()
+    assert (await check(PRICELESS)).lost_fields == ["price"]
+    report = review.accept(db, shop.config, "lamps")
+    assert (report.status, report.changes) == ("ok", [])
+    after = await check(PRICELESS.replace("Cedar Lamp", "Cedar Table Lamp"))
+    assert (after.status, after.rule_version, len(after.changes)) == ("ok", 3, 1)
+
+
+async def test_accept_leaves_a_lost_selector_to_the_config(check, db, shop):
+    await check()
+    assert (await check(PRICELESS)).status == "degraded"
+    with pytest.raises(IslmWatchError, match="no longer has price; to do without, edit"):
+        review.accept(db, shop.config, "lamps")
