@@ -40,6 +40,8 @@ async def _in_thread(work: Callable[[], None]) -> None:
                 done.set_result(None)
             except DeliveryError as error:
                 done.set_exception(error)
+            except Exception as error:  # noqa: BLE001  (a plugin's text may quote the URL)
+                done.set_exception(DeliveryError(f"Apprise failed ({type(error).__name__})"))
 
     threading.Thread(target=run, name="apprise", daemon=True).start()
     await asyncio.wrap_future(done)

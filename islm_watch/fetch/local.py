@@ -1,9 +1,9 @@
 """A local file in place of a page."""
 
+import os
 from itertools import takewhile
 from pathlib import Path
-from urllib.parse import urlsplit
-from urllib.request import url2pathname
+from urllib.parse import unquote_to_bytes, urlsplit
 
 import httpx
 
@@ -30,7 +30,8 @@ def read_files(request: Request) -> list[Answer]:
 
 
 def _path_of(url: str) -> Path:
-    return Path(url2pathname(urlsplit(url).path))
+    """By its bytes, which are right in any locale."""
+    return Path(os.fsdecode(unquote_to_bytes(urlsplit(url).path)))
 
 
 def _read(path: Path) -> bytes:

@@ -156,6 +156,15 @@ async def test_a_file_works_where_a_url_does(tmp_path, get):
     assert (result.documents[0].url, result.documents[0].body) == (file.as_uri(), b"<p>saved")
 
 
+async def test_a_file_is_found_by_the_bytes_of_its_name(tmp_path, get):
+    file = tmp_path / "caf\udce9.html"
+    try:
+        file.write_bytes(b"<p>saved")
+    except OSError:
+        pytest.skip("this file system takes only UTF-8 names")
+    assert (await get(file.as_uri())).documents[0].body == b"<p>saved"
+
+
 def test_fetching_once_takes_a_path_or_a_url(site, tmp_path):
     (tmp_path / "page.html").write_text("saved")
     assert fetch_once(str(tmp_path / "page.html"))[0].body == b"saved"

@@ -203,6 +203,14 @@ async def test_a_command_reads_the_json_and_meets_no_shell(post, tmp_path):
     assert titles([json.loads((tmp_path / "$(echo x).json").read_text())]) == ["a"]
 
 
+async def test_a_fault_in_apprise_fails_at_once_and_is_not_quoted(post, site, monkeypatch):
+    monkeypatch.setattr("apprise.Apprise.notify", lambda *_, **__: {}["hush"])
+    post.to(Destination("apprise", site.origin.replace("http", "json")))
+    post.queue("a")
+    await post.deliver()
+    assert list(post.errors()) == ["Apprise failed (KeyError)"]
+
+
 async def test_each_failure_is_named_and_no_secret_is_kept(post, hook, site, monkeypatch):
     monkeypatch.setenv("TOKEN", "hush-from-the-environment")
     hook.answer = lambda _: None
