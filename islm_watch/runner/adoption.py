@@ -74,7 +74,8 @@ def _read(job: Job, adoption: Adoption) -> Outcome:
         raise ReviewError(f"these rules cannot read the stored page: {outcome.reason}")
     if not outcome.records and not adoption.may_be_empty:
         raise ReviewError(
-            "these rules find no records on the stored page; `islm-watch repairs` lists proposals"
+            "these rules find no records on the stored page; approve or correct a repair "
+            "(see `islm-watch repairs`), or edit the watch's rules"
         )
     if outcome.new_version and adoption.repair and adoption.repair.source == "user":
         outcome = replace(outcome, new_version=replace(outcome.new_version, origin="correction"))

@@ -4,7 +4,11 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
+from islm_watch.alerts.describe import record_title
 from islm_watch.config.model import Config, Watch
+from islm_watch.identity.record import Record
+from islm_watch.page.parse import parse
+from islm_watch.page.text import visible_text
 from islm_watch.repair.model import ColumnChoice
 from islm_watch.rules.spec import RuleSpec
 from islm_watch.rules.tree import RuleTree
@@ -17,6 +21,7 @@ from islm_watch.store import repairs
 from islm_watch.store.database import Database
 from islm_watch.store.locks import FileLocks
 from islm_watch.store.pages import StoredPage, load_page, newest_answer
+from islm_watch.store.records import current_records
 from islm_watch.store.repairs import StoredRepair, get_repair
 from islm_watch.store.rollback import Rollback, roll_back
 from islm_watch.store.times import stamp
@@ -75,8 +80,8 @@ def accept(db: Database, config: Config, name: str) -> Report:
         if row.status not in ("broken", "degraded"):
             raise ReviewError(f"{row.name} is {row.status}, so it has no flagged data to accept")
         rules, page = _flagged_rules(db, row, config.watch(name).spec), newest_answer(db, row.id)
-        # Where a repair has found the records elsewhere, the list has moved and is not empty.
-        return Adoption(rules, page, "accepted as right", may_be_empty=not row.pending_repair)
+        has_moved = row.pending_repair or _still_shows(page, current_records(db, row.id), rules)
+        return Adoption(rules, page, "accepted as right", may_be_empty=not has_moved)
 
     return _decide(db, config, name, adoption)
 
@@ -142,6 +147,13 @@ def _is_in_effect(stored: StoredRepair, row: WatchRow) -> bool:
             f"repair {stored.id} is out of date: {row.name} is on rule version {row.rule_version}"
         )
     return False
+
+
+def _still_shows(page: StoredPage, records: list[Record], rules: RuleTree) -> bool:
+    """Whether most records are on the page. If the rules miss them, the list is not empty."""
+    shown = " ".join(visible_text(parse(document).body) for document in page.documents)
+    titles = [record_title(record.raw, rules).removesuffix("…") for record in records]
+    return 2 * sum(title in shown for title in titles if title) > len(titles)
 
 
 def _flagged_rules(db: Database, row: WatchRow, spec: RuleSpec) -> RuleTree:

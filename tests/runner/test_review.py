@@ -139,6 +139,18 @@ async def test_rules_that_read_nothing_cannot_be_accepted(pending, db, shop):
     assert len(current_records(db, 1)) == 6
 
 
+async def test_an_empty_list_is_accepted_only_if_its_records_have_left_the_page(check, db, shop):
+    shop.configure("repair: off")
+    await check()
+    await check(new_design())
+    with pytest.raises(IslmWatchError, match="find no records"):
+        review.accept(db, shop.config, "lamps")
+    assert (
+        await check(new_design({"Oak Table": "90.00", "Ash Chair": "45.00"}))
+    ).status == "broken"
+    assert len(review.accept(db, shop.config, "lamps").changes) == len(LAMPS)
+
+
 async def test_after_a_rollback_the_misread_pages_are_read_by_the_correction(check, db, shop):
     await check()
     repaired = await check(cedar_at("30.00"))
