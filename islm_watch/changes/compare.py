@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from islm_watch.changes.model import Change, ChangeKind
-from islm_watch.changes.sameness import differs, is_restyled
+from islm_watch.changes.sameness import differs, is_restyled, leads_to_the_same
 from islm_watch.identity.match import Pairs, new_key
 from islm_watch.identity.record import Raw, Record
 from islm_watch.rules.tree import FieldRule, RuleTree
@@ -58,15 +58,25 @@ class Comparison:
         }
         counts = Counter(rule.name for rules in moved.values() for rule in rules)
         many = max(_FEWEST_FOR_FORM, _NEW_FORM * len(pairs))
-        restyled = [r for r in watched if counts[r.name] >= many and self._may_be_restyled(r)]
-        return {i: [rule for rule in rules if rule not in restyled] for i, rules in moved.items()}
+        in_most = [rule for rule in watched if counts[rule.name] >= many]
+        return {
+            index: [
+                r
+                for r in rules
+                if not (r in in_most and self._is_new_form(r, pairs[index], records[index]))
+            ]
+            for index, rules in moved.items()
+        }
 
     def _news(self, watched: list[FieldRule], old: Record, new: Record) -> list[FieldRule]:
         moved = [rule for rule in watched if differs(rule, old, new)]
         return [r for r in moved if not is_restyled(r, old, new)] if self.redesigned else moved
 
-    def _may_be_restyled(self, rule: FieldRule) -> bool:
-        return rule.type in ("url", "image") or (self.redesigned and rule.type in ("text", "date"))
+    def _is_new_form(self, rule: FieldRule, old: Record, new: Record) -> bool:
+        """For a field that changed in most records at once."""
+        if rule.type in ("url", "image"):
+            return leads_to_the_same(old.raw.get(rule.name), new.raw[rule.name])
+        return self.redesigned and rule.type in ("text", "date")
 
     def _removed(self, records: Sequence[Record], present: set[str]) -> list[Change]:
         staying = {record.key for record in records}

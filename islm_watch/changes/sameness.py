@@ -3,12 +3,13 @@
 import re
 
 from islm_watch.identity.record import Record
-from islm_watch.identity.spelling import bare_text, plain_text, spelling
+from islm_watch.identity.spelling import bare_text, plain_link, plain_text, spelling
 from islm_watch.rules.tree import FieldRule
 from islm_watch.values.dates import sole_date
 from islm_watch.values.folding import LONGEST_VALUE, fold
 from islm_watch.values.relative_dates import RelativeDate
 
+_NUMBER = re.compile(r"\d+")
 _DAY = re.compile(r"\d\d-\d\d(?=$|T)")
 
 
@@ -37,6 +38,14 @@ def is_restyled(rule: FieldRule, old: Record, new: Record) -> bool:
     return rule.type == "text" and (
         bare_text(before) in bare_text(after) or bare_text(after) in bare_text(before)
     )
+
+
+def leads_to_the_same(before: object, after: object) -> bool:
+    """A link with a new token, or in a new scheme; not one to the next version of a download."""
+    if not isinstance(before, str) or not isinstance(after, str):
+        return False
+    old, new = (plain_link(link).partition("?")[0] for link in (before, after))
+    return old == new or _NUMBER.sub("", old) != _NUMBER.sub("", new)
 
 
 def _typed_differs(rule: FieldRule, old: Record, new: Record) -> bool:

@@ -12,9 +12,12 @@ from islm_watch.repair.earlier import earlier_design
 from islm_watch.repair.model import Repair
 from islm_watch.repair.report import report_found, report_return
 from islm_watch.repair.search import Found, search
+from islm_watch.rules.extract import Extraction
+from islm_watch.rules.typed import FORMATTED
 from islm_watch.verify.frame import is_same_title, match_frame
 from islm_watch.verify.model import Verdict
 from islm_watch.verify.outage import Outage, find_outage, is_empty_list, is_notice
+from islm_watch.verify.phrases import NO_ITEMS
 from islm_watch.verify.verdict import in_words
 
 _SHORTEST_LIST = 3  # records that make a thin page a page of data after all
@@ -29,12 +32,24 @@ class Recovery:
     verdict: Verdict
 
     def outcome(self) -> Outcome:
-        rules, rows = self.active.version.rules, self.current.extraction.rows
-        if not self.verdict.findings and self._may_be_foreign() and self._outage:
+        rules = self.active.version.rules
+        if (
+            not self.verdict.findings
+            and self._may_be_foreign()
+            and self._outage
+            and self._is_down(self._outage)
+        ):
             return self._untrusted("unavailable", self._outage.reason)
         if not self.verdict.findings and not rules.lost_fields:
             return self._as_it_is()
-        if not rows and rules.records and is_empty_list(self.pages[0], self.active.profile.frame):
+        if (
+            rules.records
+            and self._has_no_records()
+            and is_empty_list(self.pages[0], self.active.profile.frame)
+        ):
+            self.current = Trusted(
+                self.job, self.pages[0], Extraction(rules, self.current.extraction.pages)
+            )
             self.verdict = Verdict([], self.verdict.observed)
             return self._as_it_is()
         return self._by_earlier_version() or self._by_search()
@@ -51,8 +66,25 @@ class Recovery:
     @cached_property
     def _outage(self) -> Outage | None:
         page, frame = self.pages[0], self.active.profile.frame
+        outage = find_outage(page, frame)
         has_list = self.active.version.rules.records and self.current.extraction.rows
-        return None if has_list and match_frame(frame, page).is_usual else find_outage(page, frame)
+        if outage and has_list and not outage.is_announced and match_frame(frame, page).is_usual:
+            return None
+        return outage
+
+    def _has_no_records(self) -> bool:
+        """A table may say that it is empty in a row of its own."""
+        rows = self.current.extraction.rows
+        if len(rows) != 1 or self.current.pairs:
+            return not rows
+        texts = [str(value) for value in rows[0].values() if value]
+        return len(set(texts)) == 1 and (not self.verdict.passed or bool(NO_ITEMS.search(texts[0])))
+
+    def _is_down(self, outage: Outage) -> bool:
+        """For a page that the rules read without a fault."""
+        rules = self.active.version.rules
+        is_specific = any(rule.type not in ("text", "url") for rule in rules.fields)
+        return outage.is_announced or not is_specific
 
     def _may_be_foreign(self) -> bool:
         """Prose, a heading or a row of links can be read off an error page as well."""
@@ -67,10 +99,7 @@ class Recovery:
             return not is_same_title(frame, self.pages[0]) or any(
                 map(is_notice, map(str, rows[0].values()))
             )
-        return (
-            not is_same_title(frame, self.pages[0])
-            and not match_frame(frame, self.pages[0]).is_usual
-        )
+        return not is_same_title(frame, self.pages[0])
 
     def _by_earlier_version(self) -> Outcome | None:
         """Sites roll back, and some flip between two designs."""
@@ -120,9 +149,8 @@ class Recovery:
         if rules.is_single:
             is_item = is_whole and len(rules.fields) > 2
             return recognised > 0 or self._changes_nothing(found) or is_item
-        is_list = (
-            is_whole and len(found.extraction.rows) >= _SHORTEST_LIST and len(rules.fields) > 2
-        )
+        is_specific = len(rules.fields) > 2 or any(rule.type in FORMATTED for rule in rules.fields)
+        is_list = is_whole and len(found.extraction.rows) >= _SHORTEST_LIST and is_specific
         return recognised > 0 or self._changes_nothing(found) or is_list
 
     def _changes_nothing(self, found: Found) -> bool:

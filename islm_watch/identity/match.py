@@ -15,6 +15,7 @@ from islm_watch.identity.spelling import bare_text, link_marks, spelling
 Pairs = dict[int, Record]  # by the row's index
 
 REWORDED = 88  # RapidFuzz ratio from which two names with the same numbers are one, after a repair
+_MOST, _FEWEST_FOR_MOST = 0.7, 3
 _MOST_FUZZY = 250_000  # comparisons; beyond that a list is matched exactly or not at all
 _SHORTEST_BEGINNING = 16  # characters that a name cut short must keep
 _NUMBERS = re.compile(r"\d+")
@@ -73,6 +74,15 @@ class Matcher:
         self._by_marks(lambda row: [tuple(_bare(row, name) for name in steady)] if steady else [])
         for name in texts:
             self.by_wording(name, REWORDED)
+
+    def by_likeness_if_most(self) -> None:
+        """When every link changes its form at once, the names still pair nearly all records."""
+        pairs, free, rows = dict(self.pairs), dict(self._free), len(self._free_rows())
+        possible = min(rows, len(free))
+        if possible >= max(_FEWEST_FOR_MOST, len(pairs)):
+            self.by_likeness()
+            if len(self.pairs) - len(pairs) < _MOST * possible:
+                self.pairs, self._free = pairs, free
 
     def by_wording(self, name: str, cutoff: int, *, same_numbers: bool = True) -> None:
         rows = {i: text for i in self._free_rows() if (text := _bare(self._rows[i], name))}

@@ -18,7 +18,7 @@ from islm_watch.verify.markup import are_nested
 _RIVALS = 4  # columns with different values that are kept for each field
 _SAME_COLUMN = 0.92  # of the records agree
 _BEAM = 40  # partial assignments kept while fields are added
-_SHARING = -6.0  # for two fields that read the same text
+_SHARING = -15.0  # for two fields that read the same text
 _INSIDE = -2.0  # for a field whose text holds another's
 _DEEPEST_SALE = 0.3
 _FEW_GAPS = 0.25

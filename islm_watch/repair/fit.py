@@ -14,16 +14,18 @@ from islm_watch.mining.column_model import Column, Source
 from islm_watch.mining.hooks import markup_words
 from islm_watch.page.cells import Cell, read_cells
 from islm_watch.page.links import absolute
+from islm_watch.page.struck import price_text
 from islm_watch.page.text import is_hidden
 from islm_watch.page.tree import Element, Page
 from islm_watch.repair.case import Case
 from islm_watch.repair.cuts import cuts_for
-from islm_watch.repair.shortlist import Group, Shortlister, grouped
+from islm_watch.repair.shortlist import LONGEST_TYPED, Group, Shortlister, grouped
 from islm_watch.repair.signals import Signals, feature_signals, known_signals, source_signals
 from islm_watch.repair.weights import weigh
 from islm_watch.rules.tree import FieldRule
 from islm_watch.rules.typed import FORMATTED, readable_count, with_format
 from islm_watch.verify.features import SAMPLED_TEXTS, measure
+from islm_watch.verify.junk import junk_in
 from islm_watch.verify.model import FieldProfile
 
 _ADDRESS = re.compile(r"(?:https?:/)?/\S+")
@@ -74,7 +76,7 @@ class Table:
             rule, self.case.learned(rule.name), self.records, language, self.more_signals
         )
         groups = shortlister.best(
-            [*self._groups, *grouped(cuts, self._heads)], self.weights, self.shortlisted
+            [*self._groups_for(rule), *grouped(cuts, self._heads)], self.weights, self.shortlisted
         )
         found = [self._best_place(rule, group) for group in groups]
         if old.filled:
@@ -89,6 +91,14 @@ class Table:
     @cached_property
     def _groups(self) -> list[Group]:
         return grouped([*self.columns, *self._written_links()], self._heads)
+
+    def _groups_for(self, rule: FieldRule) -> list[Group]:
+        return self._price_groups if rule.type == "price" else self._groups
+
+    @cached_property
+    def _price_groups(self) -> list[Group]:
+        """A price is read without the former price that is struck out inside it."""
+        return grouped(map(_as_price, self.columns), self._heads)
 
     def _written_links(self) -> Iterator[Column]:
         """JSON and feeds give their addresses as text."""
@@ -141,6 +151,10 @@ class Table:
         signals = feature_signals(rule, case.learned(old.name), seen, column)
         if not signals["other role"]:  # in a sale, the struck-out price is the one that was known
             signals |= known_signals(rule, column, self.records, case.known_values)
+        texts = [cell.text for cell in column.filled]
+        signals["junk"] = float(
+            bool(junk_in(rule, case.learned(old.name), seen, texts, case.profile.count))
+        )
         signals |= source_signals(old, column) | self.more_signals(rule, column)
         signals |= {"repeated": min(1.0, log(len(group.places)) / 2), "hidden": _hidden(column)}
         return Fit(rule, column, seen, signals, weigh(signals, self.weights), group.columns)
@@ -159,6 +173,21 @@ class Table:
 def read_column(page: Page, heads: Sequence[Element], rule: FieldRule) -> list[Cell | None]:
     hits = (read_cells(head, rule.path, rule.type, rule.regex, page.base_url) for head in heads)
     return [next(iter(cells), None) for cells in hits]
+
+
+def _as_price(column: Column) -> Column:
+    if column.source != "element" or all(
+        len(cell.text) > LONGEST_TYPED or cell.element is None or not len(cell.element)
+        for cell in column.filled
+    ):
+        return column
+    cells = [
+        c and (c if c.element is None else Cell(price_text(c.element), c.element))
+        for c in column.cells
+    ]
+    return (
+        column if cells == column.cells else Column(column.path, cells, column.source, column.cost)
+    )
 
 
 def _hidden(column: Column) -> float:

@@ -19,7 +19,7 @@ from islm_watch.repair.fit import Fit, Table, read_column
 from islm_watch.repair.list_candidates import ListCandidate
 from islm_watch.repair.second_price import settle_second_price
 from islm_watch.repair.signals import Signals
-from islm_watch.repair.weights import FIELD_CAP, IN_A_LIST, OF_A_LIST, weigh
+from islm_watch.repair.weights import FIELD_CAP, IN_A_LIST, NAMING, OF_A_LIST, weigh
 from islm_watch.rules.tree import FieldRule
 from islm_watch.rules.typed import FORMATTED, readable_count
 from islm_watch.verify.field_checks import is_expected
@@ -28,7 +28,6 @@ from islm_watch.verify.shares import cosine
 # Blocks aligned and columns measured: few while candidates compete, more for the winner.
 _ROUGH = (6, 2)
 _CLOSE = (40, 6)
-_NAMING = 0.7  # the share of distinct values from which a field names its record
 _BY_CHANCE = 2  # known names that a menu or a sidebar may hold; so few prove little
 _PATHS_TRIED = 6
 
@@ -129,7 +128,7 @@ def _records_among(
     """Header rows, headings and adverts lack most of what every record has, and its shape."""
     taken = set() if case.is_cut_short or not candidate.is_old_rule else set(case.extraction.heads)
     shape = Counter(map(len, candidate.heads)).most_common(1)[0][0]
-    naming = [i for i, rule in enumerate(usual) if case.learned(rule.name).unique >= _NAMING]
+    naming = [i for i, rule in enumerate(usual) if case.learned(rule.name).unique >= NAMING]
 
     def is_record(head: Element, has: list[bool | None]) -> bool:
         if head in taken or not usual or 2 * has.count(True) > len(usual):

@@ -10,10 +10,12 @@ from islm_watch.repair.list_candidates import Candidates, ListCandidate
 from islm_watch.repair.list_reading import Reading, outward_signals, read_closely, read_roughly
 from islm_watch.repair.proposal import Proposal
 from islm_watch.repair.weights import CONVINCING_LIST, FIELD_CAP, LIST_MARGIN, OF_A_LIST, weigh
+from islm_watch.verify.frame import share_in_frame
 from islm_watch.verify.wave_extent import is_advert
 
 _CONTINUITY = ("known records", "markup", "other count")
 _CLEAR_NO = 3
+_OF_THE_FRAME = 0.7
 _MANY_FIELDS = 0.3  # of the usual ones
 _FEW_VARIANTS = 1.35  # how much longer a list gets by its lead story and its featured cards
 _SAME_LIST = 0.93  # of the records in common
@@ -39,7 +41,7 @@ def repair_list(case: Case) -> Proposal | None:
         return None
     close = (r for r in readings if best.score - r.score < _margin_over(r, best))
     doubts = [_rival_in_words(best, rival) for rival in close if not _same_records(best, rival)]
-    if best.signals["old rule"] and not case.is_cut_short:
+    if best.candidate.is_old_rule and not case.is_cut_short:
         doubts = []  # the rule that was verified still takes what it took
     is_whole = len(best.kept) == len(best.candidate.blocks) or best.heads == case.extraction.heads
     is_old = best.candidate.is_old_rule and is_whole
@@ -83,9 +85,9 @@ class _Contest:
     def take_in_variants(self) -> None:
         """A few more cards that hold every field are records, though they spoil the list's looks."""
         leader = self.readings[0]
-        if leader.candidate.is_old_rule or self._case.profile.passed_over:
-            return  # the user's rule left such cards out
-        wider = [reading for reading in self.readings[1:] if _adds_variants(reading, leader)]
+        was_choosy = leader.candidate.is_old_rule or self._case.profile.passed_over
+        adds = _adds_known if was_choosy else _adds_variants
+        wider = [reading for reading in self.readings[1:] if adds(reading, leader)]
         if wider:
             self._promote(max(wider, key=lambda reading: len(reading.kept)))
 
@@ -120,10 +122,20 @@ class _Contest:
             r.candidate.heads == candidate.heads and len(r.cells) == len(self._case.rules.fields)
             for r in self.readings
         )
+        if candidate.recognised > best.candidate.recognised > 0 and self._case.is_cut_short:
+            return True
         if not candidate.is_old_rule and any(is_read):
             return False  # the same records with more siblings have nothing to add
         fields = min(FIELD_CAP, best.signals["fields"] + _BETTER_FIELDS)
         return prior + OF_A_LIST["fields"] * fields > best.score - LIST_MARGIN
+
+
+def _adds_known(wider: Reading, leader: Reading) -> bool:
+    """Where the old rule left cards out on purpose, only known records are taken back."""
+    added = set(wider.heads) - set(leader.heads)
+    is_superset = len(leader.kept) + len(added) == len(wider.kept)
+    regained = wider.candidate.recognised - leader.candidate.recognised
+    return is_superset and wider.cells.keys() == leader.cells.keys() and 2 * regained > len(added)
 
 
 def _adds_variants(wider: Reading, leader: Reading) -> bool:
@@ -156,6 +168,16 @@ def _is_convincing(case: Case, reading: Reading) -> bool:
     """Where nothing is recognised, some list is always the best; it must also be a good one."""
     if reading.candidate.recognised or reading.candidate.is_old_rule:
         return True
+    names = (
+        reading.values(r.name)
+        for r in case.rules.fields
+        if r.type == "text" and r.name in reading.cells
+    )
+    if (
+        share_in_frame(case.profile.frame, next(names, set())) > _OF_THE_FRAME
+        and reading.signals["fields missing"]
+    ):
+        return False  # a menu that was there all along
     is_enough = len(reading.cells) > 1 or not reading.signals["fields missing"]
     return (
         is_enough

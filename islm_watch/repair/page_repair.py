@@ -5,7 +5,6 @@ from itertools import islice
 
 from msgspec.structs import replace
 
-from islm_watch.identity.record import Record
 from islm_watch.identity.spelling import packed
 from islm_watch.mining.column_model import Column
 from islm_watch.mining.columns import readings_of, source_of
@@ -44,14 +43,16 @@ def repair_page(case: Case) -> Proposal | None:
 
 def page_table(case: Case) -> Table:
     """Last values count only while the page is still about the same thing."""
-    record = case.known[0] if case.known and _is_same_item(case, case.known[0]) else None
+    record = case.known[0] if case.known and is_same_item(case) else None
     columns = list(_columns(case.page))
     signals = Surroundings(case).signals
     return Table(case, [case.page.root], [record], columns, ON_A_PAGE, _SHORTLISTED, signals)
 
 
-def _is_same_item(case: Case, record: Record) -> bool:
-    names = (record.raw.get(rule.name) for rule in case.rules.fields if rule.type == "text")
+def is_same_item(case: Case) -> bool:
+    names = (
+        r.raw.get(f.name) for r in case.known[:1] for f in case.rules.fields if f.type == "text"
+    )
     name = next((name for name in names if isinstance(name, str)), None)
     return name is None or packed(name)[:_START_OF_NAME] in packed(visible_text(case.page.body))
 

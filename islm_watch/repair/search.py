@@ -8,8 +8,9 @@ from islm_watch.mining.paths import common_ancestor, only_path
 from islm_watch.repair.assignment import Choice
 from islm_watch.repair.case import Case
 from islm_watch.repair.list_repair import repair_list
-from islm_watch.repair.page_repair import repair_page
+from islm_watch.repair.page_repair import is_same_item, repair_page
 from islm_watch.repair.proposal import Proposal
+from islm_watch.repair.weights import NAMING
 from islm_watch.rules.extract import Extraction, extract
 from islm_watch.rules.tree import FieldRule, RuleTree
 from islm_watch.verify.field_checks import is_expected
@@ -42,6 +43,8 @@ def search(case: Case) -> Found | None:
     newly_lost = set(extraction.rules.lost_fields) - set(case.rules.lost_fields)
     if len(newly_lost) > 1 and not proposal.recognised and proposal.records != case.rules.records:
         doubts.append("no record is known, and several fields are missing")
+    if newly_lost and case.rules.is_single and not is_same_item(case):
+        doubts.append("the page seems to be about something else")
     return Found(proposal, extraction, doubts + _misread(proposal, extraction))
 
 
@@ -62,6 +65,13 @@ def _keeps_enough(case: Case, choices: list[Choice]) -> bool:
     usual = [
         c for c in choices if is_expected(case.learned(c.old.name)) and not c.old.lost
     ] or choices
+    naming = [
+        c
+        for c in usual
+        if c.old.type in ("text", "url") and case.learned(c.old.name).unique >= NAMING
+    ]
+    if naming and not case.rules.is_single and all(c.decision == "lost" for c in naming):
+        return False  # without them no record can be told from another
     return 2 * sum(choice.decision != "lost" for choice in usual) >= len(usual) > 0
 
 

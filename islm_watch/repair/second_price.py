@@ -9,6 +9,7 @@ from islm_watch.verify.field_checks import out_of_range
 _SHOWS_KNOWN = (
     0.62  # the "known" signal of one record whose value is unchanged, and of no near miss
 )
+_OUT_OF_REACH = 8.0  # a figure that scores this far below the old path is no rival
 _BEFORE_A_SALE = frozenset({"regular", "list", "normal", "standard", "base", "retail"})
 
 
@@ -20,7 +21,11 @@ def settle_second_price(case: Case, choice: Choice) -> Choice:
         return choice
     if old.signals["relabelled"] or not old.signals["typed"]:
         return choice
-    others = [fit for fit in fits if fit is not old and fit.score >= CONVINCING]
+    others = [
+        fit
+        for fit in fits
+        if fit is not old and fit.score >= max(CONVINCING, old.score - _OUT_OF_REACH)
+    ]
     is_far_off = out_of_range(case.learned(choice.old.name), old.seen)
     known = next((fit for fit in others if _shows_known(fit) and not _shows_known(old)), None)
     if known and _BEFORE_A_SALE & known.seen.markup.keys() and not is_far_off:

@@ -21,7 +21,7 @@ from islm_watch.verify.shares import cosine
 
 _LEAST_FILL = 0.3  # of the learned fill
 _MOST_LENGTH_FACTOR = 10
-_LONGEST_TYPED = 70  # characters of a text that holds a figure or a date
+LONGEST_TYPED = 70  # characters of a text that holds a figure or a date
 _PLACES = 6  # of one value, whose markup is looked at
 _GLANCED = 3  # values
 _FOREIGN_DATE = re.compile(r"(?:19|20)\d\d.*[^\W\d]{2}|[^\W\d]{2}.*(?:19|20)\d\d")
@@ -115,7 +115,7 @@ class Shortlister:
             )
         if all(self._is_fragment(column) for column in group.columns):
             return False
-        if group.length > max(_LONGEST_TYPED, 2 * self._learned.length):
+        if group.length > max(LONGEST_TYPED, 2 * self._learned.length):
             return False
         if kind == "date":
             return any(
@@ -129,7 +129,7 @@ class Shortlister:
             return False
         index = column.cells.index(column.filled[0])
         part, whole = column.texts[index] or "", column.whole.texts[index] or ""
-        if text_kind(whole, self._language) == self._rule.type:
+        if text_kind(whole, self._language) == self._rule.type or whole.startswith(("/", "http")):
             return True
         dates = (
             [date_in_field(text, self._language) for text in (part, whole)]

@@ -1,5 +1,6 @@
 """The evidence that a column is a field's new place, as named signals of about 0 to 1."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from math import log
@@ -26,6 +27,7 @@ _SPOILS, _UNMARKED = 3.0, 0.5
 _LONGEST_LABELLED = 32  # characters of a value with its label
 _TYPED_PART = 0.3  # a figure or a date has clear edges, so cutting it out is less of a guess
 _PRICES_VARY = 0.5
+_LABEL = re.compile(r"[^\d:：]{1,24}[:：](?!//)")
 _COMPARED = 12  # known records
 _FEW_VALUES = 0.6  # distinct ones for each record: such a field draws on a fixed set
 _FURTHEST = 3.0  # a logarithm of a ratio beyond this says nothing more
@@ -66,6 +68,8 @@ def feature_signals(
         }
     if rule.type == "price":  # a new range of goods has other prices, and variants share theirs
         signals |= {name: _PRICES_VARY * signals[name] for name in ("other range", "less unique")}
+    if rule.type == "text" and " :" not in "".join(learned.patterns):
+        signals["labelled"] = float(_is_labelled(column))
     if not is_address:
         signals |= {
             "other hyperlink": abs(learned.hyperlink - seen.hyperlink),
@@ -100,15 +104,16 @@ def known_signals(
 def source_signals(rule: FieldRule, column: Column) -> Signals:
     """What a reader sees as a whole is likelier to be a field than what has to be dug out."""
     was_attribute = "@" in rule.path.rpartition("/")[2].partition("[")[0]
+    is_cut = column.whole is not None and rule.regex is None and not _is_labelled(column.whole)
     return {
         "attribute": float(column.source == "attribute" and not was_attribute),
-        "part": (column.source == "part" and rule.regex is None)
-        * (1.0 if rule.type == "text" else _TYPED_PART),
+        "part": (is_cut) * (1.0 if rule.type == "text" else _TYPED_PART),
         "data attribute": float(
             column.source == "attribute"
             and not was_attribute
             and (column.attribute or "").startswith("data-")
         ),
+        "number": float(rule.type == "number"),
         "text node": float(column.source == "text node"),
     }
 
@@ -147,6 +152,15 @@ def shared_wording(texts: Sequence[str]) -> str:
         for word, count in counts.items()
         if 2 * count > len(texts[:_COMPARED]) and len(set(sample)) > 1
     )
+
+
+def _is_labelled(column: Column) -> bool:
+    """Whether every value starts with the same "Label:"."""
+    labels = {
+        found and found[0]
+        for found in (_LABEL.match(cell.text) for cell in column.filled[:_COMPARED])
+    }
+    return len(column.filled) > 1 and len(labels) == 1 and None not in labels
 
 
 def _other_role(learned: Shares, seen: Shares) -> float:

@@ -1,11 +1,9 @@
 """Signals for a one-record page: where a value stands, and what else on the page confirms it."""
 
 from functools import cached_property
-from itertools import islice
 
 from islm_watch.identity.spelling import bare_text
 from islm_watch.mining.column_model import Column
-from islm_watch.page.tree import Element
 from islm_watch.repair.case import Case
 from islm_watch.repair.signals import Signals, log_gap
 from islm_watch.rules.structured_data import main_item
@@ -13,11 +11,10 @@ from islm_watch.rules.tree import FieldRule
 from islm_watch.rules.typed import ANY_MOMENT
 from islm_watch.values.model import ValueFormat
 from islm_watch.values.read import read_value
+from islm_watch.verify.figure_role import stands_in_card
 from islm_watch.verify.headline import Headline
 
 _NEARBY = 15  # texts between a value and the page's headline that make no difference
-_CARD_LEVELS = 14
-_CARDS = 2  # like siblings, each with a link and a picture, that make a list of other items
 _SHORTEST_IN_TITLE = 3
 _STATED_FORMAT = ValueFormat(decimal=".")
 
@@ -27,7 +24,6 @@ class Surroundings:
         self._case = case
         self._title = bare_text(case.page.title)
         self._headline = Headline(case.page)
-        self._in_card: dict[Element, bool] = {}
 
     def signals(self, rule: FieldRule, column: Column) -> Signals:
         cell = column.filled[0]
@@ -37,29 +33,10 @@ class Surroundings:
         distance = self._headline.distance(cell.element)
         return {
             "far": log_gap(_NEARBY + was, _NEARBY + max(was, distance)),
-            "in a list": float(
-                any(map(self._is_card, islice(cell.element.iterancestors(), _CARD_LEVELS)))
-            ),
+            "in a list": float(stands_in_card(cell.element)),
             "stated": self._stated(rule, cell.text),
             "in title": self._in_title(rule, bare_text(cell.text)),
         }
-
-    def _is_card(self, element: Element) -> bool:
-        if element not in self._in_card:
-            near = (
-                *islice(element.itersiblings(), _CARDS),
-                *islice(element.itersiblings(preceding=True), _CARDS),
-            )
-            alike = [
-                e for e in near if (e.tag, e.get("class")) == (element.tag, element.get("class"))
-            ]
-            is_named = element.tag == "li" or bool(element.get("class"))
-            self._in_card[element] = (
-                is_named
-                and len(alike) >= _CARDS
-                and all(map(_has_link_and_picture, (element, *alike)))
-            )
-        return self._in_card[element]
 
     @cached_property
     def _statements(self) -> dict[str, str]:
@@ -93,7 +70,3 @@ class Surroundings:
             return 0.0
         was, now = was_title.index(bare_text(known)[:30]), self._title.index(text[:30])
         return 1.0 - min(1.0, abs(was / len(was_title) - now / len(self._title)))
-
-
-def _has_link_and_picture(element: Element) -> bool:
-    return element.find(".//a") is not None and element.find(".//img") is not None

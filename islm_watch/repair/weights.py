@@ -53,6 +53,9 @@ IN_A_LIST: Signals = {
     "retyped": -6.0,
     "no year": -2.0,
     "data attribute": -1.5,
+    "junk": -30.0,
+    "number": -1.2,
+    "labelled": -3.0,
 }
 
 # One value has no distribution, so its label, its markup and its surroundings count for more.
@@ -94,6 +97,7 @@ OF_A_LIST: Signals = {
 PLAUSIBLE = 0.0  # below this a column is not the field, even at its old path
 CONVINCING = 1.0  # a field moves only to a column that scores this
 FIELD_MARGIN = 1.0  # over the best column with other values: nearly three to one
+NAMING = 0.7  # the share of distinct values from which a field names its record
 FIELD_CAP = 12.0  # more evidence for one field does not make a better list
 CONVINCING_LIST = 1.0  # for a list in which no record is known
 LIST_MARGIN = 0.6  # over the best list with other records

@@ -36,6 +36,8 @@ def pair_records(
                 matcher.by_likeness()
             else:
                 matcher.by_all_but(key)
+                if known is current and any(rules.types.get(name) == "url" for name in key):
+                    matcher.by_likeness_if_most()
     return matcher.pairs
 
 

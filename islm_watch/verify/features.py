@@ -12,7 +12,8 @@ from islm_watch.rules.tree import FieldRule
 from islm_watch.rules.typed import ANY_MOMENT, FORMATTED
 from islm_watch.values.kind import text_kind
 from islm_watch.values.read import read_value
-from islm_watch.verify.markup import is_hyperlink, markup_of, pieces_of, role_of
+from islm_watch.verify.figure_role import role_of
+from islm_watch.verify.markup import is_hyperlink, markup_of, pieces_of
 from islm_watch.verify.model import FieldProfile
 from islm_watch.verify.shares import normalised, shares_of
 from islm_watch.verify.text_features import character_counts, link_pattern, token_pattern

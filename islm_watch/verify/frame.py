@@ -1,7 +1,7 @@
 """The page around the records. An empty list stands in its usual frame; an outage page does not."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from zlib import crc32
 
@@ -54,7 +54,7 @@ def _distances(extraction: Extraction) -> dict[str, int]:
 
 
 def match_frame(frame: Frame, page: Page) -> FrameMatch:
-    known = {frame.texts[i : i + _DIGEST] for i in range(0, len(frame.texts), _DIGEST)}
+    known = _digests(frame)
     texts = [(_digest(text), text, element) for text, element in shown_texts(page.body)]
     kept = known.intersection(digest for digest, _, _ in texts)
     return FrameMatch(
@@ -62,6 +62,15 @@ def match_frame(frame: Frame, page: Page) -> FrameMatch:
         same_title=is_same_title(frame, page),
         new_texts=[(text, element) for digest, text, element in texts if digest not in known],
     )
+
+
+def share_in_frame(frame: Frame, texts: Collection[str]) -> float:
+    known = _digests(frame)
+    return sum(_digest(text) in known for text in texts) / max(1, len(texts))
+
+
+def _digests(frame: Frame) -> set[str]:
+    return {frame.texts[i : i + _DIGEST] for i in range(0, len(frame.texts), _DIGEST)}
 
 
 def is_same_title(frame: Frame, page: Page) -> bool:

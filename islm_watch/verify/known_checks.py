@@ -9,17 +9,19 @@ from islm_watch.identity.match import Pairs
 from islm_watch.identity.record import Record
 from islm_watch.identity.spelling import packed, plain_text, spelling
 from islm_watch.page.text import visible_text
+from islm_watch.page.tree import Element
 from islm_watch.rules.extract import Extraction
 from islm_watch.rules.tree import FieldRule
 from islm_watch.rules.typed import ANY_MOMENT
 from islm_watch.values.read import read_value
+from islm_watch.verify.frame import shown_texts
 from islm_watch.verify.model import Finding
+from islm_watch.verify.wave_extent import neighbours
 
 _MOST = 0.5
 _SAMPLED = 12
 _JUMP = 2.0  # a figure that is multiplied or divided by more than this in most records
 _SHORTEST_TELLING = 3  # characters; a shorter value turns up anywhere by chance
-_SHORTEST_NAME = 8
 
 
 def check_known(extraction: Extraction, pairs: Pairs, known: Sequence[Record]) -> list[Finding]:
@@ -71,20 +73,34 @@ def _jumped(rule: FieldRule, moves: list[tuple[object, str]]) -> bool:
 def _left_behind(
     extraction: Extraction, pairs: Pairs, known: Sequence[Record]
 ) -> Iterator[Finding]:
-    """The list has shrunk, yet the page still shows the records that it lost."""
-    if extraction.rules.records is None or len(extraction.rows) >= len(known):
+    """Records that the list has lost still stand beside it or, if it has shrunk, on the page."""
+    if extraction.rules.records is None or len(pairs) >= len(known):
         return
     types = extraction.rules.types
     names = [n for n in identifying_fields([r.raw for r in known], types) if types[n] == "text"]
     paired = {record.key for record in pairs.values()}
-    missing = [record for record in known if record.key not in paired]
-    titles = [spelling(r.raw.get(names[0]), "text") for r in missing[:_SAMPLED]] if names else []
-    titles = [title for title in titles if len(title) >= _SHORTEST_NAME]
-    if titles:
-        shown = "".join(packed(visible_text(page.body)) for page in extraction.pages)
-        if sum(title in shown for title in titles) > _MOST * len(titles):
-            message = f"the rule no longer takes {len(missing)} of {len(known)} known records, which are still on the page"
-            yield Finding(None, "extent", message, "doubt")
+    missing = [
+        spelling(r.raw.get(name), "text")
+        for name in names[:1]
+        for r in known
+        if r.key not in paired
+    ]
+    missing = [title for title in missing if len(title) >= _SHORTEST_TELLING]
+    page = extraction.pages[0]
+    heads = [head for head in extraction.heads if head.getroottree().getroot() is page.root]
+    beside = _still_shown(missing, neighbours(page, heads)) if missing and heads else 0
+    has_shrunk = bool(missing) and len(extraction.rows) < len(known)
+    anywhere = _still_shown(missing, [page.body], heads) if has_shrunk and not beside else 0
+    if beside or anywhere > _MOST * len(missing):
+        message = f"the rule no longer takes {beside or anywhere} of {len(known)} known records that are still on the page"
+        yield Finding(None, "extent", message, "doubt")
+
+
+def _still_shown(
+    titles: list[str], roots: Sequence[Element], without: Sequence[Element] = ()
+) -> int:
+    shown = {packed(text) for root in roots for text, _ in shown_texts(root, frozenset(without))}
+    return sum(title in shown for title in titles)
 
 
 def _under_other_fields(

@@ -1,11 +1,9 @@
-"""What the markup says about a value: the words around it, and what kind of figure it is."""
+"""What the markup says about a value: the words around it, and how it is put together."""
 
-import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import islice
 
-from islm_watch.mining.annotation import label_before
 from islm_watch.mining.hooks import markup_words, words_of
 from islm_watch.page.cells import Cell
 from islm_watch.page.text import visible_text
@@ -14,7 +12,7 @@ from islm_watch.verify.model import Shares
 from islm_watch.verify.shares import normalised
 
 _OUTER_LEVELS = 4
-_FADE = 0.55  # how much less each level further out says about the value
+FADE = 0.55  # how much less each level further out says about the value
 _MOST_PIECES = 12
 _TAG_WORDS = (
     dict.fromkeys(("h1", "h2", "h3", "h4", "h5", "h6"), ("<h>", "title"))
@@ -42,39 +40,12 @@ _SYNONYMS = {
     )
     for word in group
 }
-_STRUCK_TAGS = frozenset({"del", "s", "strike"})
-_ROLE_WORDS = {
-    "former price": frozenset(
-        {"old", "was", "strike", "struck", "strikethrough", "through", "crossed", "original"}
-        | {"compare", "before", "previous", "rrp", "msrp", "mrp", "uvp", "former"}
-    ),
-    "instalment": frozenset(
-        {"instalment", "installment", "instalments", "installments", "monthly", "financing", "emi"}
-    ),
-    "saving": frozenset({"save", "saving", "savings"}),
-    "shipping": frozenset({"shipping", "delivery", "postage", "ship"}),
-}
-_ROLE_LABELS = {
-    "former price": re.compile(
-        r"\b(?:was|rrp|msrp|m\.?r\.?p|uvp|statt|avant|antes|(?:list|regular|original|old) price)\b"
-        r"|原价|定価",
-        re.IGNORECASE,
-    ),
-    "saving": re.compile(r"\b(?:save|saving|sparen|économisez|ahorras?)\b", re.IGNORECASE),
-    "shipping": re.compile(r"\b(?:shipping|delivery|postage|versand|livraison)\b", re.IGNORECASE),
-}
-_PER_PERIOD = re.compile(
-    r"(?:/|\b(?:per|a|pro|im|par|al|por) )\s*(?:mo|month|mth|monat|mois|mes|mese|maand|wk|week)\b"
-    r"|\b(?:monthly|mtl|monatlich|instal?lments?)\b|\b\d\d? ?[x×] ?\D{0,4}\d|/月|月々|每月",
-    re.IGNORECASE,
-)
-_NEAR_FIGURE = 16  # characters in which "was" may go before, or "/month" follow
 
 
 def markup_of(cells: Sequence[Cell], heads: frozenset[Element]) -> Shares:
     weights: dict[str, float] = {}
     for cell in cells:
-        for element, weight in _holders(cell, heads):
+        for element, weight in holders(cell, heads):
             for word in words_around(element):
                 weights[word] = weights.get(word, 0) + weight
     return normalised(weights)
@@ -120,25 +91,6 @@ def pieces_of(cell: Cell) -> int:
     return sum(1 for _ in islice((t for t in cell.element.itertext() if t.strip()), _MOST_PIECES))
 
 
-def role_of(cell: Cell, heads: frozenset[Element]) -> str:
-    """A figure that is marked as something other than the current price."""
-    if cell.element is None:
-        return "plain"
-    if _PER_PERIOD.search(cell.text + _text_after(cell)):
-        return "instalment"
-    for element, weight in _holders(cell, heads):
-        if element.tag in _STRUCK_TAGS or _is_struck(element):
-            return "former price"
-        if weight >= _FADE:
-            words = markup_words(element)
-            if role := next((role for role, marks in _ROLE_WORDS.items() if marks & words), None):
-                return role
-    inside = visible_text(cell.element).partition(cell.text)[0][-_NEAR_FIGURE:]
-    label = re.split(r"\d", inside)[-1] if inside else label_before(cell) or ""
-    wording = f"{label} {cell.text}"
-    return next((role for role, label in _ROLE_LABELS.items() if label.search(wording)), "plain")
-
-
 def innermost(cell: Cell) -> Element:
     """The deepest element that holds the whole value."""
     element = cell.element
@@ -157,28 +109,12 @@ def _has_text(element: Element) -> bool:
     return any(text.strip() for text in element.itertext())
 
 
-def _is_struck(element: Element) -> bool:
-    return any(
-        "line-through" in value or name.endswith("strike") for name, value in element.items()
-    )
-
-
-def _text_after(cell: Cell) -> str:
-    assert cell.element is not None
-    inside = visible_text(cell.element).partition(cell.text)[2]
-    following = cell.element.getnext()
-    after = f"{inside} {cell.element.tail or ''}".strip()
-    if not after and following is not None and not len(following):
-        after = (following.text or "").strip()
-    return "" if any(map(str.isdigit, after[:_NEAR_FIGURE])) else f" {after[:_NEAR_FIGURE]}"
-
-
-def _holders(cell: Cell, heads: frozenset[Element]) -> Iterator[tuple[Element, float]]:
+def holders(cell: Cell, heads: frozenset[Element]) -> Iterator[tuple[Element, float]]:
     """From the value outwards; wrappers that hold nothing else count in full."""
     if cell.element is None:
         return
     element, weight = innermost(cell), 1.0
-    while weight > _FADE ** (_OUTER_LEVELS + 1):
+    while weight > FADE ** (_OUTER_LEVELS + 1):
         yield element, weight
         parent = element.getparent()
         if parent is None or element in heads or parent.tag == "body":
@@ -186,7 +122,7 @@ def _holders(cell: Cell, heads: frozenset[Element]) -> Iterator[tuple[Element, f
         if _holds_more(parent, element):
             if parent in heads:
                 return
-            weight *= _FADE
+            weight *= FADE
         element = parent
 
 

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from itertools import islice
 
-from islm_watch.mining.hooks import markup_words
+from islm_watch.mining.hooks import markup_words, words_of
 from islm_watch.page.selectors import select
 from islm_watch.page.text import visible_text
 from islm_watch.page.tree import Element, Page, tag_of
@@ -23,8 +23,19 @@ _CHROME_WORDS = frozenset({"nav", "menu", "footer", "sidebar", "cookie", "cookie
 _CHALLENGE = re.compile(
     r"captcha|turnstile|challenge-(?:form|platform|stage|running)", re.IGNORECASE
 )
-_ERROR_KEYS = frozenset({"error", "errors", "fault", "message"})
-_NO_ERROR = ("", "false", "0")
+_ERROR_KEYS = {
+    key: re.compile(value, re.IGNORECASE)
+    for keys, value in (
+        (("error", "errors", "fault"), "(?!false$|0$).+"),
+        (("code", "status", "statuscode", "status_code"), r"[45]\d\d|error|fail(?:ed|ure)?"),
+        (("success", "ok"), "false"),
+    )
+    for key in keys
+}
+_MESSAGE_KEYS = ("message", "msg", "detail")
+_TROUBLE = frozenset({"error", "danger", "maintenance", "outage"})
+_SOME_OF_THE_FRAME = 0.5  # a table's headers go with its rows
+_OTHER_SITE = 0.2  # of the frame is left
 _WAITING = frozenset({"spinner", "skeleton", "loading", "loader", "placeholder"})
 
 
@@ -56,6 +67,16 @@ def find_outage(page: Page, frame: Frame | None = None) -> Outage | None:
         return Outage(
             f"the page has {size:,} characters of text{said}, not the usual {frame.size:,}", False
         )
+    if (
+        frame
+        and match.kept < _OTHER_SITE
+        and size < THIN_PAGE
+        and words_of(frame.title).isdisjoint(words_of(page.title))
+        and frame.title
+    ):
+        return Outage(
+            f"the site shows another page altogether: {page.title[:_LONGEST_HEADLINE]!r}", False
+        )
     return None
 
 
@@ -65,7 +86,7 @@ def is_empty_list(page: Page, frame: Frame) -> bool:
     if page.kind != "html":
         is_bare = sum(len(text) for text, _ in match.new_texts) < _EMPTY_NOTE
         return is_bare and _has_container(page, frame) and _error_answer(page) is None
-    if not match.is_usual or not match.same_title:
+    if match.kept < _SOME_OF_THE_FRAME or not match.same_title:
         return False
     notes = [text for text, element in match.new_texts if not _is_chrome(element)]
     says_so = any(len(note) < _LONGEST_NOTICE and NO_ITEMS.search(note) for note in notes)
@@ -73,7 +94,7 @@ def is_empty_list(page: Page, frame: Frame) -> bool:
         return False
     if says_so:
         return sum(len(text) for text, _ in match.new_texts) < THIN_PAGE
-    return _is_vacant(page, frame, match)
+    return match.is_usual and _is_vacant(page, frame, match)
 
 
 def says_it_is_empty(page: Page) -> bool:
@@ -88,18 +109,16 @@ def is_notice(text: str) -> bool:
 
 def _error_answer(page: Page) -> Outage | None:
     """An API that answers 200 with an error in place of its data."""
-    texts = [text for text, _ in shown_texts(page.root)]
-    told = [
-        e
-        for e in page.root
-        if tag_of(e).lower() in _ERROR_KEYS and visible_text(e) not in _NO_ERROR
-    ]
-    is_error = any(tag_of(e).lower() != "message" or is_notice(visible_text(e)) for e in told)
-    if not is_error or sum(map(len, texts)) > _EMPTY_NOTE:
+    if sum(len(text) for text, _ in shown_texts(page.root)) > _EMPTY_NOTE:
         return None
-    return Outage(
-        f"the site answers with an error: {visible_text(told[0])[:_LONGEST_HEADLINE]!r}", True
-    )
+    said = {tag_of(element).lower(): visible_text(element) for element in page.root}
+    for key, text in said.items():
+        if (key in _ERROR_KEYS and _ERROR_KEYS[key].fullmatch(text)) or (
+            key in _MESSAGE_KEYS and is_notice(text)
+        ):
+            told = next((said[name] for name in _MESSAGE_KEYS if said.get(name)), f"{key}: {text}")
+            return Outage(f"the site answers with an error: {told[:_LONGEST_HEADLINE]!r}", True)
+    return None
 
 
 def _has_container(page: Page, frame: Frame) -> bool:
@@ -110,6 +129,8 @@ def _is_vacant(page: Page, frame: Frame, match: FrameMatch) -> bool:
     """The list's own element is there, with nothing new in or around it but one short note."""
     containers = select(frame.container, page.root) if frame.container else []
     if not containers or any(_WAITING & markup_words(e) for e in islice(containers[0].iter(), 20)):
+        return False
+    if any((_TROUBLE | _WAITING) & markup_words(element) for _, element in match.new_texts):
         return False
     return len(match.new_texts) <= 2 and sum(len(text) for text, _ in match.new_texts) < _EMPTY_NOTE
 

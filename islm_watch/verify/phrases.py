@@ -32,8 +32,11 @@ OUTAGES = {
         pemeliharaan
         """),
     "an error page": _any_of("""
+        (?:couldn.t|could not|failed to|unable to) (?:load|fetch|connect|retrieve)
+        nicht geladen werden | impossible de charger | no se (?:pudo|ha podido) cargar
+        не удалось загрузить | 加载失败 | 載入失敗 | 読み込めません | 失敗しました | 불러오지 못
         (?<!\\d)(?:error|http|status|fehler|erreur|ошибка)\\W{0,3}(?:code\\W{0,3})?[45]\\d\\d\\b
-        ^[45]\\d\\d$ | ^[45]0\\d\\b\\W{0,3}(?:error|page|[-–—:]) | not found | ^error\\W*$
+        ^(?:40[134]|50[023])$ | ^[45]0\\d\\b\\W{0,3}(?:error|page|[-–—:]) | not found | ^error\\W*$
         server error | bad gateway | service unavailable | gateway time.?out | forbidden
         access (?:to this page has been |is )?denied | too many requests | rate limit
         something went wrong | an error (?:has )?occurred | ^oops | could not be (?:found|loaded)

@@ -6,6 +6,7 @@ from islm_watch.identity.match import Pairs
 from islm_watch.identity.record import Record
 from islm_watch.rules.extract import Extraction
 from islm_watch.verify.field_checks import check_field
+from islm_watch.verify.junk import junk_in
 from islm_watch.verify.known_checks import check_known
 from islm_watch.verify.model import Finding, Profile, Verdict
 from islm_watch.verify.profile import observe, observe_fields
@@ -37,6 +38,11 @@ def verify(
     for rule in rules.live_fields:
         if rule.name in profile.fields and rule.name in seen.fields:
             findings += check_field(rule, profile.fields[rule.name], seen.fields[rule.name], count)
+            texts = extraction.texts(rule.name)
+            if junk := junk_in(
+                rule, profile.fields[rule.name], seen.fields[rule.name], texts, profile.count
+            ):
+                findings.append(Finding(rule.name, "junk", f"{rule.name}: {junk}"))
     findings += check_known(extraction, pairs, known)
     return Verdict(sorted(findings, key=lambda finding: finding.severity != "fail"), seen)
 
