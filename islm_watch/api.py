@@ -75,9 +75,12 @@ class Extractor(Struct, frozen=True):
     @classmethod
     def from_json(cls, text: str | bytes) -> Self:
         try:
-            return from_json(text, cls)
+            extractor = from_json(text, cls)
         except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
             raise RuleError(f"this is not a saved extractor: {error}") from error
+        if not _agrees_with_itself(extractor.memory):
+            raise RuleError("this is not a saved extractor: its parts name different fields")
+        return extractor
 
 
 def mine(page: Source, *, url: str = "", limit: int = 5) -> list[Preview]:
@@ -125,6 +128,19 @@ def repair(
     job = replace(_job(page, extractor), repair=mode, adopt=approve.new_rules if approve else None)
     outcome = run_check(job)
     return replace(extractor, memory=remember(extractor.memory, outcome)), outcome
+
+
+def _agrees_with_itself(memory: Memory) -> bool:
+    """An edit by hand can rename a field in the rules, but not in what was learned of it."""
+    for learned in filter(None, [memory.active, *memory.earlier]):
+        rules = learned.version.rules
+        names = {field.name for field in rules.fields}
+        live = {field.name for field in rules.live_fields}
+        if len(names) < len(rules.fields) or not names >= set(rules.key):
+            return False
+        if not live or not live <= learned.profile.fields.keys():
+            return False
+    return True
 
 
 def _spec(settings: Mapping[str, Any]) -> RuleSpec:

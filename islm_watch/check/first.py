@@ -10,6 +10,7 @@ from islm_watch.errors import PageError, RuleError
 from islm_watch.page.tree import Page
 from islm_watch.rules.extract import Extraction, extract
 from islm_watch.rules.learn import learn_rules, origin_of
+from islm_watch.rules.product import price_left_out
 from islm_watch.rules.tree import Origin
 from islm_watch.verify.outage import Outage, find_outage, is_notice, says_it_is_empty
 
@@ -34,6 +35,8 @@ def first_check(job: Job, pages: Sequence[Page], *, is_baseline: bool = True) ->
     outcome = Trusted(job, pages[0], extraction, redesigned=True).under_new_version(origin)
     if unseen and extraction.rows:
         outcome = replace(outcome, reason=f"nothing was found for {', '.join(unseen)}")
+    if origin == "mined" and (note := price_left_out(pages[0], extraction.rules)):
+        outcome = replace(outcome, reason=note)
     return replace(outcome, changes=[], baseline=True) if is_baseline else outcome
 
 

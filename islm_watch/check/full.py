@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from islm_watch.check.conclude import Trusted
 from islm_watch.check.first import first_check
+from islm_watch.check.later_pages import hole_in_list
 from islm_watch.check.model import Job, Learned, Outcome
 from islm_watch.check.pages import full_pages
 from islm_watch.check.recover import Recovery
@@ -25,7 +26,8 @@ def full_check(job: Job) -> Outcome:
         return first_check(job, pages)
     if not active.profile.count:
         return _after_an_empty_start(job, pages, active)
-    return _verified(job, pages, active)
+    outcome = _verified(job, pages, active)
+    return hole_in_list(job, pages, outcome) or outcome
 
 
 def _verified(job: Job, pages: Sequence[Page], active: Learned) -> Outcome:

@@ -59,9 +59,7 @@ class Recovery:
         memory, extraction = self.job.memory, self.current.extraction
         known = [*memory.records, *memory.gone]
         version, profile = self.active.version, self.active.profile
-        return Case(
-            version, profile, known, self.pages, extraction, self.verdict, self.job.spec.locale
-        )
+        return Case(version, profile, known, self.pages, extraction, self.verdict, self.job.spec)
 
     @cached_property
     def _outage(self) -> Outage | None:

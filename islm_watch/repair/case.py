@@ -1,5 +1,6 @@
 """All that a repair has to go on."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,8 +11,12 @@ from islm_watch.page.tree import Page
 from islm_watch.repair.known_values import KnownValues, Recogniser
 from islm_watch.rules.extract import Extraction
 from islm_watch.rules.scope import narrow
+from islm_watch.rules.spec import RuleSpec
 from islm_watch.rules.tree import RuleTree, RuleVersion
+from islm_watch.verify.field_checks import is_expected
 from islm_watch.verify.model import FieldProfile, Profile, Verdict
+
+_UNNAMED = re.compile(r"text|number|[a-z]+_\d+")
 
 
 @dataclass(eq=False)
@@ -22,7 +27,7 @@ class Case:
     pages: Sequence[Page]  # whole, as fetched
     extraction: Extraction  # what the old rules read now
     verdict: Verdict
-    locale: str | None = None
+    spec: RuleSpec
 
     @property
     def rules(self) -> RuleTree:
@@ -52,6 +57,15 @@ class Case:
     @property
     def is_cut_short(self) -> bool:
         return any(finding.feature == "extent" for finding in self.verdict.findings)
+
+    def is_incidental(self, name: str) -> bool:
+        """A column that mining took along and could not name; nobody asked for it."""
+        return (
+            not self.spec.fields and name not in self.rules.key and bool(_UNNAMED.fullmatch(name))
+        )
+
+    def expects(self, name: str) -> bool:
+        return is_expected(self.learned(name)) and not self.is_incidental(name)
 
     def learned(self, name: str) -> FieldProfile:
         return self.profile.fields.get(name, FieldProfile())

@@ -103,6 +103,8 @@ def summary(case: Case, extraction: Extraction, fields: Sequence[FieldEvidence])
         parts.append(f"{listed(moved_fields)} moved")
     if back:
         parts.append(f"{listed(back)} {'is' if len(back) == 1 else 'are'} back")
+    if dropped := [f.name for f in old.fields if f.name not in {kept.name for kept in new.fields}]:
+        parts.append(f"the unnamed {listed(dropped)} went with the old design")
     if new.lost_fields:
         parts.append(lost_in_words(new.lost_fields))
     return "; ".join(parts) or "the values are written in a new format"

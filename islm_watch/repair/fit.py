@@ -163,7 +163,7 @@ class Table:
         if (column, rule.type) not in self._measured:
             if rule.type in FORMATTED:
                 texts = [cell.text for cell in spread(column.filled, 4 * SAMPLED_TEXTS)]
-                relearned = with_format(rule, texts, self.case.page, self.case.locale)
+                relearned = with_format(rule, texts, self.case.page, self.case.spec.locale)
                 rule = max(relearned, rule, key=lambda option: readable_count(option, texts))
             seen = measure(rule, column.filled, len(column.cells), self._heads)
             self._measured[column, rule.type] = rule, seen

@@ -22,7 +22,6 @@ from islm_watch.repair.signals import Signals
 from islm_watch.repair.weights import FIELD_CAP, IN_A_LIST, NAMING, OF_A_LIST, weigh
 from islm_watch.rules.tree import FieldRule
 from islm_watch.rules.typed import FORMATTED, readable_count
-from islm_watch.verify.field_checks import is_expected
 from islm_watch.verify.shares import cosine
 
 # Blocks aligned and columns measured: few while candidates compete, more for the winner.
@@ -76,8 +75,8 @@ def read_roughly(case: Case, candidate: ListCandidate, most_known: int) -> Readi
     choices = assign(_table(case, candidate, range(total), *_ROUGH))
     rules = [choice.fit.rule for choice in choices if choice.fit]
     cells = {rule.name: read_column(case.page, candidate.heads, rule) for rule in rules}
-    usual = [rule for rule in rules if is_expected(case.learned(rule.name))]
-    expected = sum(is_expected(case.learned(choice.old.name)) for choice in choices)
+    usual = [rule for rule in rules if case.expects(rule.name)]
+    expected = sum(case.expects(choice.old.name) for choice in choices)
     held = [[_holds(rule, cells[rule.name][index]) for rule in usual] for index in range(total)]
     kept = _records_among(case, candidate, usual, held)
     signals = outward_signals(case, candidate, max(1, len(kept)), most_known) | {

@@ -13,7 +13,6 @@ from islm_watch.repair.proposal import Proposal
 from islm_watch.repair.weights import NAMING
 from islm_watch.rules.extract import Extraction, extract
 from islm_watch.rules.tree import FieldRule, RuleTree
-from islm_watch.verify.field_checks import is_expected
 
 _READ_BACK = 0.95
 
@@ -30,6 +29,11 @@ def search(case: Case) -> Found | None:
     if case.rules.text:
         return _new_region(case)
     proposal = repair_page(case) if case.rules.is_single else repair_list(case)
+    if proposal and not case.spec.fields:
+        proposal.choices = [
+            _given_up(c) if c.decision == "unsure" and case.is_incidental(c.old.name) else c
+            for c in proposal.choices
+        ]
     if proposal is None or not _keeps_enough(case, proposal.choices):
         return None
     extraction = extract(case.pages, _rules(case, proposal))
@@ -60,11 +64,13 @@ def _new_region(case: Case) -> Found | None:
     return Found(Proposal(None, [], "semantic blocks", case.recogniser.count), extraction, doubts)
 
 
+def _given_up(choice: Choice) -> Choice:
+    return Choice(choice.old, None, 0.0, [fit for fit in (choice.fit, *choice.rivals) if fit])
+
+
 def _keeps_enough(case: Case, choices: list[Choice]) -> bool:
     """At least half of the usual fields; fewer are more likely some other list's."""
-    usual = [
-        c for c in choices if is_expected(case.learned(c.old.name)) and not c.old.lost
-    ] or choices
+    usual = [c for c in choices if case.expects(c.old.name) and not c.old.lost] or choices
     naming = [
         c
         for c in usual
@@ -83,6 +89,7 @@ def _rules(case: Case, proposal: Proposal) -> RuleTree:
     fields = tuple(
         _field(case, rule, choices.get(rule.name), is_redesign) for rule in case.rules.fields
     )
+    fields = tuple(f for f in fields if not (f.lost and case.is_incidental(f.name)))
     return replace(case.rules, records=proposal.records, fields=fields, within=case.within)
 
 

@@ -28,15 +28,20 @@ def origin_of(spec: RuleSpec) -> Origin:
 def learn_rules(pages: Sequence[Page], spec: RuleSpec) -> RuleTree:
     """Raises `RuleError` where the spec does not fit the first page."""
     page = pages[0]
-    within = spec.within and fit_path(spec.within, [page.root])
-    if within and not select(within, page.root):
-        raise RuleError("the `within` selector matches nothing on the page")
-    exclude = tuple(fit_path(path, [page.root]) for path in spec.exclude)
+    within, exclude = fitted_scope(page, spec)
     rules = _paths(narrow(page, within, exclude), spec)
     rules = replace(rules, within=within or rules.within, exclude=exclude + rules.exclude)
     extraction = extract(pages, rules)
     fields = [with_format(f, extraction.texts(f.name), page, spec.locale) for f in rules.fields]
     return replace(rules, fields=tuple(fields), key=_key(extraction, spec))
+
+
+def fitted_scope(page: Page, spec: RuleSpec) -> tuple[str | None, tuple[str, ...]]:
+    """`within` and `exclude`, as they read this page."""
+    within = spec.within and fit_path(spec.within, [page.root])
+    if within and not select(within, page.root):
+        raise RuleError("the `within` selector matches nothing on the page")
+    return within, tuple(fit_path(path, [page.root]) for path in spec.exclude)
 
 
 def with_unseen_fields(

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from zlib import crc32
 
 from islm_watch.mining.paths import element_path
+from islm_watch.page.selectors import select
 from islm_watch.page.text import UNSHOWN, collapse, is_hidden
 from islm_watch.page.tree import Element, Page
 from islm_watch.rules.extract import Extraction
@@ -15,6 +16,7 @@ from islm_watch.verify.model import Frame
 _MOST_TEXTS = 600
 _USUAL_FRAME = 0.7  # of its texts are still there
 _DIGEST = 5  # hexadecimal digits
+_MAY_BE_HIDDEN = "descendant::*[@hidden or @style]"
 _NUMBERS = re.compile(r"\d+")
 
 
@@ -33,13 +35,19 @@ def learn_frame(extraction: Extraction, page: Page) -> Frame:
     """`page` is the whole first page, whatever the watch's scope."""
     own = {cell.text for hits in extraction.hits for cells in hits.values() for cell in cells}
     is_list = extraction.rules.records is not None
-    heads = frozenset(extraction.heads) if is_list else frozenset()
-    around = dict.fromkeys(_digest(t) for t, _ in shown_texts(page.body, heads) if t not in own)
+    texts = [text for text, _ in shown_texts(page.body, extraction.heads if is_list else ())]
+    around = dict.fromkeys(_digest(text) for text in texts[: 2 * _MOST_TEXTS] if text not in own)
+    inside = sum(
+        len(cell.text)
+        for f in extraction.rules.fields
+        if f.type not in ("url", "image")
+        for cell in extraction.cells(f.name)
+    )
     parent = extraction.heads[0].getparent() if is_list and extraction.heads else None
     return Frame(
         title=page.title,
         texts="".join(list(around)[:_MOST_TEXTS]),
-        size=sum(len(text) for text, _ in shown_texts(page.body)),
+        size=sum(map(len, texts)) + inside * is_list,
         container=None if parent is None else element_path(extraction.pages[0], parent),
         distances=_distances(extraction) if extraction.rules.is_single else {},
     )
@@ -77,21 +85,17 @@ def is_same_title(frame: Frame, page: Page) -> bool:
     return _NUMBERS.sub("", frame.title) == _NUMBERS.sub("", page.title)
 
 
-def shown_texts(
-    root: Element, without: frozenset[Element] = frozenset()
-) -> Iterator[tuple[str, Element]]:
+def shown_texts(root: Element, without: Collection[Element] = ()) -> Iterator[tuple[str, Element]]:
     """Each text node that the markup does not hide, with the element that holds it."""
-    pending = [root]
-    while pending:
-        element = pending.pop()
-        for text in (element.text, *(child.tail for child in element)):
-            if text and not text.isspace():
-                yield collapse(text), element
-        pending += [
-            c
-            for c in reversed(element)
-            if c.tag not in UNSHOWN and c not in without and not is_hidden(c)
-        ]
+    hidden = filter(is_hidden, select(_MAY_BE_HIDDEN, root))
+    skipped = {inner for top in (*hidden, *root.iter(*UNSHOWN), *without) for inner in top.iter()}
+    for element in root.iter():
+        if (text := element.text) and not text.isspace() and element not in skipped:
+            yield collapse(text), element
+        if (tail := element.tail) and not tail.isspace() and element is not root:
+            parent = element.getparent()
+            if parent is not None and parent not in skipped:
+                yield collapse(tail), parent
 
 
 def _digest(text: str) -> str:

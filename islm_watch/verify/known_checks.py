@@ -99,7 +99,7 @@ def _left_behind(
 def _still_shown(
     titles: list[str], roots: Sequence[Element], without: Sequence[Element] = ()
 ) -> int:
-    shown = {packed(text) for root in roots for text, _ in shown_texts(root, frozenset(without))}
+    shown = {packed(text) for root in roots for text, _ in shown_texts(root, without)}
     return sum(title in shown for title in titles)
 
 

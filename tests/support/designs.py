@@ -6,8 +6,33 @@ from dataclasses import dataclass, replace
 from islm_watch import api
 
 URL = "https://shop.example/books/"
-_FIRST = ["Salt", "Winter", "Copper", "Quiet", "Hollow", "Amber", "Northern", "Paper", "Distant", "Glass", "Iron", "Velvet"]
-_SECOND = ["Road", "Harbour", "Orchard", "Lantern", "Atlas", "Meadow", "Bridge", "Garden", "Tide", "Signal", "Archive"]
+_FIRST = [
+    "Salt",
+    "Winter",
+    "Copper",
+    "Quiet",
+    "Hollow",
+    "Amber",
+    "Northern",
+    "Paper",
+    "Distant",
+    "Glass",
+    "Iron",
+    "Velvet",
+]
+_SECOND = [
+    "Road",
+    "Harbour",
+    "Orchard",
+    "Lantern",
+    "Atlas",
+    "Meadow",
+    "Bridge",
+    "Garden",
+    "Tide",
+    "Signal",
+    "Archive",
+]
 _PRESSES = ["Heron Press", "Oak & Ash", "Millrace Books", "Tern Editions", "Lowland House"]
 _TOWNS = ["Leeds", "Bristol", "Glasgow", "Cardiff", "Norwich", "Belfast"]
 
