@@ -11,7 +11,6 @@ from islm_watch.cli.context import PATH, Locations, with_locations
 from islm_watch.cli.formats import standard_output
 from islm_watch.cli.page_options import PageOptions, reading_page, with_page_options
 from islm_watch.cli.preview_output import headline, preview_lines
-from islm_watch.cli.wording import counted
 from islm_watch.config.alert_settings import check_apprise
 from islm_watch.config.edit import add_watch, draft_watch, file_for_new_watches, watch_yaml
 from islm_watch.config.load import load_config
@@ -32,6 +31,7 @@ from islm_watch.runner.preview import (
     scoped_page,
     settings_for,
 )
+from islm_watch.wording import counted
 
 _ROWS = 5
 

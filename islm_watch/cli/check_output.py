@@ -7,13 +7,13 @@ import click
 from msgspec import Raw
 
 from islm_watch.alerts.describe import describe_change
-from islm_watch.cli.wording import counted
 from islm_watch.harmless import harmless_line
 from islm_watch.runner.model import Report
 from islm_watch.store.database import Database
 from islm_watch.store.export_formats import json_line
 from islm_watch.store.records import current_records_json
 from islm_watch.store.versions import load_rules
+from islm_watch.wording import counted
 
 CHANGES_SHOWN = 20  # a screenful; `changes` has the rest
 _COLOURS = {"ok": "green", "repaired": "cyan", "degraded": "yellow"}
@@ -93,7 +93,10 @@ def _changes(db: Database, report: Report) -> list[str]:
 
 
 def _next_step(report: Report) -> list[str]:
-    if not (report.repair and report.repair_id):
-        return []
-    what = "A repair waits for you" if report.repair.state == "pending" else "The evidence"
-    return [f"{what}: islm-watch repairs show {report.repair_id}"]
+    steps = []
+    if report.repair and report.repair_id:
+        what = "A repair waits for you" if report.repair.state == "pending" else "The evidence"
+        steps.append(f"{what}: islm-watch repairs show {report.repair_id}")
+    if report.status == "degraded":
+        steps.append(f"To do without what is lost: islm-watch accept {report.watch}")
+    return steps

@@ -31,6 +31,7 @@ COMMANDS = {
     "pause": Entry("manage:pause", "Stop checking a watch on schedule."),
     "resume": Entry("manage:resume", "Check a paused watch again."),
     "rename": Entry("manage:rename", "Rename a watch and keep its history."),
+    "remove": Entry("manage:remove", "Take a watch out of the config."),
     "forget": Entry("manage:forget", "Delete a watch's stored data."),
     "backup": Entry("manage:backup", "Copy the database, even while it is in use."),
     "completion": Entry("completion:completion", "Print a shell's completion script."),

@@ -14,6 +14,7 @@ from islm_watch.config.paths import config_path
 from islm_watch.config.problems import BadValueError
 from islm_watch.config.secrets import redact
 from islm_watch.harmless import harmless_line
+from islm_watch.wording import counted
 
 
 def _interval(text: str) -> str:
@@ -69,7 +70,7 @@ def _show(step: Step, dry_run: bool) -> None:
 
 def _summary(steps: list[Step], file: Path, dry_run: bool) -> str:
     counts = Counter(step.action for step in steps)
-    watches = f"{counts['add']} {'watch' if counts['add'] == 1 else 'watches'}"
+    watches = counted(counts["add"], "watch")
     parts = [f"{'Would add' if dry_run else 'Added'} {watches} to {file}"]
     parts += [f"{counts['present']} already there"] if counts["present"] else []
     parts += [f"{counts['skip']} not imported"] if counts["skip"] else []

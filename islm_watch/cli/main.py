@@ -54,7 +54,7 @@ def _advice(typed: str) -> str:
 
     if "://" in typed:
         return "; to watch a page, write `islm-watch add URL`"
-    habits = {"list": "status", "run": "check", "remove": "forget", "export": "records"}
+    habits = {"list": "status", "run": "check", "delete": "remove", "export": "records"}
     close = habits.get(typed) or next(iter(get_close_matches(typed.lower(), COMMANDS)), None)
     return f"; did you mean {close!r}?" if close else ""
 

@@ -1,4 +1,4 @@
-"""`pause`, `resume`, `rename`, `forget` and `backup`."""
+"""`pause`, `resume`, `rename`, `remove`, `forget` and `backup`."""
 
 import sys
 from datetime import datetime
@@ -9,8 +9,7 @@ import click
 from islm_watch.cli.completion import watch_argument
 from islm_watch.cli.context import Locations, with_locations
 from islm_watch.cli.progress import Progress
-from islm_watch.cli.wording import counted
-from islm_watch.config.edit import rename_watch
+from islm_watch.config.edit import remove_watch, rename_watch
 from islm_watch.config.load import load_config
 from islm_watch.config.model import Config
 from islm_watch.config.names import check_name
@@ -21,6 +20,7 @@ from islm_watch.store.backup import back_up
 from islm_watch.store.database import open_database
 from islm_watch.store.errors import NotStoredError
 from islm_watch.store.watches import find_watch, get_watch, set_paused
+from islm_watch.wording import counted
 
 
 @click.command()
@@ -60,6 +60,15 @@ def rename(locations: Locations, old: str, new: str) -> None:
         file = rename_watch(config.path, old, new) if listed else None
     where = f" in {file} and the database" if file else " in the database"
     click.echo(f"Renamed {old} to {new}{where}.")
+
+
+@click.command()
+@watch_argument("name")
+@with_locations
+def remove(locations: Locations, name: str) -> None:
+    """Take a watch out of the YAML. Its data stays until you `forget` it."""
+    file = remove_watch(config_path(locations.config), name)
+    click.echo(f"Removed {name} from {file}. `islm-watch forget {name}` deletes its data too.")
 
 
 @click.command()

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from islm_watch.cli.formats import screen_width
 from islm_watch.cli.table import GAP, NARROWEST, cut, table_lines, wrapped
-from islm_watch.cli.wording import counted
 from islm_watch.harmless import harmless_line
 from islm_watch.rules.tree import FieldRule
 from islm_watch.runner.preview import Preview
+from islm_watch.wording import counted
 
 INDENT = "   "
 _PIPE_WIDTH = 120
@@ -30,7 +30,8 @@ def preview_lines(preview: Preview, rows: int) -> Iterator[str]:
         lines = (cut(harmless_line(str(row["text"])), width) for row in preview.rows[:rows])
     else:
         lines = _list_lines(preview, rows, width)
-    return (INDENT + line if line else line for line in lines)
+    note = ["", *wrapped(harmless_line(f"Note: {preview.note}"), width)] if preview.note else []
+    return (INDENT + line if line else line for line in [*lines, *note])
 
 
 def _item_lines(preview: Preview, width: int) -> Iterator[str]:

@@ -13,7 +13,6 @@ from islm_watch.cli.context import PATH
 from islm_watch.cli.formats import standard_output
 from islm_watch.cli.page_options import reading_page, selector_setting
 from islm_watch.cli.rules import path_lines, plain_xpath
-from islm_watch.cli.wording import counted
 from islm_watch.config.layout import to_yaml
 from islm_watch.errors import PageError, RuleError
 from islm_watch.fetch.once import fetch_once
@@ -22,6 +21,7 @@ from islm_watch.page.document import Document
 from islm_watch.rules.tree import RuleTree
 from islm_watch.runner.preview import settings_for
 from islm_watch.serial import to_json
+from islm_watch.wording import counted
 
 _SAMPLE_LENGTH = 70
 _ONLY_XPATH = re.compile(r"@|\.$|[\w-]+\(|[^\[]*(::|/)|.*\[@")  # what no CSS selector begins with

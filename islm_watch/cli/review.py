@@ -9,11 +9,11 @@ from islm_watch.cli.completion import watch_argument
 from islm_watch.cli.context import Locations, with_locations
 from islm_watch.cli.formats import standard_output
 from islm_watch.cli.numbers import SERIAL_NUMBER
-from islm_watch.cli.wording import counted
 from islm_watch.config.paths import config_path, database_path
 from islm_watch.harmless import harmless_line
 from islm_watch.serial import to_json
 from islm_watch.store.database import Database, open_database
+from islm_watch.wording import counted
 
 if TYPE_CHECKING:  # `repairs` imports this module, and should list without loading the core
     from islm_watch.config.model import Config
@@ -51,7 +51,10 @@ def rollback(locations: Locations, name: str, to: int | None, as_json: bool) -> 
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 @with_locations
 def accept(locations: Locations, name: str, as_json: bool) -> None:
-    """Say that a watch's flagged data is right, so that it is stored and learned from."""
+    """Say that a watch's flagged data is right, so that it is stored and learned from.
+
+    For a degraded watch, say that it can do without the fields that are lost.
+    """
     from islm_watch.runner import review
 
     carry_out(locations, as_json, lambda db, config: review.accept(db, config, name))

@@ -10,6 +10,7 @@ from islm_watch.config.paths import config_path
 from islm_watch.config.problems import Problem
 from islm_watch.config.schema import json_schema
 from islm_watch.harmless import harmless
+from islm_watch.wording import counted
 
 
 @click.command()
@@ -26,9 +27,8 @@ def validate(locations: Locations, path: str | None, schema: bool) -> None:
         click.echo(json.dumps(json_schema(), indent=2))
         return
     config = inspect_config(config_path(path or locations.config), _warn)
-    count = len(config.watches)
     disabled = sum(not watch.enabled for watch in config.watches.values())
-    summary = f"{count} {'watch' if count == 1 else 'watches'}"
+    summary = counted(len(config.watches), "watch")
     summary += f" ({disabled} disabled)" if disabled else ""
     click.echo(harmless(f"{config.path} is valid: {summary}."))
 

@@ -1,7 +1,6 @@
 """Cron lines, with the meaning that crontab(5) gives them."""
 
 import re
-from datetime import date
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -19,10 +18,6 @@ class Cron(Struct, frozen=True):
     weekdays: frozenset[int]  # 0 is Sunday
     either_day: bool  # neither day field begins with `*`, so matching one of them is enough
     fixed_time: bool  # neither minute nor hour begins with `*`: once, even if the clock changes
-
-    def runs_on(self, day: date) -> bool:
-        matches = (day.day in self.days, day.isoweekday() % 7 in self.weekdays)
-        return day.month in self.months and (any(matches) if self.either_day else all(matches))
 
 
 class _Column(NamedTuple):

@@ -6,6 +6,7 @@ from collections import Counter
 
 from islm_watch.daemon.logs import facts
 from islm_watch.runner.model import Report
+from islm_watch.wording import counted
 
 log = logging.getLogger(__name__)
 
@@ -55,11 +56,6 @@ class Narrator:
         )
         self._merged.clear()
         self._complained = time.monotonic()
-
-
-def counted(number: int, noun: str) -> str:
-    plural = f"{noun}es" if noun.endswith("ch") else f"{noun}s"
-    return f"{number:,} {noun if number == 1 else plural}"
 
 
 def _in_words(report: Report) -> str:

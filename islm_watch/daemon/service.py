@@ -20,7 +20,6 @@ from islm_watch.daemon.deliveries import Deliveries
 from islm_watch.daemon.loading import load
 from islm_watch.daemon.local import LocalChecks
 from islm_watch.daemon.logs import facts
-from islm_watch.daemon.narration import counted
 from islm_watch.daemon.shift import Checks, Shift
 from islm_watch.daemon.tally import Tally
 from islm_watch.errors import IslmWatchError
@@ -28,6 +27,7 @@ from islm_watch.runner.checker import Checker
 from islm_watch.runner.pool_worker import YOUNG_OBJECTS
 from islm_watch.store.daemon_state import HEARTBEAT_SECONDS, Claim, DaemonError, DaemonState, claim
 from islm_watch.store.database import Database, open_database
+from islm_watch.wording import counted
 
 if TYPE_CHECKING:
     from islm_watch.daemon.listener import Listener

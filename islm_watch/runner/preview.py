@@ -27,6 +27,7 @@ from islm_watch.rules.tree import FieldRule, RuleTree
 class Preview:
     rules: RuleTree
     rows: list[Raw]
+    note: str | None = None  # what the check remarked on, such as a field that it found nowhere
 
     @property
     def kind(self) -> Literal["list", "one item", "text"]:
@@ -39,7 +40,8 @@ def preview_spec(documents: Sequence[Document], spec: RuleSpec) -> Preview:
     if outcome.new_version is None:
         error = PageError if outcome.status == "unavailable" else RuleError
         raise error(outcome.reason)
-    return Preview(outcome.new_version.rules, [record.raw for record in outcome.records])
+    rows = [record.raw for record in outcome.records]
+    return Preview(outcome.new_version.rules, rows, outcome.reason)
 
 
 def scoped_page(document: Document, spec: RuleSpec) -> Page:

@@ -82,10 +82,6 @@ def stamp(moment: datetime, now: datetime) -> str:
     return f"{local:%d %b %H:%M}" if local.year == now.year else f"{local:%d %b %Y}"
 
 
-def counted(count: int, noun: str, plural: str = "") -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
-
-
 def sentence(text: str) -> str:
     """Reasons are stored as clauses. The first letter stays: it may begin a field's name."""
     return text if text.endswith((".", "!", "?", "…")) else f"{text}."

@@ -124,3 +124,9 @@ def test_an_alert_a_destination_and_a_feed_are_written(config, url, tmp_path, mo
 
 def test_an_alert_with_no_destination_is_warned_of(config, url):
     assert "goes nowhere" in run(config, "add", url, "--where", "price < 10").stderr
+
+
+def test_a_field_that_finds_nothing_is_noted(tmp_path, url):
+    config = tmp_path / "watches.yaml"
+    config.write_text("defaults: {records: tr.book, fields: {title: .title, isbn: .isbn}}\n")
+    assert "Note: nothing was found for isbn" in run(config, "add", url).stdout

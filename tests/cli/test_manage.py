@@ -110,3 +110,9 @@ def test_backup_holds_what_was_committed_while_a_writer_is_busy(shop, db, run, t
         run("backup", copy)
     with pytest.raises(IslmWatchError, match="the database itself"):
         run("backup", shop.db_file, "--force")
+
+
+def test_a_removed_watch_leaves_the_config_and_keeps_its_data(shop, run):
+    assert "Removed lamps" in run("remove", "lamps")
+    assert "lamps:" not in shop.config_file.read_text()
+    assert "Cedar Lamp" in run("records", "lamps")

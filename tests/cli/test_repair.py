@@ -41,7 +41,6 @@ def test_a_saved_page_is_compared_with_the_live_one(site):
     ("arguments", "status", "said"),
     [
         ([OLD, OLD, *SCRAPY], 0, "still work"),
-        ([OLD, str(SAMPLES / "kettle.html"), *SCRAPY], 1, "broken"),
         ([OLD, NEW, "--records", "li.none", "--field", "title=a"], 1, "on the OLD page"),
         ([OLD, "missing.html"], 1, "missing.html"),
         ([OLD, NEW, "--field", "title"], 2, "NAME=SELECTOR"),
@@ -50,3 +49,8 @@ def test_a_saved_page_is_compared_with_the_live_one(site):
 def test_other_endings(arguments, status, said):
     result = run(*arguments)
     assert (result.exit_code, said in result.output) == (status, True), result.output
+
+
+def test_an_unrelated_page_gets_no_selectors():
+    result = run(OLD, str(SAMPLES / "kettle.html"), *SCRAPY, "--json")
+    assert (result.exit_code, json.loads(result.stdout)["selectors"]) == (1, None)

@@ -41,3 +41,7 @@ def test_a_missing_program_or_page_is_a_warning(tmp_path):
 
 def test_the_schema_needs_no_valid_config(tmp_path):
     assert "watches" in json.loads(validate(tmp_path, "[", "--schema").stdout)["properties"]
+
+
+def test_a_no_break_space_after_a_key_is_named(tmp_path):
+    assert "no-break" in validate(tmp_path, "defaults:\n  every:\xa030m\n").stderr

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from islm_watch.config.cron import parse_cron
 from islm_watch.config.durations import format_duration, parse_duration
 from islm_watch.config.problems import BadValueError
+from tests.support.crontab import runs_on
 
 
 @pytest.mark.parametrize(
@@ -58,7 +59,7 @@ def test_steps_and_lists():
 )
 def test_day_and_weekday_combine_as_in_crontab(line, days):
     march = [date(2026, 3, 1) + timedelta(days=n) for n in range(31)]
-    assert [day.day for day in march if parse_cron(line).runs_on(day)] == days
+    assert [day.day for day in march if runs_on(parse_cron(line), day)] == days
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from islm_watch.config.cron import parse_cron
 from islm_watch.daemon.rhythm import Calendar, Interval, times_after
+from tests.support.crontab import runs_on
 
 
 def firings(line, zone, start, count):
@@ -73,7 +74,7 @@ def by_the_minute(cron, zone, moment):
         return instant.astimezone(zone).replace(tzinfo=None)
 
     def matches(at):
-        return at.minute in cron.minutes and at.hour in cron.hours and cron.runs_on(at.date())
+        return at.minute in cron.minutes and at.hour in cron.hours and runs_on(cron, at.date())
 
     highest = max(reading(utc - back * minute) for back in range(180))
     while True:

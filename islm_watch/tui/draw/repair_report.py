@@ -11,8 +11,9 @@ from islm_watch.tui.draw.rule_diff import rule_diff
 from islm_watch.tui.draw.sections import section, side_by_side
 from islm_watch.tui.text import cell, fit, hints, joined, line, without_origin
 from islm_watch.tui.theme import BAD, FAINT, GOOD, INFO, MUTED, STRONG, WARN
-from islm_watch.tui.words import Look, badge, counted, sentence
+from islm_watch.tui.words import Look, badge, sentence
 from islm_watch.values.model import Value
+from islm_watch.wording import counted
 
 SAMPLES = 2
 REASONS_TO_KEEP = 2  # a field that stays where it was needs little defence

@@ -10,7 +10,7 @@ from islm_watch.tui.draw.sections import side_by_side
 from islm_watch.tui.model.verification import WHOLE_LIST, Verification
 from islm_watch.tui.text import line
 from islm_watch.tui.theme import BAD, GOOD, MUTED, STRONG, WARN
-from islm_watch.tui.words import counted
+from islm_watch.wording import counted
 
 COLUMNS = [Column("Field"), Column("Result"), Column("H link"), Column("A label"), Column("I type")]
 

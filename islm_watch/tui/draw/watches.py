@@ -11,7 +11,8 @@ from islm_watch.tui.draw.braille import painted
 from islm_watch.tui.model.board import TROUBLE, state_of
 from islm_watch.tui.text import NOTHING, joined, line
 from islm_watch.tui.theme import GOOD, MUTED, STRONG
-from islm_watch.tui.words import STATES, Look, ago, counted, look_of, sentence, state_badge, until
+from islm_watch.tui.words import STATES, Look, ago, look_of, sentence, state_badge, until
+from islm_watch.wording import counted
 
 RUNS = {
     RUN_LETTERS["ok"]: Look("•", GOOD, "no change"),

@@ -14,7 +14,7 @@ from islm_watch.config.problems import ConfigError
 from islm_watch.repair.model import ColumnChoice
 from islm_watch.store.database import open_database
 from islm_watch.store.watches import get_watch, set_paused
-from islm_watch.tui.words import counted
+from islm_watch.wording import counted
 
 if TYPE_CHECKING:
     from islm_watch.config.model import Config
@@ -156,4 +156,4 @@ def _told(report: "Report") -> str:
 def _tally(reports: list["Report"]) -> str:
     statuses = Counter(report.status for report in reports)
     parts = ", ".join(f"{count:,} {status}" for status, count in statuses.most_common())
-    return f"Checked {counted(len(reports), 'watch', 'watches')}{': ' * bool(parts)}{parts}."
+    return f"Checked {counted(len(reports), 'watch')}{': ' * bool(parts)}{parts}."

@@ -24,8 +24,9 @@ from islm_watch.tui.theme import MUTED
 from islm_watch.tui.widgets.caption import Caption
 from islm_watch.tui.widgets.grid import Grid
 from islm_watch.tui.widgets.search_box import SearchBox
-from islm_watch.tui.words import CHANGES, ago, counted, span
+from islm_watch.tui.words import CHANGES, ago, span
 from islm_watch.tui.work import background
+from islm_watch.wording import counted
 
 
 class RecordTable(Grid[MarkedRecord]):

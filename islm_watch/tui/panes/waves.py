@@ -24,8 +24,8 @@ from islm_watch.tui.widgets.contour_plot import ContourPlot
 from islm_watch.tui.widgets.grid import Grid
 from islm_watch.tui.widgets.neighbours import Neighbours
 from islm_watch.tui.widgets.preview import PreviewTable
-from islm_watch.tui.words import counted
 from islm_watch.tui.work import background, settle
+from islm_watch.wording import counted
 
 THRESHOLD_STEP = 0.05
 

@@ -17,8 +17,8 @@ from islm_watch.tui.model.diagnosis import Diagnosis
 from islm_watch.tui.screens.frame import Frame
 from islm_watch.tui.text import line
 from islm_watch.tui.widgets.contour_plot import ContourPlot
-from islm_watch.tui.words import counted
 from islm_watch.tui.work import background
+from islm_watch.wording import counted
 
 
 class ContoursScreen(Frame):

@@ -23,8 +23,8 @@ from islm_watch.tui.screens.repair_verdict import RepairVerdictScreen
 from islm_watch.tui.text import line
 from islm_watch.tui.widgets.fitted import Fitted
 from islm_watch.tui.widgets.grid import Grid
-from islm_watch.tui.words import counted
 from islm_watch.tui.work import background
+from islm_watch.wording import counted
 
 _IN_EFFECT = ("applied", "approved")
 _STATES_FOR = {

@@ -13,7 +13,7 @@ from islm_watch.tui.hub import Hub
 from islm_watch.tui.model.board import ORDERS
 from islm_watch.tui.text import hints, joined, line
 from islm_watch.tui.widgets.grid import Grid
-from islm_watch.tui.words import counted
+from islm_watch.wording import counted
 
 _ORDER_OF_COLUMN = ("state", "name", "records", "state", "change", "next", "name")
 _FEWEST_RUNS = 12
@@ -40,7 +40,7 @@ class WatchTable(Grid[Scheduled]):
         board, order = self._hub.board, ORDERS[self._order]
         self.empty = "No watch matches. Escape clears the filter." if self._query else ""
         self.show(board.listed(self._query, order), _columns(self._runs))
-        total = counted(len(board.watches), "watch", "watches")
+        total = counted(len(board.watches), "watch")
         shown = f"{len(self.items):,} of {total}" if self._query else total
         self.border_title = joined([line(f"{shown}, {order.title}"), hints(("s", "sort"))])
         self.border_subtitle = tally(board.counts)
