@@ -5,6 +5,7 @@ import json
 import socket
 import threading
 from email import message_from_bytes, policy
+from unittest.mock import patch
 
 from aiosmtpd.smtp import SMTP
 
@@ -47,6 +48,8 @@ class MailServer:
         port = listener.getsockname()[1]
         self.url = f"mailto://127.0.0.1:{port}?from=watch@example.org&to=me@example.org"
         self._thread = threading.Thread(target=loop.run_forever, daemon=True)
+        # A mail client greets with its host's full name, and would ask DNS for it.
+        self._host_name = patch("socket.getfqdn", return_value="sender.test")
 
     async def handle_DATA(self, _server, _session, envelope):
         if self.replies:
@@ -55,6 +58,7 @@ class MailServer:
         return "250 OK"
 
     def __enter__(self):
+        self._host_name.start()
         self._thread.start()
         self._server = asyncio.run_coroutine_threadsafe(self._serving, self._loop).result()
         return self
@@ -64,3 +68,4 @@ class MailServer:
         self._thread.join()
         self._server.close()
         self._loop.close()
+        self._host_name.stop()
