@@ -20,7 +20,8 @@ from islm_watch.runner.model import Report
 from islm_watch.runner.registry import sync
 from islm_watch.store.database import Database
 from islm_watch.store.errors import NotStoredError, StoreBusyError, StoreError
-from islm_watch.store.schedule import Appointment, outside_writes, paused_names
+from islm_watch.store.schedule import Appointment, outside_writes
+from islm_watch.store.watches import paused_names
 
 log = logging.getLogger(__name__)
 

@@ -31,10 +31,6 @@ def save_appointments(db: Database, changed: Iterable[Appointment]) -> None:
         )
 
 
-def paused_names(db: Database) -> set[str]:
-    return {row[0] for row in db.rows("SELECT name FROM watches WHERE paused")}
-
-
 def outside_writes(db: Database) -> int:
     """A number that moves whenever another connection commits."""
     version: int = db.value("PRAGMA data_version")

@@ -114,5 +114,5 @@ def set_paused(db: Database, name: str, paused: bool) -> None:
     db.execute("UPDATE watches SET paused = ? WHERE id = ?", [paused, get_watch(db, name).id])
 
 
-def paused_names(db: Database) -> list[str]:
-    return [row[0] for row in db.rows("SELECT name FROM watches WHERE paused")]
+def paused_names(db: Database) -> set[str]:
+    return {row[0] for row in db.rows("SELECT name FROM watches WHERE paused")}

@@ -24,7 +24,6 @@ from islm_watch.daemon.cluster.wire import Done, Lost, Order, Reply
 from islm_watch.daemon.logs import facts
 from islm_watch.fetch.fetcher import Fetcher
 from islm_watch.fetch.local import is_local
-from islm_watch.runner.faults import describe_fault
 from islm_watch.runner.model import Performed
 from islm_watch.runner.perform import perform
 from islm_watch.runner.pool import CPU_LIMIT
@@ -119,7 +118,7 @@ class Bench:
         try:
             performed = await perform(task, fetcher, admitted=True)
         except Exception as error:  # noqa: BLE001  (a fault fails this watch alone)
-            performed = Performed.unavailable(describe_fault(error, quote=False))
+            performed = Performed.faulty(error)
         fetcher.forget(task.watch)
         log.debug("checked %s", task.watch, extra=facts("check", watch=task.watch))
         return Done(ticket, performed, fetcher.changed_origins())
