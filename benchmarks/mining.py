@@ -1,10 +1,11 @@
 """The cost of mining against a bare lxml parse, and how it grows with the page.
 
-    python benchmarks/mining.py [FOLDER]
+    python benchmarks/mining.py [FOLDER [--pages N]]
 
 FOLDER holds saved pages (*.html, at any depth); without it, generated shop pages are used.
 """
 
+import argparse
 import cProfile
 import gc
 import statistics
@@ -155,10 +156,21 @@ def report_growth():
         print(f"  {name:24}" + "    ".join(ratios))
 
 
+def saved_pages(folder, most):
+    """A sample is spread evenly over the folder, and is the same each time."""
+    paths = sorted(folder.rglob("*.html"))
+    count = min(most or len(paths), len(paths))
+    return (paths[n * len(paths) // count].read_bytes() for n in range(count))
+
+
 def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("folder", type=Path, nargs="?")
+    parser.add_argument("--pages", type=int, metavar="N", help="measure a sample of the folder")
+    options = parser.parse_args()
     sys.stdout.reconfigure(line_buffering=True)
-    if len(sys.argv) > 1:
-        report_costs(path.read_bytes() for path in sorted(Path(sys.argv[1]).rglob("*.html")))
+    if options.folder:
+        report_costs(saved_pages(options.folder, options.pages))
     else:
         report_costs(shop(records).encode() for records in range(10, 100, 10))
     report_growth()

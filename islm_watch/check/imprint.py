@@ -76,7 +76,7 @@ def digest_of(records: Sequence[Record]) -> str:
     return _digest(to_json([record.raw for record in records]).encode())
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=2048)
 def _reaches_out(path: str) -> bool:
     return bool(_REACHES_OUT.search(path))
 

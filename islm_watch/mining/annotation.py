@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 
 from islm_watch.page.cells import Cell
@@ -69,15 +69,21 @@ def label_before(cell: Cell) -> str | None:
     return _as_label(next(_texts_before(cell.element), ""))
 
 
-def label_element(element: Element) -> Element | None:
+def label_element(
+    element: Element, text_of: Callable[[Element], str] = visible_text
+) -> Element | None:
     """The sibling before the element, if markup or a colon says that it is a label."""
     before = element.getprevious()
     if before is None or len(before) > _CLIMB or (before.tail or "").strip():
         return None
-    text = visible_text(before)
-    is_pair = element.getnext() is None and before.getprevious() is None
-    named = before.tag in LABEL_TAGS or (is_pair and "label" in before.get("class", "").lower())
-    return before if _as_label(text) and (named or text.endswith((":", "："))) else None
+    text = text_of(before)
+    is_label = text.endswith((":", "：")) or before.tag in LABEL_TAGS or _heads_a_pair(before)
+    return before if is_label and _as_label(text) else None
+
+
+def _heads_a_pair(element: Element) -> bool:
+    parent = element.getparent() if "label" in element.get("class", "").lower() else None
+    return parent is not None and len(parent) == 2
 
 
 def _annotation_of_one(cell: Cell) -> str | None:

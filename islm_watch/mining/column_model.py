@@ -1,6 +1,6 @@
 """One column of a list: where it is, and what each record has there."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, TypeAlias
 
@@ -19,14 +19,12 @@ class Column:
     regex: str | None = None
     attribute: str | None = None
     whole: "Column | None" = None  # the column that this is a part of
+    filled: list[Cell] = field(init=False)
+    texts: tuple[str | None, ...] = field(init=False)
 
-    @cached_property
-    def filled(self) -> list[Cell]:
-        return [cell for cell in self.cells if cell is not None]
-
-    @cached_property
-    def texts(self) -> tuple[str | None, ...]:
-        return tuple(cell and cell.text for cell in self.cells)
+    def __post_init__(self) -> None:
+        self.filled = [cell for cell in self.cells if cell is not None]
+        self.texts = tuple([None if cell is None else cell.text for cell in self.cells])
 
     @cached_property
     def annotation(self) -> str | None:

@@ -1,35 +1,82 @@
 """The routes from a record's head to each element in it. Records share a route or they do not."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from operator import itemgetter
 from typing import NamedTuple, TypeAlias
 
 from islm_watch.mining.annotation import label_element
 from islm_watch.mining.block import Block
 from islm_watch.mining.hooks import UTILITY, Hook, hooks_of
 from islm_watch.mining.steps import label_test, name_test, shared_hooks
-from islm_watch.page.text import UNSHOWN
+from islm_watch.page.text import HEADINGS, UNSHOWN, visible_text
 from islm_watch.page.tree import Element, tag_of
 
 Route: TypeAlias = tuple[str, float]  # an XPath, and how brittle it is
+TextOf: TypeAlias = Callable[[Element], str]
 
 DEEPEST_FIELD = 20  # levels below the head; this also bounds the cost on deep pages
 LONGEST_RUN = 12  # siblings of one record that are looked at
+LAST_CHILD = "/*[last()]"
 _HOOKS_TRIED = 3
 _STEPS_FROM_HOOK = 3
 _POSITION = 0.7  # the cost of one step by position
 _TAG = 1.6  # of finding an element by its tag alone
-_HEADING = re.compile(r"h[1-6]")
+_ANY_HEADING = ("h1", "h2", "h3", "h4")
 _SECTION = re.compile(r"/?[A-Za-z_-]+[/?]")
-_TELLING_TAGS = frozenset(
+TELLING_TAGS = frozenset(
     {"a", "img", "time", "p", "b", "strong", "em", "i", "small", "del", "s", "strike", "ins"}
     | {"cite", "code", "address", "h1", "h2", "h3", "h4", "h5", "h6", "figcaption", "abbr", "dd"}
 )
 _OPAQUE = UNSHOWN | {"svg", "select"}
+_cost = itemgetter(1)
+
+
+class Look(NamedTuple):
+    """All of an element that the routes to it depend on."""
+
+    tag: str
+    nth: int = 1  # among the siblings with its tag
+    is_leaf: bool = False
+    is_first: bool = False
+    is_last: bool = False
+    hooks: tuple[Hook, ...] = ()
+    label: str | None = None  # the test for the label before it
+    link_tests: tuple[str, ...] = ()
+
+    @property
+    def step(self) -> str:
+        return f"/{name_test(self.tag)}[{self.nth}]"
+
+
+class _Way(NamedTuple):
+    """How the routes go on below a place."""
+
+    start: Route  # to the block's element that all this is in
+    by_position: Route
+    anchor: Route | None = None  # the nearest ancestor with a hook
+    from_anchor: Route | None = None  # by position from there
+    steps: int = 0  # below the anchor
+
+
+@dataclass(eq=False, slots=True)
+class Place:
+    """Where records have elements that look alike, as all their ancestors do."""
+
+    parent: "Place | None"
+    look: Look
+    routes: list[Route]
+    way: _Way
+    children: "dict[tuple[object, ...], Place]" = field(default_factory=dict)
 
 
 class Router:
+    """Works out the routes once for each place, however many records have it."""
+
     def __init__(self, blocks: Sequence[Block]) -> None:
+        self.places: list[Place] = []  # each after its parent
+        self._tops: dict[object, Place] = {}
         self._same_length = len({len(block) for block in blocks}) == 1
         heads = [block[0] for block in blocks]
         tags = sorted({tag_of(head) for head in heads})
@@ -41,12 +88,54 @@ class Router:
         suffix = f"[{hook.predicate}]" if hook else ""
         self._is_head = " or ".join(f"self::{name_test(tag)}{suffix}" for tag in tags)
 
-    def routes(self, block: Block) -> Iterator[tuple[Element, list[Route]]]:
+    def routes(self, block: Block) -> list[tuple[Element, list[Route]]]:
         """Each element of the block in page order, with the routes that lead to it."""
+        return [(element, place.routes) for element, place in self.placed(block)]
+
+    def placed(self, block: Block, text_of: TextOf = visible_text) -> list[tuple[Element, Place]]:
+        """Each element of the block in page order, with its place."""
+        found: list[tuple[Element, Place]] = []
         for index, top in enumerate(block[:LONGEST_RUN]):
-            starts = self._routes_to_sibling(top, index) if index else [(".", 0.0)]
-            yield top, starts
-            yield from _descend(top, min(starts, key=lambda route: route[1]), starts[0])
+            place = self._top(top, index)
+            found.append((top, place))
+            self._descend(top, place, 1, text_of, found)
+        return found
+
+    def _top(self, top: Element, index: int) -> Place:
+        starts = self._routes_to_sibling(top, index) if index else [(".", 0.0)]
+        key = (index, not len(top), *starts)
+        if key not in self._tops:
+            way = _Way(min(starts, key=_cost), starts[0])
+            self._tops[key] = Place(None, Look(tag_of(top), is_leaf=not len(top)), starts, way)
+            self.places.append(self._tops[key])
+        return self._tops[key]
+
+    def _descend(
+        self,
+        element: Element,
+        parent: Place,
+        depth: int,
+        text_of: TextOf,
+        found: list[tuple[Element, Place]],
+    ) -> None:
+        seen: dict[str, int] = {}
+        last = len(element) - 1
+        for index, child in enumerate(element):
+            tag = tag_of(child)
+            if tag in _OPAQUE:
+                continue
+            nth = seen[tag] = seen.get(tag, 0) + 1
+            is_leaf = not len(child)
+            label = label_element(child, text_of) if index else None
+            test = None if label is None else label_test(label)
+            tests = _link_tests(child) if tag == "a" else ()
+            look = (tag, nth, is_leaf, not index, index == last, hooks_of(child), test, tests)
+            if (place := parent.children.get(look)) is None:
+                place = parent.children[look] = _place_below(parent, Look(*look))
+                self.places.append(place)
+            found.append((child, place))
+            if not is_leaf and depth < DEEPEST_FIELD:
+                self._descend(child, place, depth + 1, text_of, found)
 
     def _routes_to_sibling(self, sibling: Element, index: int) -> list[Route]:
         """Routes that stop at the next record, so that a missing sibling is not borrowed."""
@@ -63,79 +152,53 @@ class Router:
         return routes
 
 
-class _Place(NamedTuple):
-    element: Element
-    depth: int
-    by_position: Route
-    anchor: Route | None = None  # the nearest ancestor with a hook
-    from_anchor: Route | None = None  # by position from there
-    steps: int = 0  # below the anchor
+def _place_below(parent: Place, look: Look) -> Place:
+    start, (path, path_cost), anchor, from_anchor, steps = parent.way
+    step, cost = look.step, _POSITION if look.nth == 1 or look.tag == "td" else 2 * _POSITION
+    by_position = (path + step, path_cost + cost + 0.4)
+    own = _own_routes(look, start)
+    routes = [*own, by_position]
+    if anchor and from_anchor:
+        from_anchor = (from_anchor[0] + step, from_anchor[1] + cost)
+        routes += _routes_below_hook(look, from_anchor, anchor)
+    if own and (own[0][1] < start[1] + UTILITY or not anchor):
+        way = _Way(start, by_position, own[0], own[0])
+    elif steps + 1 >= _STEPS_FROM_HOOK:
+        way = _Way(start, by_position)
+    else:
+        way = _Way(start, by_position, anchor, from_anchor, steps + 1)
+    return Place(parent, look, routes, way)
 
 
-def _descend(top: Element, start: Route, exact: Route) -> Iterator[tuple[Element, list[Route]]]:
-    pending = _children(_Place(top, 0, exact))
-    while pending:
-        place = pending.pop()
-        own = _own_routes(place.element, start)
-        routes = [*own, place.by_position]
-        if place.anchor and place.from_anchor:
-            routes += _routes_below_hook(place.element, place.from_anchor, place.anchor)
-        yield place.element, routes
-        if len(place.element) and place.depth < DEEPEST_FIELD:
-            if own and (own[0][1] < start[1] + UTILITY or not place.anchor):
-                place = _Place(*place[:3], own[0], own[0])
-            elif place.steps >= _STEPS_FROM_HOOK:
-                place = _Place(*place[:3])
-            pending += _children(place)
-
-
-def _children(parent: _Place) -> list[_Place]:
-    """In reverse, for a stack."""
-    _, depth, (path, path_cost), anchor, from_anchor, steps = parent
-    seen: dict[str, int] = {}
-    found = []
-    for child in parent.element:
-        tag = tag_of(child)
-        nth = seen[tag] = seen.get(tag, 0) + 1
-        if tag not in _OPAQUE:
-            step = f"/{name_test(tag)}[{nth}]"
-            cost = _POSITION if nth == 1 or tag == "td" else 2 * _POSITION
-            hooked = from_anchor and (from_anchor[0] + step, from_anchor[1] + cost)
-            by_position = (path + step, path_cost + cost + 0.4)
-            found.append(_Place(child, depth + 1, by_position, anchor, hooked, steps + 1))
-    return found[::-1]
-
-
-def _own_routes(element: Element, start: Route) -> list[Route]:
-    tag = tag_of(element)
+def _own_routes(look: Look, start: Route) -> list[Route]:
+    tag, hooks = look.tag, look.hooks[:_HOOKS_TRIED]
     prefix, base = f"{start[0]}//", start[1]
     test = name_test(tag)
-    hooks: Sequence[Hook] = hooks_of(element)[:_HOOKS_TRIED]
     routes = [(f"{prefix}{test}[{hook.predicate}]", base + hook.cost) for hook in hooks]
     if hooks and hooks[0].cost < UTILITY:  # variants of a card may differ in the tag alone
         routes.append((f"{prefix}*[{hooks[0].predicate}]", base + hooks[0].cost + 0.1))
-    if tag in _TELLING_TAGS:
-        routes.append((prefix + tag, base + (_TAG - 0.4 if _HEADING.match(tag) else _TAG + 0.6)))
-    if _HEADING.match(tag):
+    if tag in TELLING_TAGS:
+        routes.append((prefix + tag, base + (_TAG - 0.4 if tag in HEADINGS else _TAG + 0.6)))
+    if tag in _ANY_HEADING:
         routes.append((f"{prefix}*[self::h1 or self::h2 or self::h3 or self::h4]", base + 2))
-    if tag == "a":
-        routes += [(f"{prefix}a[{test}]", base + _TAG + 0.9) for test in _link_tests(element)]
-    if (label := label_element(element)) is not None:
-        routes.append((f"{prefix}{test}[{label_test(label)}]", base + 0.8))
-    return sorted(routes, key=lambda route: route[1]) if len(routes) > 1 else routes
+    routes += [(f"{prefix}a[{test}]", base + _TAG + 0.9) for test in look.link_tests]
+    if look.label:
+        routes.append((f"{prefix}{test}[{look.label}]", base + 0.8))
+    return sorted(routes, key=_cost)
 
 
-def _link_tests(link: Element) -> list[str]:
+def _link_tests(link: Element) -> tuple[str, ...]:
     """A link without a class is told by having text, or by the section that it leads to."""
-    tests = ["normalize-space()"] if any(text.strip(" \t\r\n") for text in link.itertext()) else []
+    text = "".join(link.itertext()) if len(link) else link.text or ""
+    tests = ("normalize-space()",) if text.strip(" \t\r\n") else ()
     section = _SECTION.match(link.get("href", ""))
-    return [*tests, f"starts-with(@href,'{section[0]}')"] if section else tests
+    return (*tests, f"starts-with(@href,'{section[0]}')") if section else tests
 
 
-def _routes_below_hook(element: Element, from_hook: Route, anchor: Route) -> list[Route]:
+def _routes_below_hook(look: Look, from_hook: Route, anchor: Route) -> list[Route]:
     routes = [from_hook]
-    if element.tag in _TELLING_TAGS:
-        routes.append((f"{anchor[0]}//{element.tag}", anchor[1] + _POSITION - 0.1))
-    if element.getnext() is None and element.getprevious() is not None:
-        routes.append((from_hook[0].rpartition("/")[0] + "/*[last()]", from_hook[1] + 1))
+    if look.tag in TELLING_TAGS:
+        routes.append((f"{anchor[0]}//{look.tag}", anchor[1] + _POSITION - 0.1))
+    if look.is_last and not look.is_first:
+        routes.append((from_hook[0].rpartition("/")[0] + LAST_CHILD, from_hook[1] + 1))
     return routes

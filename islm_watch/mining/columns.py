@@ -2,15 +2,18 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from itertools import chain
+from typing import TypeAlias
 
 from islm_watch.mining.block import Block
 from islm_watch.mining.column_model import Column, Source
 from islm_watch.mining.column_parts import parts_of
-from islm_watch.mining.column_routes import Router
+from islm_watch.mining.column_reach import strays
+from islm_watch.mining.column_routes import DEEPEST_FIELD, LONGEST_RUN, Place, Route, Router
 from islm_watch.page.cells import Cell
 from islm_watch.page.links import absolute, image_of
-from islm_watch.page.text import collapse, visible_text
+from islm_watch.page.text import collapse, visible_text, visible_texts
 from islm_watch.page.tree import Element, Page
 
 RAREST_COLUMN = 0.04  # of the records; rarer routes are the insides of one record's free text
@@ -20,68 +23,132 @@ _LONGEST_DATA_ATTRIBUTE = 200
 _LONGEST_FIGURE = 12
 _OWN_STEP = re.compile(r"\.//[a-z]+\[[^][]+\]")
 _TEXT_NODE = "/text()[normalize-space()]"
+_FIRST_TEXT, _LAST_TEXT = f"{_TEXT_NODE}[1]", f"{_TEXT_NODE}[last()]"
+_ADDRESSES = ("/@href", "/@src")
+_AROUND: Route = ("ancestor::a", 1.0)
 
-_Hits = dict[int, Element]  # by the block's index
+# A suffix is what a path adds to read one of an element's values.
+_Spot: TypeAlias = tuple[Place | None, str]  # a place (None for the link around it) and a suffix
+_Hits: TypeAlias = tuple[int, ...]  # the numbers of values, one a block at most
 
 
-def align_columns(page: Page, blocks: Sequence[Block], *, parts: bool = True) -> list[Column]:
-    """Columns that differ in their values or elements, in page order, each by its best path."""
+def align_columns(
+    page: Page,
+    blocks: Sequence[Block],
+    *,
+    parts: bool = True,
+    attributes: Collection[str] | None = None,
+) -> list[Column]:
+    """Columns that differ in their values or elements, in page order, each by its best path.
+
+    `attributes` narrows the attributes that are read, addresses aside.
+    """
     if not blocks:
         return []
     least = 1 if len(blocks) < 8 else max(2, RAREST_COLUMN * len(blocks))
-    reader = _Reader(page.base_url)
-    best: dict[tuple[str, tuple[tuple[int, Element], ...]], tuple[str, float]] = {}
-    for (path, suffix), (cost, hits) in _gather(blocks, reader).items():
-        if len(hits) >= least:
-            same = (suffix, tuple(hits.items()))
-            if same not in best or cost < best[same][1]:
-                best[same] = (path, cost)
-    columns = [
-        reader.column(path, suffix, cost, dict(hits), len(blocks))
-        for (suffix, hits), (path, cost) in best.items()
-    ]
+    values = _Values(page, blocks, attributes)
+    best: dict[tuple[str, _Hits], Route] = {}
+    for route, suffix, hits in _gather(values):
+        if len(hits) >= least and route[1] < best.setdefault((suffix, hits), route)[1]:
+            best[suffix, hits] = route
+    columns = [values.column(route, *found) for found, route in best.items()]
     return columns + _distinct_parts(columns) if parts else columns
 
 
-def _gather(
-    blocks: Sequence[Block], reader: "_Reader"
-) -> dict[tuple[str, str], tuple[float, _Hits]]:
-    """For each route and way of reading, the first element of each block that has a value."""
-    router = Router(blocks)
-    costs: dict[str, float] = {}
-    hits: dict[tuple[str, str], _Hits] = defaultdict(dict)
-    repeated: dict[str, _Hits] = defaultdict(dict)
-    for index, block in enumerate(blocks):
-        elements = list(router.routes(block))
-        if (around := next(block[0].iterancestors("a"), None)) is not None:
-            hits["ancestor::a", "/@href"][index], costs["ancestor::a"] = around, 1.0
-        for element, routes in elements:
-            for suffix in reader.suffixes(element):
-                for path, cost in routes:
-                    hits[path, suffix].setdefault(index, element)
-                    costs[path] = cost
-                    if (
-                        not suffix
-                        and hits[path, ""][index] is not element
-                        and _OWN_STEP.fullmatch(path)
-                    ):
-                        repeated[path][index] = element
-    _add_lone_texts(hits)
-    for path, lasts in repeated.items():  # as when a sale puts the old price before the new
-        if len(lasts) < len(blocks) and any(
-            map(str.isdigit, visible_text(next(iter(lasts.values())))[:_LONGEST_FIGURE])
-        ):
-            last = f"descendant::{path[3:]}[last()]"
-            hits[last, ""], costs[last] = hits[path, ""] | lasts, costs[path] + 1
-    return {key: (costs[key[0]], found) for key, found in hits.items()}
+class _Values:
+    """Every value of every block, read once and numbered in page order."""
+
+    def __init__(
+        self, page: Page, blocks: Sequence[Block], attributes: Collection[str] | None
+    ) -> None:
+        self.router, self.block_count = Router(blocks), len(blocks)
+        self.cells: list[Cell] = []
+        self.rows: list[int] = []  # the block of each
+        self.at: dict[_Spot, list[int]] = defaultdict(list)
+        self._base_url, self._attributes = page.base_url, attributes
+        self._firsts: dict[tuple[_Spot, ...], _Hits] = {}
+        for row, block in enumerate(blocks):
+            self._read(block)
+            self.rows += [row] * (len(self.cells) - len(self.rows))
+
+    def numbers(self, spots: Sequence[_Spot]) -> list[int]:
+        return sorted(chain.from_iterable([self.at[spot] for spot in spots]))
+
+    def firsts(self, spots: tuple[_Spot, ...]) -> _Hits:
+        if len(spots) == 1:
+            return tuple(self.at[spots[0]])
+        if spots not in self._firsts:
+            self._firsts[spots] = self.lasts(self.numbers(spots)[::-1])[::-1]
+        return self._firsts[spots]
+
+    def lasts(self, numbers: list[int]) -> _Hits:
+        return tuple(dict(zip(map(self.rows.__getitem__, numbers), numbers, strict=True)).values())
+
+    def column(self, route: Route, suffix: str, hits: _Hits) -> Column:
+        (path, cost), source = route, source_of(suffix)
+        cells: list[Cell | None] = [None] * self.block_count
+        for number in hits:
+            cells[self.rows[number]] = self.cells[number]
+        if source == "image":
+            return Column(path, cells, source, cost)
+        attribute = suffix[2:] if suffix.startswith("/@") else None
+        return Column(path + suffix, cells, source, cost + 0.3 * bool(suffix), None, attribute)
+
+    def _read(self, block: Block) -> None:
+        cells, at, base_url = self.cells, self.at, self._base_url
+        around = next(block[0].iterancestors("a"), None)
+        if around is not None and (href := around.get("href", "").strip()):
+            at[None, "/@href"].append(len(cells))
+            cells.append(Cell(absolute(href, base_url), around))
+        texts: dict[Element, str] = {}
+        for top in block[:LONGEST_RUN]:
+            texts |= visible_texts(top, DEEPEST_FIELD)
+        for element, place in self.router.placed(block, texts.__getitem__):
+            for suffix, text in _readings(element, texts[element], self._attributes):
+                if text:
+                    at[place, suffix].append(len(cells))
+                    value = absolute(text, base_url) if suffix in _ADDRESSES else text
+                    cells.append(Cell(value, element))
 
 
-def _add_lone_texts(hits: dict[tuple[str, str], _Hits]) -> None:
-    """An element without children has a first and a last text node too."""
-    for (path, suffix), found in list(hits.items()):
-        if suffix in (f"{_TEXT_NODE}[1]", f"{_TEXT_NODE}[last()]"):
-            lone = {i: e for i, e in hits.get((path, ""), {}).items() if not len(e)}
-            hits[path, suffix] = dict(sorted((found | lone).items()))
+def _gather(values: _Values) -> Iterator[tuple[Route, str, _Hits]]:
+    """For each route and way of reading, the first value of each block."""
+    costs, spots = _spots_by_path(values)
+    repeated = []
+    for (path, suffix), found in spots.items():
+        if suffix in (_FIRST_TEXT, _LAST_TEXT):  # a childless element has a first and a last too
+            found = found + [s for s in spots.get((path, ""), ()) if s[0] and s[0].look.is_leaf]
+        yield (path, costs[path]), suffix, values.firsts(tuple(found))
+        if len(found) > 1 and not suffix and _OWN_STEP.fullmatch(path):
+            repeated.append(path)
+    for path in repeated:
+        if lasts := _later_figures(values, spots[path, ""]):
+            last = f"descendant::{path[3:]}[normalize-space()][last()]"
+            yield (last, costs[path] + 1), "", lasts
+
+
+def _spots_by_path(values: _Values) -> tuple[dict[str, float], dict[tuple[str, str], list[_Spot]]]:
+    """What each path costs, and the spots that it reads with each suffix."""
+    spots: dict[tuple[str, str], list[_Spot]] = defaultdict(list)
+    for spot in values.at:
+        for path, _ in spot[0].routes if spot[0] else [_AROUND]:
+            spots[path, spot[1]].append(spot)
+    also = strays(values.router.places)
+    for spot in values.at:
+        for path in also[spot[0]] if spot[0] else ():
+            if (path, spot[1]) in spots:
+                spots[path, spot[1]].append(spot)
+    latest_last = [place for place, _ in sorted(values.at, key=lambda spot: values.at[spot][-1])]
+    return dict(chain([_AROUND], *(place.routes for place in latest_last if place))), spots
+
+
+def _later_figures(values: _Values, spots: list[_Spot]) -> _Hits:
+    """Each block's last value, where some have several, as a sale has two prices."""
+    lasts, firsts = values.lasts(values.numbers(spots)), values.firsts(tuple(spots))
+    later = [last for last, first in zip(lasts, firsts, strict=True) if last != first]
+    if not 0 < len(later) < values.block_count:
+        return ()
+    return lasts if any(map(str.isdigit, values.cells[later[0]].text[:_LONGEST_FIGURE])) else ()
 
 
 def _distinct_parts(columns: list[Column]) -> list[Column]:
@@ -98,31 +165,6 @@ def _distinct_parts(columns: list[Column]) -> list[Column]:
     return found
 
 
-class _Reader:
-    """Reads each element once. A suffix is what a path adds to read one of its values."""
-
-    def __init__(self, base_url: str) -> None:
-        self._base_url = base_url
-        self._values: dict[Element, dict[str, str]] = {}
-
-    def suffixes(self, element: Element) -> dict[str, str]:
-        values = self._values[element] = {s: text for s, text in readings_of(element) if text}
-        return values
-
-    def column(self, path: str, suffix: str, cost: float, hits: _Hits, count: int) -> Column:
-        source = source_of(suffix)
-        cells: list[Cell | None] = [None] * count
-        for index, element in hits.items():
-            values = self._values.get(element) or {suffix: element.get("href", "")}
-            text = values.get(suffix) or values[""]
-            is_address = source in ("link", "image")
-            cells[index] = Cell(absolute(text, self._base_url) if is_address else text, element)
-        if source == "image":
-            return Column(path, cells, source, cost)
-        attribute = suffix[2:] if suffix.startswith("/@") else None
-        return Column(path + suffix, cells, source, cost + 0.3 * bool(suffix), None, attribute)
-
-
 def source_of(suffix: str) -> Source:
     if suffix.startswith(_TEXT_NODE):
         return "text node"
@@ -130,30 +172,38 @@ def source_of(suffix: str) -> Source:
     return named.get(suffix, "attribute")
 
 
-def readings_of(element: Element, *, whole: bool = True) -> Iterator[tuple[str, str]]:
+def readings_of(element: Element, *, whole: bool = True) -> list[tuple[str, str]]:
     """Each value that an element offers, after the end of the path that reads it."""
+    return _readings(element, visible_text(element) if whole else None, None)
+
+
+def _readings(
+    element: Element, text: str | None, attributes: Collection[str] | None
+) -> list[tuple[str, str]]:
+    found = [] if text is None else [("", text)]
     if element.tag == "img":
-        yield "/@src", (image_of(element) or "").strip()
-    elif whole:
-        yield "", visible_text(element)
-    if len(element):
-        yield from _text_nodes(element)
+        found = [("/@src", (image_of(element) or "").strip())]
+    if text != "" and len(element):
+        found += _text_nodes(element)
     for name, value in element.items():
         if name == "href":
-            yield "/@href", value.strip()
-        elif name in _ATTRIBUTES or _is_data(name, value):
-            yield f"/@{name}", collapse(value)
+            found.append(("/@href", value.strip()))
+        elif _is_value(name, value) if attributes is None else name in attributes:
+            found.append((f"/@{name}", collapse(value)))
+    return found
 
 
-def _is_data(name: str, value: str) -> bool:
-    is_plain_name = name.startswith("data-") and name.replace("-", "").isalnum() and name.isascii()
+def _is_value(name: str, value: str) -> bool:
+    if not name.startswith("data-"):
+        return name in _ATTRIBUTES
+    is_plain_name = name.replace("-", "").isalnum() and name.isascii()
     return is_plain_name and len(value) < _LONGEST_DATA_ATTRIBUTE and value[:1] not in "{["
 
 
-def _text_nodes(element: Element) -> Iterator[tuple[str, str]]:
-    around = (element.text, *(child.tail for child in element))
+def _text_nodes(element: Element) -> list[tuple[str, str]]:
+    around = [element.text, *[child.tail for child in element]]
     texts = [text for text in around if text and text.strip(" \t\r\n")]
-    for position, text in enumerate(texts[:_TEXT_NODES], 1):
-        yield f"{_TEXT_NODE}[{position}]", collapse(text)
-    if texts:
-        yield f"{_TEXT_NODE}[last()]", collapse(texts[-1])
+    if not texts:
+        return []
+    found = [(f"{_TEXT_NODE}[{n}]", collapse(t)) for n, t in enumerate(texts[:_TEXT_NODES], 1)]
+    return [*found, (_LAST_TEXT, collapse(texts[-1]))]

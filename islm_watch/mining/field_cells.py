@@ -1,7 +1,7 @@
 """Small questions about a column's cells, which choosing and naming fields both ask."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from itertools import islice
 
 from islm_watch.mining.annotation import spread
@@ -35,6 +35,20 @@ def mostly(verdicts: Iterable[object]) -> bool:
     return share(verdicts) > 0.5
 
 
+def most_cells(column: Column, test: Callable[[Cell], object]) -> bool:
+    """`mostly` over the sample, for a dear test: it stops once the answer is certain."""
+    cells = sample(column)
+    needed, spare = len(cells) // 2 + 1, (len(cells) - 1) // 2
+    for cell in cells:
+        if test(cell):
+            needed -= 1
+        else:
+            spare -= 1
+        if not needed or spare < 0:
+            break
+    return not needed
+
+
 def agreement(values: Iterable[Hashable]) -> float:
     """The share of the commonest value."""
     counts = Counter(values)
@@ -47,15 +61,19 @@ def fill(column: Column) -> float:
 
 def variety(column: Column) -> float:
     """1 where every record has a value of its own."""
-    return len({cell.text for cell in column.filled}) / len(column.cells)
+    return len(set(column.texts) - {None}) / len(column.cells)
 
 
 def mean_length(column: Column) -> float:
-    return sum(len(cell.text) for cell in column.filled) / len(column.filled)
+    return sum(map(len, filter(None, column.texts))) / len(column.filled)
 
 
 def is_constant(column: Column) -> bool:
-    return len(column.filled) > 1 and agreement(c.text for c in column.filled) >= _CONSTANT
+    count = len(column.filled)
+    if count < 2:
+        return False
+    middle = sorted(filter(None, column.texts))[count // 2]  # what most share stands there
+    return column.texts.count(middle) / count >= _CONSTANT
 
 
 def is_typed(column: Column) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 
 from islm_watch.mining.annotation import header_of
 from islm_watch.mining.block import Block
@@ -14,6 +15,7 @@ from islm_watch.mining.field_cells import (
     is_typed,
     is_written_on,
     mean_length,
+    most_cells,
     mostly,
     sample,
     sampled_rows,
@@ -37,7 +39,7 @@ _SHORT = 20  # characters of a number, price or date
 _FILE = re.compile(r"\.(?:pdf|docx?|xlsx?|csv|zip|gz|mp[34]|ics)(?:$|[?#])", re.IGNORECASE)
 _DIGIT = re.compile(r"\d")
 _HOUR = re.compile(r"[T ](?!00:00)\d\d:\d\d")
-_LETTER = re.compile(r"[^\W\d_]")
+_TWO_LETTERS = re.compile(r"[^\W\d_].*?[^\W\d_]")
 
 
 def choose_columns(columns: list[Column], blocks: Sequence[Block]) -> list[Column]:
@@ -52,7 +54,10 @@ def choose_columns(columns: list[Column], blocks: Sequence[Block]) -> list[Colum
     unseen = [c for c in slips if roles.is_unseen(c) and not _is_stated_for_machines(c)]
     by_source = defaultdict(list)
     for column in slips:
-        if column not in unseen and share(c.element in no_fields for c in sample(column)) < _STRAY:
+        if (
+            column not in unseen
+            and share([c.element in no_fields for c in sample(column)]) < _STRAY
+        ):
             by_source[column.source].append(column)
     texts = by_source["element"] + by_source["text node"]
     wholes = find_wholes([column for column in texts if slips[column] <= _MIXTURE])
@@ -68,7 +73,8 @@ def choose_columns(columns: list[Column], blocks: Sequence[Block]) -> list[Colum
 
 def _in_reading_order(columns: list[Column], blocks: Sequence[Block]) -> list[Column]:
     """As they stand in the record that has the most of them; what it lacks comes last."""
-    row = max(range(len(blocks)), key=lambda row: sum(bool(c.cells[row]) for c in columns))
+    gaps = [texts.count(None) for texts in zip(*(c.texts for c in columns), strict=True)]
+    row = gaps.index(min(gaps)) if gaps else 0
     elements = (element for top in blocks[row] for element in top.iter())
     places: dict[Element | None, int] = {element: place for place, element in enumerate(elements)}
 
@@ -88,10 +94,11 @@ def _distinct(columns: Iterable[Column], slips: Mapping[Column, float]) -> list[
     chosen: list[Column] = []
     offered: dict[tuple[int, str], list[Column]] = defaultdict(list)
     for column in sorted(columns, key=lambda column: _demerit(column, slips[column])):
-        values = [(row, cell.text) for row, cell in enumerate(column.cells) if cell]
-        equal = Counter(other for value in values for other in offered[value])
+        values = [(row, text) for row, text in enumerate(column.texts) if text]
+        holders = list(filter(None, map(offered.get, values)))
+        equal = Counter(chain.from_iterable(holders))
         rivals = {other for other, count in equal.items() if _is_read_twice(column, other, count)}
-        known = sum(not rivals.isdisjoint(offered[value]) for value in values)
+        known = len(holders) - sum(map(rivals.isdisjoint, holders))
         # A mixture is kept only for what nothing else reads.
         if known < (_STRAY if slips[column] > _MIXTURE else _KNOWN) * len(values):
             chosen.append(column)
@@ -104,7 +111,7 @@ def _demerit(column: Column, slips: float = 0.0) -> tuple[float, ...]:
     """Full and uniform columns first; of equals, the one with the least beside its value."""
     if column.is_address:
         return slips > _MIXTURE, -variety(column), -fill(column), slips, column.cost
-    numeric = share(len(cell.text) <= _SHORT and _DIGIT.search(cell.text) for cell in column.filled)
+    numeric = share([len(c.text) <= _SHORT and _DIGIT.search(c.text) for c in column.filled])
     uniform = numeric**0.5 if numeric > 0.5 and element_of(column.filled[0]).tag != "td" else 1
     is_text_node = column.source == "text node"
     merit = fill(column) * uniform * (1 - slips)
@@ -162,11 +169,11 @@ def _is_said(row: int, cell: Cell, columns: list[Column], attributes: list[Colum
 
 def _choose_links(links: list[Column], texts: list[Column]) -> list[Column]:
     """A record's own link, and those on its words or to its files; not "share" or "vote"."""
-    words = [c for c in texts if mostly(len(_LETTER.findall(x.text)) > 1 for x in sample(c))]
+    words = [c for c in texts if most_cells(c, lambda cell: _TWO_LETTERS.search(cell.text))]
     kept = [
         link
         for link in links
-        if mostly(_FILE.search(cell.text) for cell in sample(link))
+        if most_cells(link, lambda cell: _FILE.search(cell.text))
         or header_of(link.filled[0].element)
         or (fill(link) > 0.5 and any(is_written_on(text, link) for text in words))
     ]

@@ -14,6 +14,7 @@ from islm_watch.mining.field_cells import (
     fill,
     is_typed,
     mean_length,
+    most_cells,
     mostly,
     sample,
     sampled_rows,
@@ -66,7 +67,7 @@ def without_sums(columns: list[Column], wholes: set[Column], unseen: list[Column
 
 def _is_mostly_all(text_node: Column) -> bool:
     """Whether it is its element's whole text, but for the odd record with a word in italics."""
-    return mostly(visible_text(element_of(cell)) == cell.text for cell in sample(text_node))
+    return most_cells(text_node, lambda cell: visible_text(element_of(cell)) == cell.text)
 
 
 def _inside(wholes: Iterable[Column]) -> set[Element]:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from functools import lru_cache
 
 from islm_watch.mining.column_model import Column
 from islm_watch.mining.field_cells import (
@@ -13,7 +13,7 @@ from islm_watch.mining.field_cells import (
     sample,
     wrappers,
 )
-from islm_watch.mining.hooks import UTILITY, hooks_of
+from islm_watch.mining.hooks import UTILITY, Hook, hooks_of
 from islm_watch.page.tree import Element
 
 _CELLS_READ = 3
@@ -83,13 +83,19 @@ def _shared(holders_of_cells: list[list[Element]]) -> list[str]:
     return [name for name, count in counts.items() if 2 * count > len(holders_of_cells)]
 
 
-def _names_of(element: Element) -> Iterator[str]:
-    """`card__post-date--small` gives `date`."""
-    is_styled = "sc-" in element.get("class", "")  # its other class is a hash of letters alone
-    for hook in hooks_of(element):
+def _names_of(element: Element) -> tuple[str, ...]:
+    return _names(hooks_of(element), "sc-" in element.get("class", ""))
+
+
+@lru_cache(maxsize=2048)
+def _names(hooks: tuple[Hook, ...], is_styled: bool) -> tuple[str, ...]:
+    """`card__post-date--small` gives `date`. A styled component's other class is a hash."""
+    names = []
+    for hook in hooks:
         is_generated = is_styled and hook.name.isalnum()
         if (hook.cost < UTILITY and not is_generated) or hook.name == "author":
             part = hook.name.partition("--")[0].strip("_").rpartition("__")[2]
             words = [word.lower() for word in _WORD.findall(part.removeprefix("views-"))]
             if telling := [word for word in words if word not in _VAGUE and len(word) > 2]:
-                yield "_".join(telling[-2:])
+                names.append("_".join(telling[-2:]))
+    return tuple(names)

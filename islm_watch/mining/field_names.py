@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Mapping
+from itertools import chain
 
 from islm_watch.mining.annotation import header_of
 from islm_watch.mining.column_model import Column
@@ -14,8 +15,7 @@ from islm_watch.mining.field_cells import (
     is_written_on,
     lineage,
     mean_length,
-    mostly,
-    sample,
+    most_cells,
     variety,
     wrappers,
 )
@@ -75,7 +75,7 @@ def name_columns(types: Mapping[Column, FieldType]) -> dict[Column, str]:
                 if is_link
                 else _wishes(column, types[column], column is title, values)
             )
-            names[column] = _first_free(list(wishes), set(names.values()))
+            names[column] = _first_free(wishes, set(names.values()))
     return {column: names[column] for column in (title, link, *types) if column}
 
 
@@ -95,7 +95,7 @@ def identifier(label: str) -> str:
 def _claim(column: Column, kind: FieldType) -> tuple[int, bool, bool]:
     """`price` goes to a full column of bare prices that the markup calls so; then to the first."""
     is_contested = kind in ("price", "date")
-    is_bare = is_contested and mostly(text_kind(cell.text) == kind for cell in sample(column))
+    is_bare = is_contested and most_cells(column, lambda cell: text_kind(cell.text) == kind)
     is_called_so = kind == "price" and "price" in nearby_words(column)
     return -round(2 * fill(column)), not is_bare, not is_called_so
 
@@ -104,10 +104,9 @@ def _wishes(column: Column, kind: FieldType, is_title: bool, values: set[str]) -
     """The names that would suit, best first. A label that is among the values is no label."""
     if kind != "image":
         yield identifier(header_of(column.filled[0].element) or "")
-    label = "" if column.annotation in values else (column.annotation or "").lower()
-    words = nearby_words(column)
     if is_title:
         yield "title"
+    words = nearby_words(column)
     if kind == "price" and (is_struck_out(column) or _OLD_WORDS.intersection(words)):
         yield "old_price"
     if kind == "price" and _SHIPPING.search(f"{column.filled[0].text} {' '.join(words[:1])}"):
@@ -118,6 +117,7 @@ def _wishes(column: Column, kind: FieldType, is_title: bool, values: set[str]) -
         yield "datetime"
     if kind == "number":
         yield identifier(unit_of(column) or link_word(column) or "")
+    label = "" if column.annotation in values else (column.annotation or "").lower()
     if _NAME_LIKE.fullmatch(label) and label not in _PREPOSITIONS:
         yield "author" if label in _BYLINES else identifier(label)
     yield from (_NAME_OF_WORD[word] for word in words if word in _NAME_OF_WORD)
@@ -136,10 +136,11 @@ def _link_wishes(link: Column, names: Mapping[Column, str]) -> Iterator[str]:
     yield "link"
 
 
-def _first_free(wishes: list[str], taken: set[str]) -> str:
-    wishes = [wish for wish in wishes if wish]
-    numbered = (f"{wishes[0]}_{number}" for number in range(2, len(taken) + 3))
-    return next(name for name in (*wishes, *numbered) if name not in taken)
+def _first_free(wishes: Iterator[str], taken: set[str]) -> str:
+    """Later wishes are dear to work out, and seldom needed."""
+    first = next(filter(None, wishes))
+    numbered = (f"{first}_{number}" for number in range(2, len(taken) + 3))
+    return next(name for name in chain([first], wishes, numbered) if name and name not in taken)
 
 
 def _title_merit(column: Column) -> float:
@@ -156,7 +157,7 @@ def _title_merit(column: Column) -> float:
         + 0.5 * (length >= 20)
         - 2 * (length > 3 * _PROSE_LENGTH)
         - (column.source == "attribute")
-        - 3 * mostly(_is_code(cell.text) for cell in sample(column))
+        - 3 * most_cells(column, lambda cell: _is_code(cell.text))
     )
 
 

@@ -11,6 +11,7 @@ from islm_watch.mining.field_cells import (
     is_constant,
     is_typed,
     lineage,
+    most_cells,
     mostly,
     sample,
     wrappers,
@@ -21,7 +22,7 @@ from islm_watch.page.tree import Element
 
 _RAREST_FIELD = 0.1  # of the records; a price or date counts however rare it is
 _FEW = 5  # records, among which one alone can show a field
-_TELLING_ATTRIBUTES = frozenset({"datetime", "content", "title", "aria-label", "alt"})
+TELLING_ATTRIBUTES = frozenset({"datetime", "content", "title", "aria-label", "alt"})
 _ACTIONS = ("javascript:", "mailto:?")  # the second shares the record, with no one in particular
 _WORD = re.compile(r"[^\W_]")
 _DIGIT = re.compile(r"\d")
@@ -48,13 +49,12 @@ def without_noise(columns: list[Column]) -> list[Column]:
 
 
 def is_noise(column: Column) -> bool:
-    cells = sample(column)
-    if column.source == "attribute" and column.attribute not in _TELLING_ATTRIBUTES:
+    if column.source == "attribute" and column.attribute not in TELLING_ATTRIBUTES:
         return True
     if column.is_address:
-        goes_nowhere = mostly(_goes_nowhere(element_of(cell)) for cell in cells)
+        goes_nowhere = most_cells(column, lambda cell: _goes_nowhere(element_of(cell)))
         return goes_nowhere or is_constant(column) or _is_rare(column)
-    if mostly(not _WORD.search(cell.text) or cell.text.endswith((":", "：")) for cell in cells):
+    if most_cells(column, lambda c: not _WORD.search(c.text) or c.text.endswith((":", "："))):
         return True
     return (_is_rare(column) or _is_wording(column)) and not is_typed(column)
 
@@ -77,8 +77,8 @@ def _is_wording(column: Column) -> bool:
     if is_constant(column):
         if column.source == "attribute" or _leads_elsewhere_each_time(column):
             return True
-        return _is_label(cells[0]) or mostly(map(_is_caption, cells))
-    return 2 * len({cell.text for cell in cells}) <= len(cells) and mostly(map(_is_caption, cells))
+        return _is_label(cells[0]) or most_cells(column, _is_caption)
+    return 2 * len({cell.text for cell in cells}) <= len(cells) and most_cells(column, _is_caption)
 
 
 def _leads_elsewhere_each_time(column: Column) -> bool:

@@ -11,10 +11,12 @@ from islm_watch.mining.field_cells import element_of, fill
 from islm_watch.mining.field_choice import choose_columns
 from islm_watch.mining.field_markup import unit_of
 from islm_watch.mining.field_names import name_columns
+from islm_watch.mining.field_noise import TELLING_ATTRIBUTES
 from islm_watch.mining.field_parts import around_a_value, split_column
 from islm_watch.mining.field_volatility import is_volatile
 from islm_watch.mining.table_grid import grid_columns
 from islm_watch.page.cells import read_cells
+from islm_watch.page.selectors import evaluate
 from islm_watch.page.tree import Page
 from islm_watch.values.infer import infer_type
 from islm_watch.values.model import FieldType
@@ -49,7 +51,9 @@ def choose_fields(page: Page, blocks: Sequence[Block]) -> list[MinedField]:
 
 def _proven_columns(page: Page, blocks: Sequence[Block]) -> list[Column]:
     """Alignment foresees what each path reads. Where it erred, choose again on the facts."""
-    columns = grid_columns(page, blocks) or align_columns(page, blocks, parts=False)
+    columns = grid_columns(page, blocks) or align_columns(
+        page, blocks, parts=False, attributes=TELLING_ATTRIBUTES
+    )
     read: dict[Column, Column] = {}
     for _ in range(_ROUNDS):
         chosen = choose_columns(columns, blocks)
@@ -61,10 +65,21 @@ def _proven_columns(page: Page, blocks: Sequence[Block]) -> list[Column]:
 
 
 def _as_read(page: Page, blocks: Sequence[Block], column: Column) -> Column:
+    if _leads_to_its_cells(blocks, column):
+        return column
     kind = _ADDRESS_TYPES.get(column.source, "text")
     hits = (read_cells(block[0], column.path, kind, None, page.base_url) for block in blocks)
     read = replace(column, cells=[next(iter(cells), None) for cells in hits])
     return column if read.texts == column.texts else read
+
+
+def _leads_to_its_cells(blocks: Sequence[Block], column: Column) -> bool:
+    """Where the path finds the very elements that were aligned, their texts need no reading."""
+    if column.source == "text node":
+        return False
+    path = column.path.removesuffix(f"/@{column.attribute}")
+    found = [next(iter(evaluate(path, block[0])), None) for block in blocks]
+    return found == [cell and cell.element for cell in column.cells]
 
 
 def _typed(columns: list[Column], language: str | None) -> dict[Column, FieldType]:

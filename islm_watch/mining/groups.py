@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import compress, groupby, pairwise, takewhile
+from operator import itemgetter
 from typing import NamedTuple, TypeAlias
 
 from islm_watch.mining.survey import DATA_CELL, DIGIT, LINK, Survey
@@ -45,9 +46,10 @@ def _families(survey: Survey, threshold: float) -> Iterator[Nodes]:
             for kin in _kinds_of_row(survey, nodes) if is_table else [nodes]:
                 alike = [tuple(kin), *_by_class(survey, kin)]
                 alike += _by_cell_count(survey, kin) if is_table else []
-                alike += _clusters(survey, kin, threshold)
-                alike += _clusters(survey, kin, (1 + threshold) / 2)
-                yield from (family for family in alike if _has_siblings(survey, family))
+                if len(by_signature := _by_signature(survey, kin)) > 1:
+                    alike += _clusters(by_signature, threshold)
+                    alike += _clusters(by_signature, (1 + threshold) / 2)
+                yield from (one for one in dict.fromkeys(alike) if _has_siblings(survey, one))
     yield from _cards(survey)
 
 
@@ -64,8 +66,7 @@ def _kinds_of_row(survey: Survey, rows: list[int]) -> list[list[int]]:
 
 
 def _has_siblings(survey: Survey, nodes: Nodes | list[int]) -> bool:
-    parents = survey.contour.parents
-    return len(nodes) > 1 and len({parents[node] for node in nodes}) < len(nodes)
+    return len(nodes) > 1 and len(set(itemgetter(*nodes)(survey.contour.parents))) < len(nodes)
 
 
 def _by_cell_count(survey: Survey, rows: list[int]) -> list[Nodes]:
@@ -82,6 +83,8 @@ def _by_class(survey: Survey, nodes: list[int]) -> list[Nodes]:
     for node in nodes:
         by_classes[survey.classes[node]].append(node)
     families = [tuple(alike) for alike in by_classes.values()]
+    if len(families) == 1:
+        return families
     holders = defaultdict(list)
     for number, classes in enumerate(by_classes):
         for name in classes:
@@ -93,19 +96,24 @@ def _by_class(survey: Survey, nodes: list[int]) -> list[Nodes]:
     ]
 
 
-def _clusters(survey: Survey, nodes: list[int], threshold: float) -> list[Nodes]:
-    """The commonest signatures lead, and every other joins the leader that it is most like."""
+def _by_signature(survey: Survey, nodes: list[int]) -> list[tuple[int, list[int]]]:
+    """The commonest first."""
     by_signature = defaultdict(list)
     for node in nodes:
         by_signature[survey.signatures[node]].append(node)
+    return sorted(by_signature.items(), key=lambda item: -len(item[1]))
+
+
+def _clusters(by_signature: list[tuple[int, list[int]]], threshold: float) -> list[Nodes]:
+    """The commonest signatures lead, and every other joins the leader that it is most like."""
     clusters: dict[int, list[int]] = {}
     leaders: list[int] = []
-    for signature, alike in sorted(by_signature.items(), key=lambda item: -len(item[1])):
+    for signature, alike in by_signature:
         likeness, leader = max([(dice(signature, one), one) for one in leaders], default=(-1, 0))
         if likeness >= threshold:
             clusters[leader] += alike
             continue
-        clusters[signature] = alike
+        clusters[signature] = alike.copy()
         if len(leaders) == _CLUSTERS_TRIED:
             leaders.remove(min(leaders, key=lambda one: len(clusters[one])))
         leaders.append(signature)
@@ -172,7 +180,7 @@ def _runs(survey: Survey, heads: Nodes) -> Candidate | None:
     contour = survey.contour
     parents, ends, text = contour.parents, contour.ends, survey.text
     neighbours = [(one, other) for one, other in pairwise(heads) if parents[one] == parents[other]]
-    if sum(text[other] > text[ends[one]] for one, other in neighbours) * 2 <= len(neighbours):
+    if sum([text[other] > text[ends[one]] for one, other in neighbours]) * 2 <= len(neighbours):
         return None
     runs = [
         _siblings(survey, head, min(following, ends[parents[head]]))

@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from operator import attrgetter
 from typing import NamedTuple
 
 from islm_watch.page.selectors import has_class, literal
@@ -13,6 +14,10 @@ NAMED, CLASS, STEM, UTILITY, HASHED = 0.9, 1.0, 1.3, 2.2, 6.0
 _NAMING = frozenset({"id", "itemprop", "itemtype", "property", "role", "rel", "name", "headers"})
 _NAME_LIKE = re.compile(r"[A-Za-z][A-Za-z_:./ -]{1,59}")
 _GENERATOR = re.compile(r"(css|sc|jsx|jss|svelte|astro|emotion|styled|makeStyles|ng-tns)-")
+_STYLED_COMPONENT = re.compile(r"(?<![^\s-])sc-")
+_LETTER_HASH = re.compile(r"(?=[a-z]+[A-Z])[A-Za-z]{5,7}")
+_BROKEN_AD = re.compile(r"(?<=a)-(?=d)", re.IGNORECASE)  # so that advert blockers let it be
+_SAYABLE = re.compile(r"(?=.{3}).*[aeiouy]", re.IGNORECASE)
 _SEGMENT = re.compile(r"[^_-]+")
 _MIXED = re.compile(r"\d[A-Za-z]+\d|[A-Za-z]\d+[A-Za-z]|^\d+[A-Za-z]{3}|\d{3}|[+=]")
 _WORDS = re.compile(
@@ -32,6 +37,7 @@ _UTILITY = re.compile(
     r"|center|small|bold|span\d+|f\d)$"
 )
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W\d_a-zA-Z]+")
+_cost = attrgetter("cost")
 
 
 class Hook(NamedTuple):
@@ -42,8 +48,17 @@ class Hook(NamedTuple):
 
 def hooks_of(element: Element) -> tuple[Hook, ...]:
     """The element's hooks, most lasting first."""
-    attributes = element.items()
-    return _hooks(tuple(attributes)) if attributes else ()
+    found: tuple[Hook, ...] = ()
+    for name, value in element.items():
+        if name == "class":
+            hooks = _ranked_class_hooks(value)
+        elif (name in _NAMING or name.startswith("data-")) and len(value) < 64:
+            hooks = _attribute_hooks(name, value)
+        else:
+            continue
+        if hooks:
+            found = tuple(sorted(found + hooks, key=_cost)) if found else hooks
+    return found
 
 
 def stable_classes(element: Element) -> tuple[str, ...]:
@@ -56,32 +71,27 @@ def markup_words(element: Element) -> frozenset[str]:
     return _markup_words(hooks_of(element))
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=2048)
 def _markup_words(hooks: tuple[Hook, ...]) -> frozenset[str]:
     return frozenset().union(*(words_of(hook.name) for hook in hooks if hook.cost < UTILITY))
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=2048)
 def words_of(name: str) -> frozenset[str]:
     return frozenset(word.lower() for word in _WORD.findall(name) if len(word) > 1)
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=2048)
 def _stable_classes(classes: str) -> tuple[str, ...]:
     return tuple(hook.name for hook in _class_hooks(classes) if hook.cost < HASHED)
 
 
-def _hooks(attributes: tuple[tuple[str, str], ...]) -> tuple[Hook, ...]:
-    found: tuple[Hook, ...] = ()
-    for name, value in attributes:
-        if name == "class":
-            found += _class_hooks(value)
-        elif (name in _NAMING or name.startswith("data-")) and len(value) < 64:
-            found += _attribute_hooks(name, value)
-    return found if len(found) < 2 else tuple(sorted(found, key=lambda hook: hook.cost))
+@lru_cache(maxsize=2048)
+def _ranked_class_hooks(classes: str) -> tuple[Hook, ...]:
+    return tuple(sorted(_class_hooks(classes), key=_cost))
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=2048)
 def _attribute_hooks(name: str, value: str) -> tuple[Hook, ...]:
     if not _NAME_LIKE.fullmatch(value) or not re.fullmatch(r"[a-z][a-z-]*", name):
         return ()
@@ -92,18 +102,19 @@ def _attribute_hooks(name: str, value: str) -> tuple[Hook, ...]:
     return (Hook(cost, f"@{name}={literal(value)}", value.rpartition("/")[2]),)
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=2048)
 def _class_hooks(classes: str) -> tuple[Hook, ...]:
     names = dict.fromkeys(re.findall(r"[^ \t\r\n]+", classes))
-    return tuple(hook for name in names for hook in _hooks_of_class(name))
+    is_styled = bool(_STYLED_COMPONENT.search(classes))
+    return tuple(hook for name in names for hook in _hooks_of_class(name, is_styled))
 
 
-@lru_cache(maxsize=16384)
-def _hooks_of_class(name: str) -> tuple[Hook, ...]:
+@lru_cache(maxsize=2048)
+def _hooks_of_class(name: str, is_styled: bool) -> tuple[Hook, ...]:
     if _UTILITY.search(name):
         return (Hook(UTILITY, has_class(name), name),)
     exact = Hook(HASHED, has_class(name), name)
-    if _STATE.search(name):
+    if _STATE.search(name) or _is_letter_hash(name, is_styled):
         return (exact,)
     start = _hash_start(name)
     if start is None:
@@ -112,6 +123,14 @@ def _hooks_of_class(name: str) -> tuple[Hook, ...]:
     if sum(map(str.isalpha, stem)) < 4 or _SEGMENT.findall(name)[-1].isdigit() > ("sc-" in name):
         return (exact,)
     return Hook(STEM, f"contains(concat(' ',@class),{literal(f' {stem}')})", stem), exact
+
+
+def _is_letter_hash(name: str, is_styled: bool) -> bool:
+    """styled-components writes a few letters of any case, which may fall like `camelCase`."""
+    if not _LETTER_HASH.fullmatch(_BROKEN_AD.sub("", name)):
+        return False
+    pieces = _WORD.findall(name)
+    return is_styled or (len(pieces) > 2 and not any(map(_SAYABLE.match, pieces)))
 
 
 def _hash_start(name: str) -> int | None:

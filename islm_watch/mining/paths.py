@@ -112,7 +112,8 @@ def _write(tags: list[str], chosen: list[Trait], any_parent: str) -> str:
     tests = [name_test(tag) for tag in tags]
     step = tests[0] if len(tests) == 1 else f"*[{' or '.join(f'self::{t}' for t in tests)}]"
     step += "".join(f"[{t.predicate}]" for t in chosen if t is not parent and t is not ancestor)
-    return f"{f'//{ancestor.test}' if ancestor else ''}//{f'{parent.test}/' if parent else any_parent}{step}"
+    above = f"//{ancestor.test}" if ancestor else ""
+    return f"{above}//{f'{parent.test}/' if parent else any_parent}{step}"
 
 
 def _by_kinds(page: Page, heads: Sequence[Element], traits: Traits) -> str | None:

@@ -1,8 +1,9 @@
 """Read what a path finds in one record. Mining, extraction and repair all read this way."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import regex
+from msgspec import Struct
 
 from islm_watch.errors import RuleError
 from islm_watch.page.links import absolute, image_of, link_of
@@ -13,7 +14,7 @@ from islm_watch.page.tree import Element
 REGEX_SECONDS = 1.0  # a user's pattern may backtrack without end on a stranger's text
 
 
-class Cell(NamedTuple):
+class Cell(Struct, frozen=True, gc=False):
     text: str
     element: Element | None  # the nearest element that holds the text, if the path kept one
 

@@ -29,7 +29,7 @@ def absolute(link: str, base_url: str) -> str:
     return _resolved(link, base_url)
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=2048)
 def _resolved(link: str, base_url: str) -> str:
     link = _DROPPED_BY_BROWSERS.sub("", link.strip())
     try:

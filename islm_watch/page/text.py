@@ -18,7 +18,32 @@ def collapse(text: str) -> str:
 def visible_text(element: Element) -> str:
     """The element's text, white space collapsed, with a space between blocks."""
     if not len(element):
-        return collapse(element.text or "")
+        return " ".join((element.text or "").split())
+    return collapse(_written_text(element))
+
+
+def visible_texts(top: Element, depth: int) -> dict[Element, str]:
+    """The `visible_text` of an element and of all down to this depth in it, in one walk."""
+    texts: dict[Element, str] = {}
+    _note_texts(top, depth, texts)
+    return texts
+
+
+def _note_texts(element: Element, depth: int, texts: dict[Element, str]) -> str:
+    written = (element.text or "") if depth else _written_text(element)
+    if depth and len(element):
+        parts = [written]
+        for child in element:
+            inner, tag = _note_texts(child, depth - 1, texts), child.tag
+            if tag not in UNSHOWN:
+                parts.append(f" {inner} " if tag in BLOCKS else inner)
+            parts.append(child.tail or "")
+        written = "".join(parts)
+    texts[element] = " ".join(written.split())
+    return written
+
+
+def _written_text(element: Element) -> str:
     parts = [element.text or ""]
     pending: list[Element | str] = [*reversed(element)]
     while pending:
@@ -34,7 +59,7 @@ def visible_text(element: Element) -> str:
         parts += (gap, item.text or "")
         pending.append(gap + tail)
         pending += reversed(item)
-    return collapse("".join(parts))
+    return "".join(parts)
 
 
 def is_hidden(element: Element) -> bool:
