@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from islm_watch.page.cells import Cell
 from islm_watch.page.text import BLOCKS, UNSHOWN, collapse
 from islm_watch.page.tree import Element
 
@@ -10,7 +9,7 @@ _CELLS = frozenset({"td", "th"})  # a table row reads best as one line
 _BREAKS = BLOCKS - _CELLS
 
 
-def paragraphs_of(region: Element) -> Iterator[Cell]:
+def paragraphs_of(region: Element) -> Iterator[tuple[str, Element]]:
     parts: list[str] = []
     holder = region
     for piece in _pieces(region):
@@ -18,7 +17,7 @@ def paragraphs_of(region: Element) -> Iterator[Cell]:
             parts.append(piece)
             continue
         if text := collapse("".join(parts)):
-            yield Cell(text, holder)
+            yield text, holder
         parts, holder = [], piece
 
 
