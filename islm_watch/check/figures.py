@@ -17,7 +17,7 @@ from islm_watch.rules.pairing import pair_records
 from islm_watch.rules.tree import FieldRule
 from islm_watch.rules.typed import ANY_MOMENT
 from islm_watch.values.read import read_value
-from islm_watch.verify.markup import role_of
+from islm_watch.verify.figure_role import role_of
 from islm_watch.verify.model import FieldProfile, Profile
 from islm_watch.verify.text_features import token_pattern
 

@@ -8,6 +8,7 @@ from msgspec import Struct
 from islm_watch.errors import RuleError
 from islm_watch.page.links import absolute, image_of, link_of
 from islm_watch.page.selectors import evaluate
+from islm_watch.page.struck import price_text
 from islm_watch.page.text import collapse, visible_text
 from islm_watch.page.tree import Element
 
@@ -53,7 +54,8 @@ def _text_of(hit: Any, field_type: str) -> str:
         return (link_of(hit) or "").strip() or _written_address(hit)
     if field_type == "image":
         return (image_of(hit) or "").strip() or _written_address(hit)
-    return visible_text(hit) or collapse(hit.get("content") or "")
+    shown = price_text(hit) if field_type == "price" else visible_text(hit)
+    return shown or collapse(hit.get("content") or "")
 
 
 def _written_address(element: Element) -> str:
