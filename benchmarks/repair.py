@@ -176,16 +176,18 @@ def main():
                 costs.append(result[1])
                 if result[0] != "right":
                     print(f"{result[0]:8}{kind:7}{name}", flush=True)
+    report(tally, costs)
+
+
+def report(tally, costs):
     for kind, counts in tally.items():
-        share = counts["right"] / max(1, counts.total())
-        print(
-            f"{kind:7}{counts['right']} of {counts.total()} right ({share:.1%}; target {TARGETS[kind]:.0%}), "
-            f"{counts['flagged']} flagged, {counts['wrong']} wrong"
-        )
+        right, total = counts["right"], counts.total()
+        share = f"{right / max(1, total):.1%}; target {TARGETS[kind]:.0%}"
+        rest = f"{counts['flagged']} flagged, {counts['wrong']} wrong"
+        print(f"{kind:7}{right} of {total} right ({share}), {rest}")
     if costs:
-        print(
-            f"a repair costs {statistics.median(costs):.0f} bare parses at the median (target {PARSE_TARGET})"
-        )
+        cost = statistics.median(costs)
+        print(f"a repair costs {cost:.0f} bare parses at the median (target {PARSE_TARGET})")
 
 
 if __name__ == "__main__":

@@ -15,7 +15,8 @@ from islm_watch.identity.spelling import bare_text, link_marks, spelling
 Pairs = dict[int, Record]  # by the row's index
 
 REWORDED = 88  # RapidFuzz ratio from which two names with the same numbers are one, after a repair
-_MOST, _FEWEST_FOR_MOST = 0.7, 3
+_MOST = 0.7  # of the unpaired records
+_FEWEST_FOR_MOST = 3
 _MOST_FUZZY = 250_000  # comparisons; beyond that a list is matched exactly or not at all
 _SHORTEST_BEGINNING = 16  # characters that a name cut short must keep
 _NUMBERS = re.compile(r"\d+")

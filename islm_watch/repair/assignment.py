@@ -20,9 +20,10 @@ _SAME_COLUMN = 0.92  # of the records agree
 _BEAM = 40  # partial assignments kept while fields are added
 _SHARING = -15.0  # for two fields that read the same text
 _INSIDE = -2.0  # for a field whose text holds another's
-_DEEPEST_SALE = 0.3
-_FEW_GAPS = 0.25
-_COMPARED = 30
+_DEEPEST_SALE = 0.3  # of the former price; a smaller figure is something else
+_FEW_GAPS = 0.25  # of the records
+_MOSTLY = 0.7  # of the records
+_COMPARED = 30  # records
 
 
 @dataclass(eq=False)
@@ -130,7 +131,8 @@ def _undercuts(lower: Fit, higher: Fit) -> bool:
     pairs = zip(lower.column.texts, higher.column.texts, strict=True)
     amounts = [(_meaning(lower.rule, a), _meaning(higher.rule, b)) for a, b in pairs if b]
     ratios = [
-        a / b if isinstance(a, Decimal) and isinstance(b, Decimal) and b else 1 for a, b in amounts
+        float(a / b) if isinstance(a, Decimal) and isinstance(b, Decimal) and b else 1.0
+        for a, b in amounts
     ]
     is_as_full = len(lower.column.filled) >= len(higher.column.filled)
     return is_as_full and max(ratios) <= 1 and min(ratios) < 1 and median(ratios) > _DEEPEST_SALE
@@ -181,9 +183,9 @@ def _clash(table: Table, one: Fit, other: Fit) -> float:
     )
 
 
-def _shared(pairs: list[tuple[object, object]]) -> float:
+def _shared(pairs: Sequence[tuple[object, object]]) -> float:
     texts = [(a, b) for a, b in pairs if isinstance(a, str) and isinstance(b, str)]
-    if sum(a == b for a, b in texts) > 0.7 * len(texts):
+    if sum(a == b for a, b in texts) > _MOSTLY * len(texts):
         return _SHARING
     inside = sum((a in b or b in a) and min(len(a), len(b)) > 2 for a, b in texts)
-    return _INSIDE if inside > 0.7 * len(texts) else 0.0
+    return _INSIDE if inside > _MOSTLY * len(texts) else 0.0

@@ -131,7 +131,8 @@ def _reasons(choice: Choice, learned: FieldProfile) -> Iterator[str]:
     if signals["other kind"] < _WORTH_SAYING:
         yield f"its values are of type {commonest(fit.seen.kinds)}, as before"
     if choice.decision == "unsure" and choice.rivals:
-        yield f"but another column fits about as well: {_column_choice(choice.rivals[0]).samples[0]!r}"
+        rival = _column_choice(choice.rivals[0]).samples[0]
+        yield f"but another column fits about as well: {rival!r}"
 
 
 def _column_choice(fit: Fit) -> ColumnChoice:

@@ -30,7 +30,7 @@ from islm_watch.verify.model import FieldProfile
 
 _ADDRESS = re.compile(r"(?:https?:/)?/\S+")
 _OUT_OF_SIGHT = frozenset({"modal", "popover", "popup", "tooltip", "dialog", "preload"})
-_MOSTLY = 0.8
+_MOSTLY = 0.8  # of a field's values
 _PLACES_MEASURED = 3  # of one value that a record shows several times
 
 

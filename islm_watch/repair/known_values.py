@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from decimal import Decimal
 from itertools import islice
+from sys import float_info
 
 from rapidfuzz import fuzz
 
@@ -21,7 +22,10 @@ _SHORTEST_NAME = 4  # letters and digits; a shorter text is anybody's
 _LONGEST_NAME = 400
 _SMALL_ELEMENT = 8  # descendants; a name may hold a few marked words
 _MOSTLY_UNIQUE = 0.6
-_NEAR_FIGURE = 0.35  # a figure that moved by this much counts as half the same
+_SAME_SLUG = 0.9
+_NEAR = 0.8  # the most for a value that is not the very same
+_UNLIKE = 50  # RapidFuzz ratio
+_NEAR_FIGURE = 0.175  # a figure that moved by this much counts as half the same
 
 
 class KnownValues:
@@ -93,23 +97,25 @@ def likeness(rule: FieldRule, record: Record, text: str | None) -> float | None:
     if not raw or not text:
         return 0.0 if raw else None
     if rule.type in ("url", "image"):
-        return (
-            1.0
-            if plain_link(raw) == plain_link(text)
-            else 0.9 * bool(link_marks(raw) & link_marks(text))
-        )
+        is_same = plain_link(raw) == plain_link(text)
+        return 1.0 if is_same else _SAME_SLUG * bool(link_marks(raw) & link_marks(text))
     if rule.type in FORMATTED:
         value = read_value(text, rule.type, rule.format, ANY_MOMENT).value
         if (typed := _typed_likeness(record.values.get(rule.name), value)) is not None:
             return typed
     before, after = bare_text(raw)[:_LONGEST_NAME], bare_text(text)[:_LONGEST_NAME]
-    return 1.0 if before == after else 0.8 * (fuzz.ratio(before, after, score_cutoff=50) / 100) ** 2
+    ratio = fuzz.ratio(before, after, score_cutoff=_UNLIKE) / 100
+    return 1.0 if before == after else _NEAR * ratio**2
 
 
 def _typed_likeness(before: object, after: object) -> float | None:
     if isinstance(before, Decimal | int) and isinstance(after, Decimal):
-        moved = abs(after - before) / max(abs(after), abs(before), Decimal("0.0001"))
-        return 1.0 if before == after else 0.8 * 0.5 ** (float(moved) / _NEAR_FIGURE * 2)
+        if before == after:
+            return 1.0
+        moved = abs(float(after - before)) / max(
+            abs(float(after)), abs(float(before)), float_info.min
+        )
+        return float(_NEAR * 0.5 ** (moved / _NEAR_FIGURE))
     if isinstance(before, str) and isinstance(after, str):
         days = {
             date[:10][-5:] if not date.startswith("--") else date[2:7] for date in (before, after)

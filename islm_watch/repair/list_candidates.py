@@ -83,7 +83,7 @@ class Candidates:
         """With the blocks that nothing but their position tells from these."""
         heads = indistinguishable(self._case.page, [block[0] for block in blocks])
         is_run = any(len(block) > 1 for block in blocks)
-        whole = with_following(heads) if is_run else [(head,) for head in heads]
+        whole: list[Block] = with_following(heads) if is_run else [(head,) for head in heads]
         self._given.discard(tuple(whole))
         return self._new([whole] if len(heads) > len(blocks) else [], "semantic blocks")
 

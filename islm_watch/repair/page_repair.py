@@ -19,11 +19,12 @@ from islm_watch.repair.fit import Fit, Table
 from islm_watch.repair.proposal import Proposal
 from islm_watch.repair.second_price import settle_second_price
 from islm_watch.repair.surroundings import Surroundings
-from islm_watch.repair.weights import ON_A_PAGE
+from islm_watch.repair.weights import ON_A_PAGE, SHOWS_KNOWN
 
 _LARGEST_VALUE = 14  # elements that one value may be made of
 _START_OF_NAME = 30  # characters; a redesign may add an edition or a size
-_SHORTLISTED = 12
+_SHORTLISTED = 12  # values measured in full for each field
+_STATED_IN = ("/@content", "/@datetime")  # the attributes that may hold a field
 _OPAQUE = UNSHOWN | {"svg", "select", "nav", "footer"}
 
 
@@ -33,12 +34,8 @@ def repair_page(case: Case) -> Proposal | None:
         for fit in (choice.fit, *choice.rivals):
             if fit and not fit.is_old_path:
                 _give_path(case.page, fit)
-    return Proposal(
-        None,
-        choices,
-        "semantic blocks",
-        sum("known" in c.fit.signals and c.fit.signals["known"] > 0.6 for c in choices if c.fit),
-    )
+    known = sum(c.fit.signals.get("known", 0) >= SHOWS_KNOWN for c in choices if c.fit)
+    return Proposal(None, choices, "semantic blocks", known)
 
 
 def page_table(case: Case) -> Table:
@@ -67,11 +64,7 @@ def _columns(page: Page) -> Iterator[Column]:
         seen = set()
         for suffix, text in readings_of(element, whole=is_small):
             source = source_of(suffix)
-            if (
-                text
-                and text not in seen
-                and (source != "attribute" or suffix in ("/@content", "/@datetime"))
-            ):
+            if text and text not in seen and (source != "attribute" or suffix in _STATED_IN):
                 seen.add(text)
                 value = absolute(text, page.base_url) if source in ("link", "image") else text
                 yield Column("" if source == "image" else suffix, [Cell(value, element)], source)

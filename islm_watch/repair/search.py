@@ -1,5 +1,6 @@
 """Search for new rules, run them, and say whether the evidence is clear."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from msgspec.structs import replace
@@ -14,7 +15,7 @@ from islm_watch.repair.weights import NAMING
 from islm_watch.rules.extract import Extraction, extract
 from islm_watch.rules.tree import FieldRule, RuleTree
 
-_READ_BACK = 0.95
+_READ_BACK = 0.95  # of a column's values must come back when its path is run
 
 
 @dataclass
@@ -29,27 +30,29 @@ def search(case: Case) -> Found | None:
     if case.rules.text:
         return _new_region(case)
     proposal = repair_page(case) if case.rules.is_single else repair_list(case)
-    if proposal and not case.spec.fields:
-        proposal.choices = [
-            _given_up(c) if c.decision == "unsure" and case.is_incidental(c.old.name) else c
-            for c in proposal.choices
-        ]
-    if proposal is None or not _keeps_enough(case, proposal.choices):
+    if proposal is None:
+        return None
+    proposal.choices = [_unless_incidental(case, choice) for choice in proposal.choices]
+    if not _keeps_enough(case, proposal.choices):
         return None
     extraction = extract(case.pages, _rules(case, proposal))
-    if not extraction.rows:
-        return None
-    doubts = proposal.doubts + [
-        f"{choice.old.name} could be either of two columns"
-        for choice in proposal.choices
-        if choice.decision == "unsure"
+    doubts = [
+        *proposal.doubts,
+        *_doubts(case, proposal, extraction),
+        *_misread(proposal, extraction),
     ]
+    return Found(proposal, extraction, doubts) if extraction.rows else None
+
+
+def _doubts(case: Case, proposal: Proposal, extraction: Extraction) -> Iterator[str]:
+    for choice in proposal.choices:
+        if choice.decision == "unsure":
+            yield f"{choice.old.name} could be either of two columns"
     newly_lost = set(extraction.rules.lost_fields) - set(case.rules.lost_fields)
     if len(newly_lost) > 1 and not proposal.recognised and proposal.records != case.rules.records:
-        doubts.append("no record is known, and several fields are missing")
+        yield "no record is known, and several fields are missing"
     if newly_lost and case.rules.is_single and not is_same_item(case):
-        doubts.append("the page seems to be about something else")
-    return Found(proposal, extraction, doubts + _misread(proposal, extraction))
+        yield "the page seems to be about something else"
 
 
 def _new_region(case: Case) -> Found | None:
@@ -64,7 +67,10 @@ def _new_region(case: Case) -> Found | None:
     return Found(Proposal(None, [], "semantic blocks", case.recogniser.count), extraction, doubts)
 
 
-def _given_up(choice: Choice) -> Choice:
+def _unless_incidental(case: Case, choice: Choice) -> Choice:
+    """A column that nobody asked for is not worth the user's time."""
+    if choice.decision != "unsure" or not case.is_incidental(choice.old.name):
+        return choice
     return Choice(choice.old, None, 0.0, [fit for fit in (choice.fit, *choice.rivals) if fit])
 
 

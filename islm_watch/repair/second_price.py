@@ -3,12 +3,9 @@
 from islm_watch.repair.assignment import Choice
 from islm_watch.repair.case import Case
 from islm_watch.repair.fit import Fit
-from islm_watch.repair.weights import CONVINCING, FIELD_MARGIN
+from islm_watch.repair.weights import CONVINCING, FIELD_MARGIN, SHOWS_KNOWN
 from islm_watch.verify.field_checks import out_of_range
 
-_SHOWS_KNOWN = (
-    0.62  # the "known" signal of one record whose value is unchanged, and of no near miss
-)
 _OUT_OF_REACH = 8.0  # a figure that scores this far below the old path is no rival
 _BEFORE_A_SALE = frozenset({"regular", "list", "normal", "standard", "base", "retail"})
 
@@ -39,7 +36,7 @@ def settle_second_price(case: Case, choice: Choice) -> Choice:
 
 
 def _shows_known(fit: Fit) -> bool:
-    return fit.signals.get("known", 0) >= _SHOWS_KNOWN and fit.signals["familiar"] > 0.5
+    return fit.signals.get("known", 0) >= SHOWS_KNOWN and fit.signals["familiar"] > 0.5
 
 
 def _instead(choice: Choice, fit: Fit, margin: float) -> Choice:

@@ -7,9 +7,10 @@ from itertools import islice, takewhile
 from islm_watch.mining.block import Block
 from islm_watch.mining.column_routes import DEEPEST_FIELD, LONGEST_RUN
 from islm_watch.mining.hooks import stable_classes
-from islm_watch.page.tree import Element, Page
+from islm_watch.page.tree import Element, Page, tag_of
 
 _KINDS_GROWN = 3  # a value may stand in the list, in a sidebar and in a ticker
+_LONE_LEVELS = 5  # a list of one has no neighbour to say how large its record is
 _SIGNATURE_LEVELS = (2, 4)  # loose, then strict
 
 _Signature = tuple[object, ...]
@@ -22,7 +23,7 @@ def grow_blocks(page: Page, seeds: Iterable[Element]) -> Iterator[list[Block]]:
         kinds = Counter(_signature(seed, levels) for seed in seeds)
         wanted = [kind for kind, _ in kinds.most_common(_KINDS_GROWN)]
         fields: dict[_Signature, list[Element]] = defaultdict(list)
-        for element in page.body.iter(*{seed.tag for seed in seeds}) if seeds else ():
+        for element in page.body.iter(*set(map(tag_of, seeds))) if seeds else ():
             if (kind := _signature(element, levels)) in wanted:
                 fields[kind].append(element)
         for occurrences in fields.values():
@@ -52,7 +53,9 @@ def _blocks_around(occurrences: list[Element]) -> Iterator[list[Block]]:
     held = Counter(holder for line in lines for holder in line)
     alone = [list(takewhile(lambda holder: held[holder] == 1, line)) for line in lines]
     if len(lines) == 1:
-        yield from ([(holder,)] for holder in alone[0][:5] if holder.tag not in ("body", "html"))
+        for holder in alone[0][:_LONE_LEVELS]:
+            if holder.tag not in ("body", "html"):
+                yield [(holder,)]
         return
     # A record that is alone in its group could climb further than the others; it must not.
     height = Counter(map(len, alone)).most_common(1)[0][0]

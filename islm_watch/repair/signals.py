@@ -23,14 +23,17 @@ from islm_watch.verify.shares import cosine, overlap
 Signals = dict[str, float]
 
 _TELLING_TYPES = ("price", "date", "availability", "url", "image")  # a record has few of each
-_SPOILS, _UNMARKED = 3.0, 0.5
+_SPOILS = 3.0  # a third of former prices make a column wholly wrong
+_UNMARKED = 0.5  # a role that is no longer marked, against one that is newly marked
 _LONGEST_LABELLED = 32  # characters of a value with its label
 _TYPED_PART = 0.3  # a figure or a date has clear edges, so cutting it out is less of a guess
-_PRICES_VARY = 0.5
+_PRICES_VARY = 0.5  # a new range of goods has other prices, and variants share theirs
 _LABEL = re.compile(r"[^\d:：]{1,24}[:：](?!//)")
 _COMPARED = 12  # known records
 _FEW_VALUES = 0.6  # distinct ones for each record: such a field draws on a fixed set
 _FURTHEST = 3.0  # a logarithm of a ratio beyond this says nothing more
+_NEAR_LABEL = 0.8  # the most for a label that is not the very same
+_OTHER_SIGN = 0.3  # for negative numbers where there were none, or the reverse
 _LIKE_LABEL = 55  # RapidFuzz score below which two labels have nothing in common
 
 
@@ -66,14 +69,12 @@ def feature_signals(
             "other characters": 1 - overlap(learned.characters, seen.characters),
             "more pieces": log_gap(learned.pieces, max(learned.pieces, seen.pieces)),
         }
-    if rule.type == "price":  # a new range of goods has other prices, and variants share theirs
+    if rule.type == "price":
         signals |= {name: _PRICES_VARY * signals[name] for name in ("other range", "less unique")}
     if rule.type == "text" and " :" not in "".join(learned.patterns):
         signals["labelled"] = float(_is_labelled(column))
     if not is_address:
-        signals |= {
-            "other hyperlink": abs(learned.hyperlink - seen.hyperlink),
-        }
+        signals["other hyperlink"] = abs(learned.hyperlink - seen.hyperlink)
     return signals | _annotation_signals(learned.annotation, seen.annotation)
 
 
@@ -107,7 +108,7 @@ def source_signals(rule: FieldRule, column: Column) -> Signals:
     is_cut = column.whole is not None and rule.regex is None and not _is_labelled(column.whole)
     return {
         "attribute": float(column.source == "attribute" and not was_attribute),
-        "part": (is_cut) * (1.0 if rule.type == "text" else _TYPED_PART),
+        "part": is_cut * (1.0 if rule.type == "text" else _TYPED_PART),
         "data attribute": float(
             column.source == "attribute"
             and not was_attribute
@@ -130,7 +131,7 @@ def label_likeness(one: str, other: str) -> float:
     if bare_text(one) == bare_text(other):
         return 1.0
     score = (fuzz.ratio(one, other) + fuzz.token_set_ratio(one, other)) / 2
-    return 0.8 * max(0.0, score - _LIKE_LABEL) / (100 - _LIKE_LABEL)
+    return _NEAR_LABEL * max(0.0, score - _LIKE_LABEL) / (100 - _LIKE_LABEL)
 
 
 def named(name: str, markup: Shares, annotation: str | None) -> float:
@@ -181,7 +182,7 @@ def _range_gap(learned: FieldProfile, seen: FieldProfile) -> float:
         return 0.0
     ends = ((learned.low, seen.low), (learned.high, seen.high))
     gap = fmean(log_gap(abs(old) + 1, abs(new) + 1) for old, new in ends)
-    return gap + 0.3 * ((learned.low < 0) != (seen.low < 0))
+    return gap + _OTHER_SIGN * ((learned.low < 0) != (seen.low < 0))
 
 
 def log_gap(one: float, other: float) -> float:

@@ -46,7 +46,7 @@ class Surroundings:
         )
 
     def _stated(self, rule: FieldRule, text: str) -> float:
-        """1 where the structured data states this value for the field, -1 where it states another."""
+        """1 where the structured data states this value, -1 where it states another price."""
         if rule.type == "price" and set(self._case.learned(rule.name).roles) == {"plain"}:
             stated = self._statements.get("price")
             price = stated and read_value(stated, "price", _STATED_FORMAT, ANY_MOMENT).value

@@ -25,9 +25,15 @@ IN_A_LIST: Signals = {
     # The old rule.
     "old path": 2.2,
     "relabelled": -2.2,
+    "retyped": -6.0,
     "unsuspected": 4.0,
     # Data features.
     "typed": 1.7,
+    "untyped": -1.5,
+    "number": -1.2,
+    "no year": -2.0,
+    "junk": -30.0,
+    "undercut": -1.5,
     "pattern": 1.4,
     "link pattern": 0.9,
     "other kind": -1.0,
@@ -45,17 +51,11 @@ IN_A_LIST: Signals = {
     "displaced": -2.0,
     "more pieces": -7.0,
     "attribute": -2.5,
+    "data attribute": -1.5,
     "part": -4.2,
+    "labelled": -3.0,
     "text node": -1.2,
     "hidden": -2.0,
-    "undercut": -1.5,
-    "untyped": -1.5,
-    "retyped": -6.0,
-    "no year": -2.0,
-    "data attribute": -1.5,
-    "junk": -30.0,
-    "number": -1.2,
-    "labelled": -3.0,
 }
 
 # One value has no distribution, so its label, its markup and its surroundings count for more.
@@ -98,6 +98,7 @@ PLAUSIBLE = 0.0  # below this a column is not the field, even at its old path
 CONVINCING = 1.0  # a field moves only to a column that scores this
 FIELD_MARGIN = 1.0  # over the best column with other values: nearly three to one
 NAMING = 0.7  # the share of distinct values from which a field names its record
+SHOWS_KNOWN = 0.62  # the "known" signal of one unchanged value, and of no near miss
 FIELD_CAP = 12.0  # more evidence for one field does not make a better list
 CONVINCING_LIST = 1.0  # for a list in which no record is known
 LIST_MARGIN = 0.6  # over the best list with other records

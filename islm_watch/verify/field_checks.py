@@ -9,14 +9,17 @@ from islm_watch.rules.tree import FieldRule
 from islm_watch.verify.model import FieldProfile, Finding
 from islm_watch.verify.shares import commonest, cosine, overlap
 
-FEWEST_FOR_SHARES = 3  # fewer values make no distribution
-USUALLY_FILLED = 0.8  # a field this full, and never half empty, is expected in every run
+_FEWEST_FOR_SHARES = 3  # fewer values make no distribution
+_USUALLY_FILLED = 0.8  # a field this full, and never half empty, is expected in every run
 _FILL_DROP = 0.1  # beyond sampling noise
 _LITTLE_IN_COMMON = 0.4  # overlap of two distributions
-_LENGTH_FACTOR = 2.5
+_MOST = 0.7  # of the values
+_SAME_MARKUP = 0.7  # cosine; one class more or less stays above it
+_UNREAD = 0.5  # of the values; a few "on request" are ordinary
+_LENGTH_FACTOR = 2.5  # the median of a few titles swings by less
 _RANGE_FACTOR = 3.0  # a sale of two thirds off stays inside
-_UNIQUE_SHIFT = 0.5
-_FEWEST_FOR_UNIQUE = 5
+_UNIQUE_SHIFT = 0.5  # from names to categories, or back
+_FEWEST_FOR_UNIQUE = 5  # values
 
 Note = tuple[str, str, Literal["fail", "doubt"]]
 
@@ -35,7 +38,7 @@ def check_field(
 
 
 def is_expected(learned: FieldProfile) -> bool:
-    return learned.fill >= USUALLY_FILLED and learned.least_fill >= 0.5
+    return learned.fill >= _USUALLY_FILLED and learned.least_fill >= 0.5
 
 
 def _fill(learned: FieldProfile, seen: FieldProfile, count: int) -> Iterator[Note]:
@@ -53,13 +56,13 @@ def _structure(rule: FieldRule, learned: FieldProfile, seen: FieldProfile) -> It
     if learned.annotation and bare_text(learned.annotation) != bare_text(seen.annotation or ""):
         now = f"is now {seen.annotation!r}" if seen.annotation else "is gone"
         yield "annotation", f"its label was {learned.annotation!r} and {now}", "doubt"
-    if abs(learned.hyperlink - seen.hyperlink) > 0.7:
+    if abs(learned.hyperlink - seen.hyperlink) > _MOST:
         moved = "are links now, and were not" if seen.hyperlink > 0.5 else "are no longer links"
         yield "hyperlink", f"its values {moved}", "doubt"
-    if learned.markup and cosine(learned.markup, seen.markup) < 0.7:
+    if learned.markup and cosine(learned.markup, seen.markup) < _SAME_MARKUP:
         was, now = commonest(learned.markup), commonest(seen.markup) or "nothing"
         yield "markup", f"its markup said {was!r} and now says {now!r}", "doubt"
-    if not rule.many and seen.hits >= learned.hits + 0.7:
+    if not rule.many and seen.hits >= learned.hits + _MOST:
         found = f"{seen.hits:.0f} values in a record where it found {learned.hits:.0f}"
         yield "hits", f"its path finds {found}", "doubt"
     if seen.roles and learned.roles and not overlap(learned.roles, seen.roles):
@@ -70,8 +73,8 @@ def _structure(rule: FieldRule, learned: FieldProfile, seen: FieldProfile) -> It
 
 
 def _type(learned: FieldProfile, seen: FieldProfile, values: int) -> Iterator[Note]:
-    severity: Literal["fail", "doubt"] = "fail" if values >= FEWEST_FOR_SHARES else "doubt"
-    if seen.readable < learned.readable - 0.5:
+    severity: Literal["fail", "doubt"] = "fail" if values >= _FEWEST_FOR_SHARES else "doubt"
+    if seen.readable < learned.readable - _UNREAD:
         read = f"{learned.readable:.0%} of its values could be read, now {seen.readable:.0%}"
         yield "type", read, severity
     elif overlap(learned.kinds, seen.kinds) < _LITTLE_IN_COMMON:
@@ -95,11 +98,8 @@ def _look(
             "doubt",
         )
     was, now = commonest(learned.patterns), commonest(seen.patterns)
-    if (
-        learned.patterns.get(was, 0) > 0.7
-        and now not in learned.patterns
-        and was not in seen.patterns
-    ):
+    is_new = now not in learned.patterns and was not in seen.patterns
+    if is_new and learned.patterns.get(was, 0) > _MOST:
         yield "pattern", f"its values looked like {was!r} and now look like {now!r}", "doubt"
     elif rule.type == "text" and overlap(learned.characters, seen.characters) < _LITTLE_IN_COMMON:
         was, now = commonest(learned.characters), commonest(seen.characters)

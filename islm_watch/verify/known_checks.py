@@ -92,7 +92,8 @@ def _left_behind(
     has_shrunk = bool(missing) and len(extraction.rows) < len(known)
     anywhere = _still_shown(missing, [page.body], heads) if has_shrunk and not beside else 0
     if beside or anywhere > _MOST * len(missing):
-        message = f"the rule no longer takes {beside or anywhere} of {len(known)} known records that are still on the page"
+        left = f"{beside or anywhere} of {len(known)} known records"
+        message = f"the rule no longer takes {left}, which are still on the page"
         yield Finding(None, "extent", message, "doubt")
 
 

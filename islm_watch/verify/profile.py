@@ -1,6 +1,7 @@
 """Learn a watch's profile from verified runs, and forget slowly."""
 
 from collections.abc import Collection
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -13,6 +14,7 @@ from islm_watch.verify.shares import blended
 from islm_watch.verify.wave_extent import list_markup, passed_over
 
 SLOWEST_LEARNING = 0.2  # a run's weight once there is history: real drift wins in a few runs
+_FORGOTTEN_FILL = 0.02  # a run; one thin day does not excuse a field for ever
 _AVERAGED = ("hyperlink", "fill", "unique", "length", "readable", "pieces", "hits", "place")
 _DISTRIBUTIONS = ("kinds", "characters", "patterns", "markup", "roles")
 
@@ -83,13 +85,17 @@ def _learn_field(known: FieldProfile | None, seen: FieldProfile, rate: float) ->
         return replace(known, fill=_towards(known.fill, 0, rate), least_fill=0.0)
     if not known.kinds:
         return replace(seen, least_fill=0.0)
-    averages = {n: _towards(getattr(known, n), getattr(seen, n), rate) for n in _AVERAGED}
-    shares = {n: blended(getattr(known, n), getattr(seen, n), rate) for n in _DISTRIBUTIONS}
+    averages: dict[str, Any] = {
+        n: _towards(getattr(known, n), getattr(seen, n), rate) for n in _AVERAGED
+    }
+    shares: dict[str, Any] = {
+        n: blended(getattr(known, n), getattr(seen, n), rate) for n in _DISTRIBUTIONS
+    }
     low, high = seen.low, seen.high
     if low is not None and high is not None and known.low is not None and known.high is not None:
         low = min(low, _towards(known.low, low, rate))
         high = max(high, _towards(known.high, high, rate))
-    least_fill = min(known.least_fill, seen.fill)
+    least_fill = round(min(known.least_fill + _FORGOTTEN_FILL, seen.fill), 3)
     return FieldProfile(
         annotation=seen.annotation,
         link_text=seen.link_text,

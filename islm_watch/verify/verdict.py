@@ -13,7 +13,8 @@ from islm_watch.verify.profile import observe, observe_fields
 from islm_watch.verify.shares import commonest, cosine
 
 _MORE_PASSED_OVER = 0.1  # of the records; an advert or two among fifty is no news
-_SHRUNK = 0.5
+_SHRUNK = 0.5  # of the usual count; it may be real, so it is only a doubt
+_SAME_PLACE = 0.5  # cosine of the words around the list; a new page frame stays above it
 _MOST_REASONS = 3
 
 
@@ -63,15 +64,17 @@ def _check_list(learned: Profile, seen: Profile) -> Iterator[Finding]:
     margin = max(1.0, _MORE_PASSED_OVER * seen.count)
     growth = max(1.0, seen.count / max(1.0, learned.count))
     if seen.passed_over >= learned.passed_over * growth + margin:
-        message = f"the rule takes {seen.count:.0f} records and passes over {seen.passed_over:.0f} like them"
+        taken, left = f"{seen.count:.0f}", f"{seen.passed_over:.0f}"
+        message = f"the rule takes {taken} records and passes over {left} like them"
         yield Finding(None, "extent", message, "doubt")
     if seen.skipped >= learned.skipped * growth + margin:
-        message = f"{seen.skipped:.0f} of the blocks that the rule takes are blank; {learned.skipped:.0f} were"
+        now, was = f"{seen.skipped:.0f}", f"{learned.skipped:.0f}"
+        message = f"{now} of the blocks that the rule takes are blank; {was} were"
         yield Finding(None, "extent", message, "doubt")
     if seen.count < _SHRUNK * learned.count:
         message = f"the list went from about {learned.count:.0f} records to {seen.count:.0f}"
         yield Finding(None, "count", message, "doubt")
-    if learned.markup and cosine(learned.markup, seen.markup) < 0.5:
+    if learned.markup and cosine(learned.markup, seen.markup) < _SAME_PLACE:
         was, now = commonest(learned.markup), commonest(seen.markup)
         yield Finding(
             None, "place", f"the list was marked {was!r} and is now marked {now!r}", "doubt"

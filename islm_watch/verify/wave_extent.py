@@ -5,7 +5,7 @@ from itertools import islice
 
 from islm_watch.mining.hooks import markup_words, stable_classes
 from islm_watch.page.cells import read_cells
-from islm_watch.page.tree import Element, Page
+from islm_watch.page.tree import Element, Page, tag_of
 from islm_watch.rules.extract import Extraction
 from islm_watch.verify.markup import words_around
 from islm_watch.verify.model import Shares
@@ -48,7 +48,7 @@ def list_markup(heads: list[Element]) -> Shares:
     for head in heads[:: len(heads) // 3 + 1]:
         levels = (head, *islice(head.iterancestors(), _CONTAINER_LEVELS))
         for level, element in enumerate(levels, 1):
-            for word in words_around(element) | ({f"<{head.tag}>"} if level == 1 else set()):
+            for word in words_around(element) | ({f"<{tag_of(head)}>"} if level == 1 else set()):
                 weights[word] = weights.get(word, 0) + 1 / level
     return normalised(weights)
 
@@ -63,7 +63,7 @@ def _neighbours(page: Page, heads: list[Element]) -> Iterator[Element]:
     classes, parent = heads[0].get("class"), heads[0].getparent()
     parent_classes = () if parent is None else stable_classes(parent)
     is_alike = dict.fromkeys(parents, True)
-    for element in page.root.iter(heads[0].tag):
+    for element in page.root.iter(tag_of(heads[0])):
         if element in taken or (above := element.getparent()) is None:
             continue
         if above not in is_alike:

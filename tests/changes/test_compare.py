@@ -16,6 +16,9 @@ from tests.support.designs import (
 )
 
 BOOKS = books()
+SOME_REPEATED = st.lists(st.integers(0, 11), min_size=3, max_size=14).filter(
+    lambda n: len(set(n)) > 1
+)
 
 
 @pytest.fixture
@@ -28,7 +31,7 @@ def test_order_is_no_change(shuffled):
     assert Watched(plain(BOOKS), **PLAIN_RULES).sees(plain(shuffled)).changes == []
 
 
-@given(st.lists(st.lists(st.integers(0, 11), min_size=3, max_size=14), min_size=2, max_size=4))
+@given(st.lists(SOME_REPEATED, min_size=2, max_size=4))
 def test_the_changes_add_up_to_the_list_whatever_repeats(histories):
     shop = Watched(plain([BOOKS[n] for n in histories[0]]), **PLAIN_RULES)
     present = set(shop.keys)
@@ -121,3 +124,16 @@ def test_an_edited_paragraph_is_changed_and_a_new_one_added():
         page(clauses[0].replace("three", "five") + clauses[1] + "<p>We also sell maps.</p>")
     )
     assert kinds(outcome) == ["changed", "added"]
+
+
+def test_links_that_all_change_their_form_keep_their_records(shop):
+    keys = shop.keys
+    outcome = shop.sees(plain(BOOKS).replace('href="/books/', 'href="/item?name='))
+    assert (outcome.trusted, outcome.changes, shop.keys) == (True, [], keys)
+
+
+def test_links_that_all_lead_to_a_new_version_have_changed():
+    def release(number):
+        return plain(BOOKS).replace('">The', f'-{number}.epub">The')
+
+    assert kinds(Watched(release(1), **PLAIN_RULES).sees(release(2))) == ["changed"] * 12

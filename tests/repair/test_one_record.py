@@ -15,17 +15,19 @@ FIELDS = {
 RELATED = f"<h2>Others also bought</h2><div>{''.join(map(card, books(6)))}</div>"
 OLD = page(
     '<h2 class="name">Copper kettle</h2><p id="price">£42.00</p><p class="stock">In stock</p>'
-    "<table><tr><th>Maker</th><td>Hearth Works</td></tr><tr><th>Colour</th><td>Rose gold</td></tr></table>"
-    + RELATED,
+    "<table><tr><th>Maker</th><td>Hearth Works</td></tr>"
+    "<tr><th>Colour</th><td>Rose gold</td></tr></table>" + RELATED,
     title="Copper kettle · Corner Shop",
 )
 
 
 def redesigned(name, price, maker, offer=""):
     return page(
-        f'<section><h2 class="a1x9">{name}</h2><div class="b7k2">{offer}<strong>{price}</strong></div>'
+        f'<section><h2 class="a1x9">{name}</h2>'
+        f'<div class="b7k2">{offer}<strong>{price}</strong></div>'
         '<div class="c3p0">In stock</div><p>Delivery £3.50</p>'
-        f"<dl><dt>Colour</dt><dd>Rose gold</dd><dt>Maker</dt><dd>{maker}</dd></dl></section>{RELATED}",
+        f"<dl><dt>Colour</dt><dd>Rose gold</dd><dt>Maker</dt><dd>{maker}</dd></dl>"
+        f"</section>{RELATED}",
         title=f"{name} · Corner Shop",
     )
 

@@ -61,7 +61,8 @@ DESIGNS = {
     "a shared text node": lambda items: listing(
         items,
         lambda b: (
-            f'<p class="row"><a href="/b/{b.slug}">{b.title}</a> <small>{b.press} · {b.cost}</small></p>'
+            f'<p class="row"><a href="/b/{b.slug}">{b.title}</a> '
+            f"<small>{b.press} · {b.cost}</small></p>"
         ),
         "<div>{}</div>",
     ),
@@ -197,3 +198,44 @@ def test_prose_that_moves_to_another_region():
     terms = Watched(page(f'<div id="terms">{prose}</div>'), text=True, within="#terms")
     outcome = terms.sees(page(f'<article class="legal">{prose}</article>'))
     assert (outcome.status, len(outcome.records), outcome.changes) == ("repaired", 6, [])
+
+
+def test_a_lead_card_of_another_look_is_one_of_the_records(shop):
+    items = books(12, start=50)
+    lead = (
+        cards(items)
+        .replace('"tile"', '"tile lead"', 1)
+        .replace("</h3>", "</h3><em>Our pick</em>", 1)
+    )
+    assert len(shop.sees(lead).records) == 12
+
+
+def test_a_heading_belongs_to_the_record_after_it(shop):
+    def item(book):
+        return f'<h3><a href="/b/{book.slug}">{book.title}</a></h3><div><i>{book.press}</i> <b>{book.cost}</b></div>'
+
+    assert shown(shop.sees(listing(BOOKS, item, "<div>{}</div>"))) == [
+        (b.title, b.press, b.cost) for b in BOOKS
+    ]
+
+
+def test_a_date_is_not_cut_off_from_its_year():
+    old = listing(BOOKS, lambda b: plain_item(b, f"<time>{b.day} Mar 2026</time>"))
+    new = listing(
+        BOOKS,
+        lambda b: f"<article><h3>{b.title}</h3>March {b.day}, 2026 - {b.press}</article>",
+        "<div>{}</div>",
+    )
+    outcome = Watched(old, records="li.book", fields={"title": "h2", "date": "time"}).sees(new)
+    assert [r.values["date"] for r in outcome.records] == [f"2026-03-{b.day:02}" for b in BOOKS]
+
+
+def test_a_record_that_lacks_one_of_two_fields_is_kept():
+    shop = Watched(plain(BOOKS), records="li.book", fields={"title": "h2", "price": ".price"})
+    columns = {"Book": lambda b: b.title, "Price": lambda b: b.cost * (b.number < 10)}
+    assert len(shop.sees(table(BOOKS, columns)).records) == 12
+
+
+def test_a_menu_is_not_adopted(shop):
+    outcome = shop.sees(page("<p>" + "We are rebuilding this part of the shop. " * 40 + "</p>"))
+    assert (outcome.status, outcome.repair) == ("broken", None)

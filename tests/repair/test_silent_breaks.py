@@ -140,3 +140,38 @@ def test_one_record_whose_table_gains_a_column():
     totals = Watched(figures(Region="North", Loans="4,120"), fields={"loans": {"xpath": "//td[2]"}})
     outcome = totals.sees(figures(Region="North", Returns="4,005", Loans="4,310"))
     assert (outcome.status, column(outcome, "loans")) == ("repaired", ["4,310"])
+
+
+@pytest.mark.parametrize(
+    ("field", "junk"), [("price", "£0.00"), ("price", "undefined"), ("press", "{{ press }}")]
+)
+def test_junk_in_place_of_a_field(field, junk):
+    def item(book):
+        return plain_item(book).replace(book.cost if field == "price" else book.press, junk)
+
+    outcome = Watched(plain(BOOKS), **PLAIN_RULES).sees(listing(BOOKS, item))
+    assert (outcome.status, outcome.lost_fields, outcome.changes) == ("degraded", [field], [])
+
+
+def test_titles_that_turn_into_numbers():
+    html = listing(
+        BOOKS, lambda book: plain_item(book).replace(book.title, str(1000 + book.number))
+    )
+    outcome = Watched(plain(BOOKS), **PLAIN_RULES).sees(html)
+    assert (outcome.lost_fields, outcome.changes) == (["title"], [])
+
+
+def test_one_known_record_gets_another_class():
+    outcome = Watched(plain(books(20)), **PLAIN_RULES).sees(
+        plain(books(20)).replace('"book"', '"promo"', 1)
+    )
+    assert (outcome.status, len(outcome.records), outcome.changes) == ("repaired", 20, [])
+
+
+def test_the_price_class_now_holds_the_postage():
+    def item(book):
+        postage = '<span class="price">+ £4.99 shipping</span><span class="full">'
+        return plain_item(book).replace('<span class="price">', postage)
+
+    outcome = Watched(plain(BOOKS), **PLAIN_RULES).sees(listing(BOOKS, item))
+    assert (outcome.status, column(outcome, "price")) == ("repaired", [book.cost for book in BOOKS])

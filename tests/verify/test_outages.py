@@ -1,5 +1,7 @@
 """Pages that answer 200 without the data."""
 
+import json
+
 import pytest
 
 from islm_watch import api
@@ -98,3 +100,19 @@ def test_outage_words_in_the_data_are_data():
         jobs(["Captcha researcher", "Log in page designer", "Scheduled maintenance planner"])
     )
     assert (outcome.status, kinds(outcome).count("added")) == ("ok", 3)
+
+
+@pytest.mark.parametrize("body", ['{"error": "slow down"}', '{"code": 500, "items": []}'])
+def test_an_api_that_answers_200_with_an_error(body):
+    items = [{"name": book.title, "price": book.price} for book in BOOKS]
+    watch = Watched(json.dumps({"code": 200, "items": items}))
+    assert watch.sees(body).status == "unavailable"
+    assert watch.sees('{"code": 200, "items": []}').status == "ok"
+
+
+def test_suggestions_on_a_not_found_page_are_no_records():
+    html = plain(books(4, start=60)).replace("Our books", "Page not found")
+    outcome = Watched(plain(BOOKS), **PLAIN_RULES).sees(
+        html.replace("Books · ", "Page not found · ")
+    )
+    assert outcome.status == "unavailable"

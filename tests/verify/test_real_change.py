@@ -1,5 +1,6 @@
 """Ordinary change passes verification, after a single run."""
 
+import re
 from decimal import Decimal
 
 import pytest
@@ -14,6 +15,7 @@ from tests.support.designs import (
     page,
     plain,
     plain_item,
+    table,
 )
 
 BOOKS = books()
@@ -94,7 +96,10 @@ def test_some_items_lose_their_price(shop):
 
 
 def test_adverts_among_the_records_are_not_adopted(shop):
-    advert = '<li class="sponsored"><h2><a href="https://ads.example/{0}">Fine teas, box {0}</a></h2><span class="press">Advert</span><span class="price">£9.99</span></li>'
+    advert = (
+        '<li class="sponsored"><h2><a href="https://ads.example/{0}">Fine teas, box {0}</a></h2>'
+        '<span class="press">Advert</span><span class="price">£9.99</span></li>'
+    )
     outcome = shop.sees(
         listing(BOOKS, lambda b: plain_item(b) + advert.format(b.number) * (b.number % 5 == 0))
     )
@@ -143,3 +148,18 @@ def test_one_record_whose_values_all_change():
     kettle = Watched(product("Copper kettle", "£40.00", "In stock"), fields=fields)
     outcome = kettle.sees(product("Copper kettle, 1.5 litres", "£12.00", "Sold out"))
     assert (outcome.status, kinds(outcome)) == ("ok", ["changed"])
+
+
+def test_a_few_prices_are_struck_out_inside_their_element(shop):
+    html = plain(BOOKS).replace(BOOKS[0].cost, f"<del>{BOOKS[0].cost}</del> <ins>£9.00</ins>")
+    outcome = shop.sees(html)
+    assert (outcome.status, outcome.changes[0].values["price"]) == ("ok", 9)
+
+
+def test_a_table_that_says_it_is_empty_in_a_row():
+    html = table(BOOKS, {"Title": lambda book: book.title, "Price": lambda book: book.cost})
+    shop = Watched(html, records="tbody tr", fields={"title": "td", "price": "td:nth-child(2)"})
+    outcome = shop.sees(
+        re.sub("<tbody>.*</tbody>", '<tr><td colspan="2">No books found</td></tr>', html)
+    )
+    assert (outcome.status, outcome.records) == ("ok", [])
