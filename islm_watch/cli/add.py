@@ -15,7 +15,7 @@ from islm_watch.config.alert_settings import check_apprise
 from islm_watch.config.edit import add_watch, draft_watch, file_for_new_watches, watch_yaml
 from islm_watch.config.load import load_config
 from islm_watch.config.names import free_name, name_for_url
-from islm_watch.config.paths import absolute, config_path
+from islm_watch.config.paths import absolute, config_path, database_path
 from islm_watch.config.problems import BadValueError
 from islm_watch.config.secrets import UnsetVariableError, redact, resolve
 from islm_watch.fetch.once import fetch_once
@@ -31,6 +31,7 @@ from islm_watch.runner.preview import (
     scoped_page,
     settings_for,
 )
+from islm_watch.store.daemon_state import running_daemon
 from islm_watch.wording import counted
 
 _ROWS = 5
@@ -178,6 +179,8 @@ def _next_step(locations: Locations, name: str, has_examples: bool) -> str:
         if pair[1]
         for word in (f"--{pair[0]}", pair[1])
     ]
+    if running_daemon(database_path(*locations)):
+        return "The running daemon checks it from now on."
     command = shlex.join(["islm-watch", *flags, "check", name])
     when = "now, while the examples are on the page" if has_examples else "to take its baseline"
     daemon = shlex.join(["islm-watch", *flags, "daemon", "--detach"])

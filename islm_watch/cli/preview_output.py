@@ -12,6 +12,8 @@ from islm_watch.wording import counted
 INDENT = "   "
 _PIPE_WIDTH = 120
 _ROOM_PER_COLUMN = 20  # cells; with less, a preview shows only the start of every value
+# People watch prices and stock above all, and the start of an address says little.
+_PLACES = {"price": -2, "availability": -1, "url": 1, "image": 1}
 
 
 def headline(preview: Preview) -> str:
@@ -56,9 +58,10 @@ def _described(rule: FieldRule) -> str:
 
 
 def _columns(preview: Preview, rows: int, width: int) -> list[str]:
-    """As many as fit. Addresses come last, since their start says little."""
+    """As many as fit. The first field leads, since it names the record."""
+    first, *others = preview.rules.fields
     names: list[str] = []
-    for rule in sorted(preview.rules.fields, key=lambda rule: rule.type in ("url", "image")):
+    for rule in [first, *sorted(others, key=lambda rule: _PLACES.get(rule.type, 0))]:
         longest = max(
             len(rule.name), *(len(str(row[rule.name] or "")) for row in preview.rows[:rows])
         )

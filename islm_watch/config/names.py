@@ -1,6 +1,7 @@
 """The names of watches."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from urllib.parse import unquote
 
@@ -24,7 +25,8 @@ def check_name(name: str) -> None:
 
 def slug(title: str) -> str:
     """A name made of a title's words."""
-    name = "-".join(re.findall(r"\w+(?:\.\w+)*", title.lower()))
+    composed = unicodedata.normalize("NFC", title.lower())  # a loose accent is no letter
+    name = "-".join(re.findall(r"\w+(?:\.\w+)*", composed))
     if len(name) > LONGEST_MADE_NAME:
         name = name[: LONGEST_MADE_NAME + 1].rsplit("-", 1)[0][:LONGEST_MADE_NAME]
     return name or "watch"

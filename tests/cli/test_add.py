@@ -130,3 +130,10 @@ def test_a_field_that_finds_nothing_is_noted(tmp_path, url):
     config = tmp_path / "watches.yaml"
     config.write_text("defaults: {records: tr.book, fields: {title: .title, isbn: .isbn}}\n")
     assert "Note: nothing was found for isbn" in run(config, "add", url).stdout
+
+
+def test_the_price_is_previewed_however_many_fields_come_before_it(config, site):
+    cells = "".join(f'<p class="spec{c}">Some words on part {c} of {{0}}</p>' for c in "abcdefgh")
+    card = f'<li><h2><a href="/{{0}}">Lamp {{0}}</a></h2>{cells}<b>$1{{0}}.50</b></li>'
+    url = site.serve("/lamps", f"<main><ul>{''.join(map(card.format, range(6)))}</ul></main>")
+    assert "$10.50" in run(config, "add", url, "--dry-run").stdout

@@ -1,6 +1,7 @@
 import pytest
 
 from islm_watch.config.edit import rename_watch
+from islm_watch.config.names import slug
 from islm_watch.config.problems import ConfigError
 
 TWO_REGIONS = """\
@@ -64,3 +65,7 @@ def test_a_dry_run_writes_nothing_and_shows_no_secret_or_escape(write, run_impor
 def test_an_unreadable_file_says_why(write, run_import, content, message):
     with pytest.raises(ConfigError, match=message):
         run_import(write(content, "other"))
+
+
+def test_a_name_is_the_same_however_its_accents_are_stored():
+    assert slug("Cafe\u0301s ouverts") == slug("Caf\xe9s ouverts") == "cafés-ouverts"
