@@ -41,9 +41,12 @@ def with_moved_figures(
     pairs = pair_records(Extraction(rules, [], rows=rows), known)
     if any(pairs.get(place) is not record for place, record in enumerate(known)):
         return None
-    comparison = Comparison(rules, known, job.memory.gone, job.now, job.ignore)
-    records = comparison.records(rows, pairs)
-    changes = comparison.changes(records, pairs)
+    were = [known[place] for place in moved]
+    comparison = Comparison(rules, were, (), job.now, job.ignore)
+    renewed = comparison.records([rows[place] for place in moved], dict(enumerate(were)))
+    changes = comparison.changes(renewed, dict(enumerate(were)))
+    by_place = dict(zip(moved, renewed, strict=True))
+    records = [by_place.get(place, record) for place, record in enumerate(known)]
     return Outcome("ok", rule_version=active.version.number, records=records, changes=changes)
 
 
