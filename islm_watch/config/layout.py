@@ -101,7 +101,7 @@ class _Dumper(yaml.SafeDumper):
     def choose_scalar_style(self) -> str:
         """XPath is full of single quotes, which would each be doubled."""
         style: str = super().choose_scalar_style()
-        text = self.event.value
+        text = getattr(self.event, "value", "")
         return '"' if style == "'" and "'" in text and not {'"', "\\"} & set(text) else style
 
     def represent_mapping(self, tag: str, mapping: Any, flow_style: Any = None) -> yaml.MappingNode:

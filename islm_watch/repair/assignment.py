@@ -16,7 +16,7 @@ from islm_watch.values.read import read_value
 from islm_watch.verify.markup import are_nested
 
 _RIVALS = 4  # columns with different values that are kept for each field
-_SAME_COLUMN = 0.92  # of the records agree
+_SAME_COLUMN = 0.9  # of the records agree
 _BEAM = 40  # partial assignments kept while fields are added
 _SHARING = -15.0  # for two fields that read the same text
 _INSIDE = -2.0  # for a field whose text holds another's
@@ -67,9 +67,21 @@ def distinct(fits: Sequence[Fit]) -> list[Fit]:
     """The best few columns that really differ."""
     kept: list[Fit] = []
     for fit in fits:
-        if len(kept) < _RIVALS and not any(say_the_same(better, fit) for better in kept):
+        twin = next((i for i, better in enumerate(kept) if say_the_same(better, fit)), None)
+        if twin is None and len(kept) < _RIVALS:
             kept.append(fit)
+        elif twin is not None and _is_tighter(fit, kept[twin]):
+            fit.score = kept[twin].score
+            kept[twin] = fit
     return kept
+
+
+def _is_tighter(fit: Fit, better: Fit) -> bool:
+    """The same text without the badge that a wrapper adds to it in a record or two."""
+    if fit.rule.type != "text" or better.is_old_path or better.score - fit.score > FIELD_MARGIN:
+        return False
+    pairs = [(a, b) for a, b in zip(fit.column.texts, better.column.texts, strict=True) if a != b]
+    return fit.column.source == "element" and all(a and b and a in b for a, b in pairs)
 
 
 def say_the_same(one: Fit, other: Fit) -> bool:

@@ -212,7 +212,8 @@ def test_a_lead_card_of_another_look_is_one_of_the_records(shop):
 
 def test_a_heading_belongs_to_the_record_after_it(shop):
     def item(book):
-        return f'<h3><a href="/b/{book.slug}">{book.title}</a></h3><div><i>{book.press}</i> <b>{book.cost}</b></div>'
+        heading = f'<h3><a href="/b/{book.slug}">{book.title}</a></h3>'
+        return f"{heading}<div><i>{book.press}</i> <b>{book.cost}</b></div>"
 
     assert shown(shop.sees(listing(BOOKS, item, "<div>{}</div>"))) == [
         (b.title, b.press, b.cost) for b in BOOKS
