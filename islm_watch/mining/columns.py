@@ -21,8 +21,10 @@ _TEXT_NODES = 4  # of one element; more than these are running prose
 _ATTRIBUTES = frozenset({"title", "datetime", "alt", "content", "aria-label", "value"})
 _LONGEST_DATA_ATTRIBUTE = 200
 _LONGEST_FIGURE = 12
+_DIGIT = re.compile(r"\d")
 _OWN_STEP = re.compile(r"\.//[a-z]+\[[^][]+\]")
-_TEXT_NODE = "/text()[normalize-space()]"
+_HAS_TEXT = "[normalize-space()]"
+_TEXT_NODE = f"/text(){_HAS_TEXT}"
 _FIRST_TEXT, _LAST_TEXT = f"{_TEXT_NODE}[1]", f"{_TEXT_NODE}[last()]"
 _ADDRESSES = ("/@href", "/@src")
 _AROUND: Route = ("ancestor::a", 1.0)
@@ -123,7 +125,7 @@ def _gather(values: _Values) -> Iterator[tuple[Route, str, _Hits]]:
             repeated.append(path)
     for path in repeated:
         if lasts := _later_figures(values, spots[path, ""]):
-            last = f"descendant::{path[3:]}[normalize-space()][last()]"
+            last = f"descendant::{path[3:].removesuffix(_HAS_TEXT)}{_HAS_TEXT}[last()]"
             yield (last, costs[path] + 1), "", lasts
 
 
@@ -145,10 +147,11 @@ def _spots_by_path(values: _Values) -> tuple[dict[str, float], dict[tuple[str, s
 def _later_figures(values: _Values, spots: list[_Spot]) -> _Hits:
     """Each block's last value, where some have several, as a sale has two prices."""
     lasts, firsts = values.lasts(values.numbers(spots)), values.firsts(tuple(spots))
-    later = [last for last, first in zip(lasts, firsts, strict=True) if last != first]
-    if not 0 < len(later) < values.block_count:
+    pairs = [(first, last) for first, last in zip(firsts, lasts, strict=True) if first != last]
+    if not 0 < len(pairs) < values.block_count:
         return ()
-    return lasts if any(map(str.isdigit, values.cells[later[0]].text[:_LONGEST_FIGURE])) else ()
+    earlier, later = (values.cells[number].text for number in pairs[0])
+    return lasts if _DIGIT.search(earlier) and _DIGIT.search(later[:_LONGEST_FIGURE]) else ()
 
 
 def _distinct_parts(columns: list[Column]) -> list[Column]:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from islm_watch.mining.annotation import header_of
 from islm_watch.mining.column_model import Column
+from islm_watch.mining.column_routes import LAST_CHILD
 from islm_watch.mining.field_cells import (
     HEADINGS,
     NEARLY_ALL,
@@ -43,6 +44,8 @@ def without_fragments(columns: list[Column], wholes: set[Column]) -> list[Column
     in_prose = _inside(whole for whole in wholes if mean_length(whole) > _PHRASE)
 
     def is_fragment(column: Column) -> bool:
+        if _is_closing_paragraph(column):
+            return True
         if column.source == "text node" and _is_mostly_all(column) and not is_typed(column):
             return True
         places = [_place(column, cell) for cell in sample(column)]
@@ -63,6 +66,14 @@ def without_sums(columns: list[Column], wholes: set[Column], unseen: list[Column
         if column.source == "text node" or not _is_sum(column, kept + pop_ups, column in wholes):
             kept.append(column)
     return kept
+
+
+def _is_closing_paragraph(column: Column) -> bool:
+    """The last of a text's paragraphs, which in some records is the only one."""
+    if not column.path.endswith(LAST_CHILD) or element_of(column.filled[0]).tag != "p":
+        return False
+    before = [element_of(cell).getprevious() for cell in column.filled]
+    return {None if element is None else element.tag for element in before} == {None, "p"}
 
 
 def _is_mostly_all(text_node: Column) -> bool:

@@ -64,7 +64,7 @@ MARKUP = st.recursive(
 
 @given(st.lists(MARKUP, min_size=2, max_size=4))
 def test_every_column_of_elements_holds_what_its_path_reads(records):
-    assert [p for p in misread(*records) if "text()" not in p and "descendant::" not in p] == []
+    assert [p for p in misread(*records) if "text()" not in p] == []
 
 
 @given(MARKUP, st.integers(0, 4))

@@ -256,3 +256,13 @@ def test_a_name_is_a_bare_sql_identifier(label):
     database = sqlite3.connect(":memory:")
     assert database.execute(f'select {name} from (select 7 as "{name}")').fetchone() == (7,)
     database.close()
+
+
+def test_the_closing_paragraph_of_a_text_is_no_field():
+    def notes(n):
+        paragraphs = (f"<p>{name} suits pattern {n}.</p>" for name in NAMES[: 1 + n % 3])
+        return f'<div class="notes">{"".join(paragraphs)}</div>'
+
+    texts = [field.texts[1] for field in with_extra(notes).values()]
+    assert "Oak suits pattern 1. Birch suits pattern 1." in texts
+    assert "Birch suits pattern 1." not in texts
