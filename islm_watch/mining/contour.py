@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from operator import attrgetter
 from typing import NamedTuple
 
-from islm_watch.page.tree import Element, tag_of
+from islm_watch.page.tree import Element
 
 # Bit sets wrap around at this width, so that a page of ever new names still costs linear time.
 _BITS = [1 << place for place in range(509)]
@@ -101,4 +102,4 @@ def contour_of(root: Element) -> Contour:
             ends[open_node] = node
             open_node = parents[open_node]
         parents[node], indents[node] = open_node, indents[open_node] + 1
-    return Contour(elements, [tag_of(element) for element in elements], indents, parents, ends)
+    return Contour(elements, list(map(attrgetter("tag"), elements)), indents, parents, ends)

@@ -3,12 +3,15 @@
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from itertools import islice
+from typing import TypeVar
 
 from islm_watch.mining.annotation import spread
 from islm_watch.mining.column_model import Column
 from islm_watch.page.cells import Cell
 from islm_watch.page.tree import Element
 from islm_watch.values.kind import text_kind
+
+T = TypeVar("T")
 
 NEARLY_ALL = 0.8  # leaves room for the odd record in five
 HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
@@ -36,11 +39,14 @@ def mostly(verdicts: Iterable[object]) -> bool:
 
 
 def most_cells(column: Column, test: Callable[[Cell], object]) -> bool:
-    """`mostly` over the sample, for a dear test: it stops once the answer is certain."""
-    cells = sample(column)
-    needed, spare = len(cells) // 2 + 1, (len(cells) - 1) // 2
-    for cell in cells:
-        if test(cell):
+    return _most(sample(column), test)
+
+
+def _most(items: Sequence[T], test: Callable[[T], object]) -> bool:
+    """`mostly` for a dear test: it stops once the answer is certain."""
+    needed, spare = len(items) // 2 + 1, (len(items) - 1) // 2
+    for item in items:
+        if test(item):
             needed -= 1
         else:
             spare -= 1
@@ -106,18 +112,20 @@ def wrappers(element: Element) -> list[Element]:
 def anchor_of(column: Column, cell: Cell) -> Element | None:
     """The link that the cell's text is written on."""
     element = element_of(cell)
+    for holder in (element,) if element.tag == "a" else lineage(element):
+        if holder.tag == "a":
+            return holder
     inner = element.iterdescendants("a") if column.source == "element" else ()
-    around = (holder for holder in lineage(element) if holder.tag == "a")
-    anchor = next(around, None)
-    if anchor is not None:
-        return anchor
     return next((a for a in inner if 2 * len("".join(a.itertext())) > len(cell.text)), None)
 
 
 def is_written_on(text: Column, link: Column) -> bool:
     """By address, since a card often links its picture and its title to one place."""
-    pairs = [(anchor_of(text, cell), link.cells[row]) for row, cell in sampled_rows(text)]
-    return mostly(
-        anchor is not None and cell and anchor.get("href") == element_of(cell).get("href")
-        for anchor, cell in pairs
-    )
+    rows = sampled_rows(text)
+    return _most(rows, lambda found: _is_on(anchor_of(text, found[1]), link.cells[found[0]]))
+
+
+def _is_on(anchor: Element | None, link: Cell | None) -> bool:
+    if anchor is None or link is None:
+        return False
+    return anchor.get("href") == element_of(link).get("href")

@@ -82,7 +82,8 @@ def _is_mostly_all(text_node: Column) -> bool:
 
 
 def _inside(wholes: Iterable[Column]) -> set[Element]:
-    innermost = {wrappers(element_of(cell))[-1] for whole in wholes for cell in whole.filled}
+    elements = {element_of(cell) for whole in wholes for cell in whole.filled}
+    innermost = {wrappers(element)[-1] for element in elements}
     return {element for holder in innermost for element in holder.iter()}
 
 

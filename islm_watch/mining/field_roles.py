@@ -2,8 +2,10 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, cached_property, lru_cache
+from itertools import filterfalse, islice
+from math import ceil
 
 from islm_watch.mining.block import Block
 from islm_watch.mining.column_model import Column
@@ -40,7 +42,8 @@ class _Casting:
         return rows
 
     def is_uniform(self, column: Column) -> bool:
-        return len({self._roles.get(cell.element) for cell in column.filled}) == 1
+        roles = self._roles
+        return len({roles.get(cell.element) for cell in column.filled}) == 1
 
     def slips(self, column: Column) -> float:
         roles = {row: self._roles.get(c.element) for row, c in enumerate(column.cells) if c}
@@ -120,11 +123,17 @@ def later_repeats(columns: list[Column]) -> set[Element]:
     for column in columns:
         if column.source == "element" or column.source == "link":
             holders = [_holder_of_links(column, element_of(cell)) for cell in column.filled]
-            series = list(map(links_in, holders)) if max(map(len, holders)) > 1 else [[]]
-            is_usual = sum(map(bool, series)) >= NEARLY_ALL * len(series)
-            if is_usual and agreement(map(len, series)) < NEARLY_ALL:
+            if max(map(len, holders)) < 2 or not _nearly_all(holders, links_in):
+                continue
+            series = list(map(links_in, holders))
+            if agreement(map(len, series)) < NEARLY_ALL:
                 later.update(e for items in series for item in items[1:] for e in item.iter())
     return later
+
+
+def _nearly_all(holders: list[Element], test: Callable[[Element], object]) -> bool:
+    allowed = len(holders) - ceil(NEARLY_ALL * len(holders))
+    return next(islice(filterfalse(test, holders), allowed, None), None) is None
 
 
 def _holder_of_links(column: Column, element: Element) -> Element:

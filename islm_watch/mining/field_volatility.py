@@ -1,6 +1,7 @@
 """Fields that move by themselves: ranks, counters and relative times."""
 
 import re
+from collections import Counter
 from itertools import pairwise
 
 from islm_watch.mining.column_model import Column
@@ -20,6 +21,7 @@ _COUNTED = re.compile(
     r"|просмотр|комментар|отзыв|浏览|阅读|点击|评论|回复|点赞|閲覧|コメント|조회|댓글|추천"
 )
 _FRACTION = re.compile(r"\d[.,]\d\d?(?!\d|\s?[kKmM万千]\b|[万千])")  # a rating is no count
+_ONE_DIGIT = str.maketrans("0123456789", "2" * 10)  # which digits they are makes no difference
 _LONGEST_COUNTER = 30  # characters
 
 
@@ -64,6 +66,6 @@ def _is_relative(kind: FieldType, texts: list[str], language: str | None) -> boo
     if kind == "number" and all(text[-1].isdigit() for text in texts):
         return False
     texts = texts if kind == "date" else texts[:_TEXTS_READ]
-    short = [text for text in texts if len(text) <= 3 * _LONGEST_COUNTER]
-    relative = sum(is_relative(text, language) for text in short)
+    forms = Counter(t.translate(_ONE_DIGIT) for t in texts if len(t) <= 3 * _LONGEST_COUNTER)
+    relative = sum(count for form, count in forms.items() if is_relative(form, language))
     return relative > (0 if kind == "date" else len(texts) / 2)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import compress, groupby, pairwise, takewhile
+from itertools import compress, filterfalse, groupby, pairwise, takewhile
 from operator import itemgetter
 from typing import NamedTuple, TypeAlias
 
@@ -138,7 +138,7 @@ def _cards(survey: Survey) -> Iterator[Nodes]:
 def _trimmed(survey: Survey, family: Nodes) -> Iterator[Nodes]:
     """The family less its members in furniture, and less the headers that open its waves."""
     furniture, signatures, parents = survey.furniture, survey.signatures, survey.contour.parents
-    content = tuple([node for node in family if not furniture[node]])
+    content = tuple(filterfalse(furniture.__getitem__, family))
     if 1 < len(content) < len(family):
         yield content
     if len(family) > 2 and not signatures[family[0]] & DIGIT:
@@ -179,8 +179,8 @@ def _runs(survey: Survey, heads: Nodes) -> Candidate | None:
     """The same heads, each with the siblings that follow it, if most of them have such."""
     contour = survey.contour
     parents, ends, text = contour.parents, contour.ends, survey.text
-    neighbours = [(one, other) for one, other in pairwise(heads) if parents[one] == parents[other]]
-    if sum([text[other] > text[ends[one]] for one, other in neighbours]) * 2 <= len(neighbours):
+    followed = [text[b] > text[ends[a]] for a, b in pairwise(heads) if parents[a] == parents[b]]
+    if sum(followed) * 2 <= len(followed):
         return None
     runs = [
         _siblings(survey, head, min(following, ends[parents[head]]))

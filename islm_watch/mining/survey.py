@@ -77,17 +77,18 @@ def _names(contour: Contour) -> tuple[list[tuple[str, ...]], list[int]]:
         for name in (f"<{tag}>", *shared[attribute]):
             mark |= bit_for(numbers.setdefault(name, len(numbers))) << _TRAIT_BITS
         marks[tag, attribute] = mark
-    own = [marks[kind] for kind in kinds]
+    own = list(map(marks.__getitem__, kinds))
     _mark_links(contour, own)
-    return [shared[attribute] for attribute in written], own
+    return list(map(shared.__getitem__, written)), own
 
 
 def _mark_links(contour: Contour, marks: list[int]) -> None:
     for node in [node for node, tag in enumerate(contour.tags) if tag == "a"]:
         if href := contour.elements[node].get("href"):
-            inside = marks[node + 1 : min(contour.ends[node], node + _NEAR)]
-            is_title = marks[contour.parents[node]] & HEADING or any(m & HEADING for m in inside)
-            marks[node] |= LINK | LINKED_HEADING if is_title and href[0] != "#" else LINK
+            near = marks[contour.parents[node]]
+            for inner in range(node + 1, min(contour.ends[node], node + _NEAR)):
+                near |= marks[inner]
+            marks[node] |= LINK | LINKED_HEADING if near & HEADING and href[0] != "#" else LINK
 
 
 def _shared_classes(attributes: list[str]) -> dict[str, tuple[str, ...]]:
@@ -150,7 +151,7 @@ def _slots(
     slots = [0] * len(paths)
     for holder in holders:
         number = numbers.setdefault((paths[holder], classes[holder]), len(numbers))
-        slots[holder] = bit_for(number % _MOST_SLOTS)
+        slots[holder] = 1 << number % _MOST_SLOTS
     slots = contour.gathered(slots)
     for row in [node for node, tag in enumerate(contour.tags) if tag == "tr"]:
         cells = [cell for cell in contour.children(row) if slots[cell]]

@@ -39,6 +39,9 @@ def _note_texts(element: Element, depth: int, texts: dict[Element, str]) -> str:
                 parts.append(f" {inner} " if tag in BLOCKS else inner)
             parts.append(child.tail or "")
         written = "".join(parts)
+        if len(element) == 1 and tag not in UNSHOWN and not (parts[0] + parts[-1]).strip():
+            texts[element] = texts[child]  # a mere wrapper, as most are
+            return written
     texts[element] = " ".join(written.split())
     return written
 
