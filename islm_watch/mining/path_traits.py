@@ -61,7 +61,7 @@ class Traits:
         return self._all[element]
 
     def frequency(self, trait: Trait, like: Element) -> int:
-        return sum(trait in self.near(other) for other in self._root.iterdescendants(like.tag))
+        return sum(trait in self.near(other) for other in self._root.iterdescendants(tag_of(like)))
 
     def _parent_traits(self, parent: Element | None) -> frozenset[Trait]:
         if parent is None or parent is self._root:
