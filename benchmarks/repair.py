@@ -25,6 +25,7 @@ from islm_watch.runner.preview import settings_for
 
 URL = "https://site.example/"
 FIELDS = 5  # a watch as people write it
+SHORTEST_LIST = 3
 PARSE_TARGET = 100
 TARGETS = {"within": 0.99, "across": 0.95}
 CONTAINERS = ("div", "td", "li", "dd", "header", "footer", "article", "section")
@@ -35,26 +36,34 @@ def watch(path):
     html = etree.tostring(
         parse(api.Document(URL, path.read_bytes())).root, method="html", encoding=str
     )
-    rules = api.learn(html, url=URL).rules
-    if rules.records is None:
+    extractor = api.learn(html, url=URL)
+    rules = extractor.rules
+    if rules.records is None or len(api.extract(html, extractor)) < SHORTEST_LIST:
         raise api.RuleError("no list")
     settings = settings_for(rules)
     fields = dict(list(settings["fields"].items())[:FIELDS])
     return html, api.learn(html, url=URL, records=settings["records"], fields=fields)
 
 
+def field_elements(found, but):
+    """The elements that the other text fields read: a move must not change what those say."""
+    names = [f.name for f in found.rules.fields if f.name != but and f.type not in ("url", "image")]
+    return {cell.element for name in names for cell in found.cells(name)}
+
+
 def movable_fields(found):
-    """Those that are the whole text of an element of their own, which holds no other field."""
+    """Those that are the whole text of an element which they share with no other field."""
     for rule in found.rules.fields:
         cells = found.cells(rule.name)
         own = {cell.element for cell in cells}
-        others = {
-            c.element for f in found.rules.fields if f is not rule for c in found.cells(f.name)
-        }
         is_whole = all(c.element is not None and visible_text(c.element) == c.text for c in cells)
         if cells and is_whole and own.isdisjoint(found.heads):
+            others = {
+                c.element for f in found.rules.fields if f is not rule for c in found.cells(f.name)
+            }
             inside = {inner for element in own for inner in element.iter()}
-            if inside.isdisjoint(others):
+            around = {outer for element in own for outer in element.iterancestors()}
+            if inside.isdisjoint(others) and around.isdisjoint(field_elements(found, rule.name)):
                 yield rule.name
 
 
@@ -68,7 +77,7 @@ def take_out(element):
     parent.remove(element)
 
 
-def move_within(element, head, draw):
+def move_within(element, head, draw, taken):
     parent, old = element.getparent(), element.getparent().index(element)
     places = [n for n in range(len(parent)) if n != old]
     if places:
@@ -78,11 +87,12 @@ def move_within(element, head, draw):
     return bool(places)
 
 
-def move_across(element, head, draw):
+def move_across(element, head, draw, taken):
     """Into another branch of the record that can hold it."""
     own = {element.getparent(), *element.iter()}
     targets = [e for e in head.iter(*CONTAINERS) if e not in own]
     targets = [e for e in targets if next(e.iterancestors("a", "p", "svg"), None) is None]
+    targets = [e for e in targets if taken.isdisjoint((e, *e.iterancestors()))]
     if targets:
         take_out(element)
         element.tag = "div" if element.tag in ("td", "th", "li", "dd", "dt") else element.tag
@@ -102,7 +112,8 @@ def redesigned(html, rules, kind, chance):
         for hits, head in zip(found.hits, found.heads, strict=True)
         if hits[name]
     ]
-    if not all([move(element, head, draw) for element, head in holders]):  # noqa: C419
+    taken = field_elements(found, name)
+    if not all([move(element, head, draw, taken) for element, head in holders]):  # noqa: C419
         return None
     for element, _ in holders:
         for attribute in [a for a in element.attrib if a not in ("href", "src", "datetime")]:

@@ -16,6 +16,8 @@ from islm_watch.rules.tree import RuleTree, RuleVersion
 from islm_watch.verify.field_checks import is_expected
 from islm_watch.verify.model import FieldProfile, Profile, Verdict
 
+_MAIN_NAMES = ("title", "name", "link", "price", "date")
+_LEADING = 3  # mining puts the most telling fields first
 _UNNAMED = re.compile(r"text|number|[a-z]+_\d+")
 
 
@@ -58,14 +60,18 @@ class Case:
     def is_cut_short(self) -> bool:
         return any(finding.feature == "extent" for finding in self.verdict.findings)
 
+    def is_minor(self, name: str) -> bool:
+        """A column that mining took along. Nobody asked for it, so it holds up no repair."""
+        leading = [rule.name for rule in self.rules.fields[:_LEADING]]
+        is_main = name in (*leading, *_MAIN_NAMES) and not _UNNAMED.fullmatch(name)
+        return not self.spec.fields and not is_main and name not in self.rules.key
+
     def is_incidental(self, name: str) -> bool:
-        """A column that mining took along and could not name; nobody asked for it."""
-        return (
-            not self.spec.fields and name not in self.rules.key and bool(_UNNAMED.fullmatch(name))
-        )
+        """A minor column that mining could not even name; it is not missed when it goes."""
+        return self.is_minor(name) and bool(_UNNAMED.fullmatch(name))
 
     def expects(self, name: str) -> bool:
-        return is_expected(self.learned(name)) and not self.is_incidental(name)
+        return is_expected(self.learned(name)) and not self.is_minor(name)
 
     def learned(self, name: str) -> FieldProfile:
         return self.profile.fields.get(name, FieldProfile())

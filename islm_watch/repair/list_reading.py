@@ -19,6 +19,7 @@ from islm_watch.repair.fit import Fit, Table, read_column
 from islm_watch.repair.list_candidates import ListCandidate
 from islm_watch.repair.second_price import settle_second_price
 from islm_watch.repair.signals import Signals
+from islm_watch.repair.variants import cover_variants
 from islm_watch.repair.weights import FIELD_CAP, IN_A_LIST, NAMING, OF_A_LIST, weigh
 from islm_watch.rules.tree import FieldRule
 from islm_watch.rules.typed import FORMATTED, readable_count
@@ -94,6 +95,7 @@ def read_closely(case: Case, reading: Reading) -> list[Choice]:
     for choice in choices:
         if choice.fit and not choice.fit.is_old_path:
             choice.fit.rule = _sturdiest(case, table, choice.fit)
+            cover_variants(table, choice.fit)
     return choices
 
 
@@ -125,7 +127,8 @@ def _records_among(
     case: Case, candidate: ListCandidate, usual: list[FieldRule], held: list[list[bool | None]]
 ) -> list[int]:
     """Header rows, headings and adverts lack most of what every record has, and its shape."""
-    taken = set() if case.is_cut_short or not candidate.is_old_rule else set(case.extraction.heads)
+    is_sound = not case.is_cut_short and all(f.feature == "fill" for f in case.verdict.failures)
+    taken = set(case.extraction.heads) if candidate.is_old_rule and is_sound else set()
     shape = Counter(map(len, candidate.heads)).most_common(1)[0][0]
     naming = [i for i, rule in enumerate(usual) if case.learned(rule.name).unique >= NAMING]
 

@@ -11,9 +11,11 @@ from islm_watch.repair.case import Case
 from islm_watch.repair.list_repair import repair_list
 from islm_watch.repair.page_repair import is_same_item, repair_page
 from islm_watch.repair.proposal import Proposal
-from islm_watch.repair.weights import NAMING
+from islm_watch.repair.weights import FIELD_MARGIN, NAMING
 from islm_watch.rules.extract import Extraction, extract
+from islm_watch.rules.pairing import pair_records
 from islm_watch.rules.tree import FieldRule, RuleTree
+from islm_watch.verify.known_checks import misses_known_text
 
 _READ_BACK = 0.95  # of a column's values must come back when its path is run
 
@@ -32,7 +34,7 @@ def search(case: Case) -> Found | None:
     proposal = repair_page(case) if case.rules.is_single else repair_list(case)
     if proposal is None:
         return None
-    proposal.choices = [_unless_incidental(case, choice) for choice in proposal.choices]
+    proposal.choices = [_settled_if_minor(case, choice) for choice in proposal.choices]
     if not _keeps_enough(case, proposal.choices):
         return None
     extraction = extract(case.pages, _rules(case, proposal))
@@ -48,11 +50,30 @@ def _doubts(case: Case, proposal: Proposal, extraction: Extraction) -> Iterator[
     for choice in proposal.choices:
         if choice.decision == "unsure":
             yield f"{choice.old.name} could be either of two columns"
-    newly_lost = set(extraction.rules.lost_fields) - set(case.rules.lost_fields)
+    yield from _passed_by(case, proposal, extraction)
+    newly_lost = [
+        n
+        for n in extraction.rules.lost_fields
+        if n not in case.rules.lost_fields and not case.is_minor(n)
+    ]
     if len(newly_lost) > 1 and not proposal.recognised and proposal.records != case.rules.records:
         yield "no record is known, and several fields are missing"
     if newly_lost and case.rules.is_single and not is_same_item(case):
         yield "the page seems to be about something else"
+
+
+def _passed_by(case: Case, proposal: Proposal, extraction: Extraction) -> Iterator[str]:
+    """New rules must not miss a known text that still stands in its record."""
+    moved = [c.old for c in proposal.choices if c.decision == "moved" and c.old.type == "text"]
+    if not moved or case.rules.is_single or not proposal.recognised:
+        return
+    pairs = pair_records(extraction, case.known, redesigned=True)
+    for rule in moved:
+        missed = sum(
+            misses_known_text(extraction, index, rule.name, old) for index, old in pairs.items()
+        )
+        if missed > max(1.0, (1 - _READ_BACK) * len(pairs)):
+            yield f"the new rule misses {rule.name} in {missed} of {len(pairs)} known records"
 
 
 def _new_region(case: Case) -> Found | None:
@@ -67,11 +88,13 @@ def _new_region(case: Case) -> Found | None:
     return Found(Proposal(None, [], "semantic blocks", case.recogniser.count), extraction, doubts)
 
 
-def _unless_incidental(case: Case, choice: Choice) -> Choice:
-    """A column that nobody asked for is not worth the user's time."""
-    if choice.decision != "unsure" or not case.is_incidental(choice.old.name):
+def _settled_if_minor(case: Case, choice: Choice) -> Choice:
+    """It stays at its old path if that is a contender, and is otherwise given up."""
+    if choice.decision != "unsure" or not case.is_minor(choice.old.name):
         return choice
-    return Choice(choice.old, None, 0.0, [fit for fit in (choice.fit, *choice.rivals) if fit])
+    fits = [fit for fit in (choice.fit, *choice.rivals) if fit]
+    old = next((f for f in fits if f.is_old_path and fits[0].score - f.score < FIELD_MARGIN), None)
+    return Choice(choice.old, old, FIELD_MARGIN, [fit for fit in fits if fit is not old])
 
 
 def _keeps_enough(case: Case, choices: list[Choice]) -> bool:
@@ -95,7 +118,7 @@ def _rules(case: Case, proposal: Proposal) -> RuleTree:
     fields = tuple(
         _field(case, rule, choices.get(rule.name), is_redesign) for rule in case.rules.fields
     )
-    fields = tuple(f for f in fields if not (f.lost and case.is_incidental(f.name)))
+    fields = tuple(f for f in fields if not (is_redesign and f.lost and case.is_incidental(f.name)))
     return replace(case.rules, records=proposal.records, fields=fields, within=case.within)
 
 

@@ -29,7 +29,8 @@ _LONGEST_LABELLED = 32  # characters of a value with its label
 _TYPED_PART = 0.3  # a figure or a date has clear edges, so cutting it out is less of a guess
 _PRICES_VARY = 0.5  # a new range of goods has other prices, and variants share theirs
 _LABEL = re.compile(r"[^\d:：]{1,24}[:：](?!//)")
-_COMPARED = 12  # known records
+_NO_COINCIDENCE = 3  # known records that all show exactly their last value
+_COMPARED = 12  # values
 _FEW_VALUES = 0.6  # distinct ones for each record: such a field draws on a fixed set
 _FURTHEST = 3.0  # a logarithm of a ratio beyond this says nothing more
 _NEAR_LABEL = 0.8  # the most for a label that is not the very same
@@ -84,9 +85,8 @@ def known_signals(
     """Recognised records should show their last values; others, perhaps, values seen before."""
     vocabulary, known_count = known.vocabulary(rule.name)
     pairs = [(r, text) for r, text in zip(records, column.texts, strict=True) if r is not None]
-    scores = [
-        s for record, text in pairs[:_COMPARED] if (s := likeness(rule, record, text)) is not None
-    ]
+    likenesses = [likeness(rule, record, text) for record, text in pairs]
+    scores = [score for score in likenesses if score is not None]
     familiar = fmean(bare_text(cell.text) in vocabulary for cell in column.filled[:_COMPARED])
     signals = {"familiar": familiar}
     if rule.type == "text" and 0 < len(vocabulary) < _FEW_VALUES * known_count:
@@ -95,10 +95,12 @@ def known_signals(
         return signals
     weight = len(scores) / (len(scores) + 0.5)
     moves = rule.volatile or rule.type in ("number", "price", "availability")
+    is_fuller = any(s is None and text for s, (_, text) in zip(likenesses, pairs, strict=True))
     against = "figures differ" if moves else "values differ"
     return signals | {
         "known": weight * fmean(scores),
         against: weight * (1 - fmean(scores)),
+        "all known": float(len(scores) >= _NO_COINCIDENCE and min(scores) == 1 and not is_fuller),
     }
 
 

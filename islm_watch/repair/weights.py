@@ -10,6 +10,7 @@ IN_A_LIST: Signals = {
     "base": 3.3,
     # Values seen before.
     "known": 3.8,
+    "all known": 2.0,
     "values differ": -3.0,
     "figures differ": -1.2,
     "familiar": 1.5,

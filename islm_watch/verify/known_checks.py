@@ -7,7 +7,7 @@ from statistics import median
 from islm_watch.identity.key import identifying_fields
 from islm_watch.identity.match import Pairs
 from islm_watch.identity.record import Record
-from islm_watch.identity.spelling import packed, plain_text, spelling
+from islm_watch.identity.spelling import bare_text, packed, plain_text, spelling
 from islm_watch.page.text import visible_text
 from islm_watch.page.tree import Element
 from islm_watch.rules.extract import Extraction
@@ -28,7 +28,7 @@ def check_known(extraction: Extraction, pairs: Pairs, known: Sequence[Record]) -
     findings = [
         Finding(rule.name, "known values", f"{rule.name}: {message}", "doubt")
         for rule in extraction.rules.live_fields
-        if not rule.many and (message := _moved_in_most(extraction, rule, pairs))
+        if not rule.many and (message := _moved_oddly(extraction, rule, pairs))
     ]
     return [
         *findings,
@@ -37,11 +37,12 @@ def check_known(extraction: Extraction, pairs: Pairs, known: Sequence[Record]) -
     ]
 
 
-def _moved_in_most(extraction: Extraction, rule: FieldRule, pairs: Pairs) -> str | None:
+def _moved_oddly(extraction: Extraction, rule: FieldRule, pairs: Pairs) -> str | None:
     name, rows = rule.name, extraction.rows
     both = [(i, old) for i, old in pairs.items() if old.raw.get(name) and rows[i][name]]
     moved = [(i, old) for i, old in both if old.raw[name] != rows[i][name]]
-    if len(moved) <= _MOST * len(both):
+    is_most = len(moved) > _MOST * len(both)
+    if not is_most and (len(moved) < 2 or rule.type != "text"):
         return None
     sample = moved[:_SAMPLED]
     index, old = sample[0]
@@ -49,11 +50,23 @@ def _moved_in_most(extraction: Extraction, rule: FieldRule, pairs: Pairs) -> str
     where = f" in {len(moved)} of {len(both)} known records" if len(both) > 1 else ""
     if sum(_still_there(extraction, i, old.raw[name]) for i, old in sample) > _MOST * len(sample):
         return f"it changed{where} ({change}), and the old value still stands beside it"
+    if not is_most:
+        return None
     if rule.type in ("number", "price"):
         is_odd = _jumped(rule, [(old.values.get(name), rows[i][name]) for i, old in sample])
     else:
         is_odd = len(moved) > 1 and rule.type == "text" and not rule.volatile
     return f"it changed{where} ({change})" if is_odd else None
+
+
+def misses_known_text(extraction: Extraction, index: int, name: str, known: Record) -> bool:
+    """The record still shows its last value, and the rule reads nothing like it."""
+    before, after = known.raw.get(name), extraction.rows[index][name] or ""
+    if not isinstance(before, str) or not isinstance(after, str):
+        return False
+    old, new = bare_text(before), bare_text(after)
+    is_alike = bool(new) and (old in new or new in old)
+    return not is_alike and _still_there(extraction, index, before)
 
 
 def _still_there(extraction: Extraction, index: int, text: str) -> bool:

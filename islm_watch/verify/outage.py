@@ -6,7 +6,7 @@ from itertools import islice
 
 from islm_watch.mining.hooks import markup_words, words_of
 from islm_watch.page.selectors import select
-from islm_watch.page.text import visible_text
+from islm_watch.page.text import HEADINGS, visible_text
 from islm_watch.page.tree import Element, Page, tag_of
 from islm_watch.verify.frame import FrameMatch, match_frame, shown_texts
 from islm_watch.verify.model import Frame
@@ -58,6 +58,13 @@ def find_outage(page: Page, frame: Frame | None = None) -> Outage | None:
         return Outage(found, is_announced=is_thin or frame is not None)
     if not is_thin:
         return None
+    if (
+        frame
+        and content
+        and (found := _announcement([content[0][0]], _LONGEST_HEADLINE))
+        and content[0][1].tag in HEADINGS
+    ):
+        return Outage(found, is_announced=True)  # it stands where the data stood
     content_texts = [*headlines, *(text for text, _ in content)]
     if found := _announcement(content_texts, _LONGEST_NOTICE) or _barrier(page):
         return Outage(found, is_announced=False)
