@@ -43,9 +43,12 @@ def choose_fields(page: Page, blocks: Sequence[Block]) -> list[MinedField]:
         return []
     language = page.language
     types = _fewer(_typed(_proven_columns(page, blocks), language))
+    names = name_columns(types)
+    # "Weekly notes 2026-03-01" is a title today, and the next one need not hold a date.
+    types |= {c: "text" for c, name in names.items() if name == "title" and types[c] == "date"}
     return [
         MinedField(name, c.path, c.regex, types[c], c.texts, is_volatile(c, types[c], language))
-        for c, name in name_columns(types).items()
+        for c, name in names.items()
     ]
 
 

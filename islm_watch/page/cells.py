@@ -26,7 +26,8 @@ def read_cells(
     """Every hit that has a value. A pattern keeps its first group, or else its whole match."""
     cells = []
     for hit in evaluate(path, record):
-        text = _text_of(hit, field_type)
+        # A pattern was written for the whole text, a struck-out price included.
+        text = _text_of(hit, "text" if pattern and field_type == "price" else field_type)
         if text and pattern:
             text = keep_part(text, pattern)
         if text:

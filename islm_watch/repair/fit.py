@@ -71,7 +71,10 @@ class Table:
         language = self.case.page.language
         wholes = [group.places[0] for group in self._groups]
         taken = {column.texts for column in wholes}
-        cuts = (c for c in cuts_for(rule, wholes, self.records, language) if c.texts not in taken)
+        pieces = (
+            () if self._shows_known(rule, taken) else cuts_for(rule, wholes, self.records, language)
+        )
+        cuts = (column for column in pieces if column.texts not in taken)
         shortlister = Shortlister(
             rule, self.case.learned(rule.name), self.records, language, self.more_signals
         )
@@ -119,6 +122,18 @@ class Table:
         case = self.case
         is_sound = not rule.lost and not case.is_suspect(rule.name)
         return is_sound and self._heads.issubset(case.extraction.heads)
+
+    def _shows_known(self, rule: FieldRule, columns: set[tuple[str | None, ...]]) -> bool:
+        """If one column repeats every known value as it is, there is nothing to cut out."""
+        known = {
+            i: r.raw.get(rule.name)
+            for i, r in enumerate(self.records)
+            if r and r.raw.get(rule.name)
+        }
+        is_telling = rule.type != "price" and len(known) > 1  # a price may be the former one by now
+        return is_telling and any(
+            all(texts[i] == raw for i, raw in known.items()) for texts in columns
+        )
 
     def _best_place(self, rule: FieldRule, group: Group) -> Fit:
         places = group.best_places(self.case.learned(rule.name), _PLACES_MEASURED)

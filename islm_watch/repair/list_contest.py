@@ -22,13 +22,19 @@ def read_candidates(case: Case) -> list[Reading]:
     first = list(candidates.first_round())
     contest = _Contest(case, max((candidate.recognised for candidate in first), default=0))
     contest.enter(first)
-    if contest.readings:
+    if contest.readings and not _is_settled(case, contest.readings[0]):
         leader = contest.readings[0]
         seeds = [c.element for c in leader.cells[leader.naming] if c and c.element is not None]
         contest.enter([*candidates.among(set(seeds)), *candidates.around(seeds)])
         contest.take_in_variants()
         contest.complete_leader(candidates)
     return contest.readings
+
+
+def _is_settled(case: Case, leader: Reading) -> bool:
+    """The old rule still takes its records, and only fields have moved."""
+    is_whole = not leader.signals["fields missing"] and not leader.signals["strangers"]
+    return leader.candidate.is_old_rule and is_whole and not case.is_suspect(None)
 
 
 class _Contest:

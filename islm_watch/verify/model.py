@@ -43,7 +43,7 @@ class Frame(Struct, frozen=True, omit_defaults=True):
 class Imprint(Struct, frozen=True, omit_defaults=True):
     """Digests of a list as it last verified."""
 
-    markup: str = ""
+    markup: str = ""  # of the whole, and then of each block
     shape: str = ""  # the markup without its digits
     records: str = ""
 
