@@ -240,3 +240,27 @@ def test_a_record_that_lacks_one_of_two_fields_is_kept():
 def test_a_menu_is_not_adopted(shop):
     outcome = shop.sees(page("<p>" + "We are rebuilding this part of the shop. " * 40 + "</p>"))
     assert (outcome.status, outcome.repair) == ("broken", None)
+
+
+def test_a_field_that_stands_elsewhere_in_a_few_records(shop):
+    def item(book):
+        press = f"<p>{book.press}</p>" if book.number % 4 else f"<div><i>{book.press}</i></div>"
+        return card(book).replace(f'<p class="maker">{book.press}</p>', press)
+
+    outcome = shop.sees(listing(BOOKS, item, "<div>{}</div>"))
+    assert (outcome.status, shown(outcome)) == (
+        "repaired",
+        [(b.title, b.press, b.cost) for b in BOOKS],
+    )
+
+
+def test_a_watch_from_the_url_alone_is_repaired_without_its_unnamed_columns():
+    def item(book):
+        return plain_item(
+            book, f"<span>{book.town}</span><span>shelf {book.town[0]}{book.day}</span>"
+        )
+
+    shop = Watched(listing(BOOKS, item))
+    outcome = shop.sees(cards(BOOKS))
+    assert (outcome.status, outcome.changes) == ("repaired", [])
+    assert set(outcome.records[0].raw) == {"title", "link", "press", "price"}
