@@ -6,8 +6,9 @@ from functools import cached_property
 from msgspec.structs import replace
 
 from islm_watch.changes.compare import Comparison
+from islm_watch.check.imprint import markup_of
 from islm_watch.check.model import Job, Outcome, Status
-from islm_watch.check.pages import agrees_on_fast_tree
+from islm_watch.check.pages import agreeing_fast_pages
 from islm_watch.identity.match import Pairs
 from islm_watch.page.tree import Page
 from islm_watch.repair.model import Repair
@@ -16,7 +17,7 @@ from islm_watch.rules.extract import Extraction
 from islm_watch.rules.pairing import pair_records
 from islm_watch.rules.tree import Origin, RuleVersion
 from islm_watch.verify.frame import learn_frame
-from islm_watch.verify.model import Profile, Verdict
+from islm_watch.verify.model import Imprint, Profile, Verdict
 from islm_watch.verify.profile import learn, observe
 
 _FRAME_EVERY = 20  # learning runs; the frame drifts slowly and costs a walk over the whole page
@@ -44,7 +45,7 @@ class Trusted:
             job.memory.last_version + 1, self.extraction.rules, origin, job.spec.digest
         )
         outcome = self._outcome(version.number, verdict, repair)
-        return replace(outcome, new_version=version, profile=self._fresh_profile())
+        return replace(outcome, new_version=version, profile=self._fresh_profile(outcome))
 
     def under_version(
         self, number: int, profile: Profile, verdict: Verdict, repair: Repair | None = None
@@ -60,7 +61,8 @@ class Trusted:
 
     def relearned(self, number: int) -> Outcome:
         """The user says that this is what the data looks like now."""
-        profile, extraction = self._fresh_profile(), self.extraction
+        outcome = self._outcome(number, None, None)
+        profile, extraction = self._fresh_profile(outcome), self.extraction
         empty = [
             rule.name for rule in extraction.rules.live_fields if not extraction.cells(rule.name)
         ]
@@ -70,7 +72,7 @@ class Trusted:
             if n in profile.fields
         }
         profile = replace(profile, fields=profile.fields | optional)
-        return replace(self._outcome(number, None, None), profile=profile)
+        return replace(outcome, profile=profile)
 
     def _outcome(self, number: int, verdict: Verdict | None, repair: Repair | None) -> Outcome:
         job, rules = self.job, self.extraction.rules
@@ -91,7 +93,7 @@ class Trusted:
             repair=repair,
         )
 
-    def _fresh_profile(self) -> Profile:
+    def _fresh_profile(self, outcome: Outcome) -> Profile:
         """A lost field keeps its profile, by which it is recognised when it returns."""
         seen, active = observe(self.extraction), self.job.memory.active
         before = active.profile if active else Profile()
@@ -99,9 +101,12 @@ class Trusted:
             return before
         absent = {r.name for r in self.extraction.rules.fields if not self.extraction.cells(r.name)}
         kept = {name: field for name, field in before.fields.items() if name in absent}
+        fast = agreeing_fast_pages(self.job, self.extraction)
+        markup = markup_of(fast, self.extraction.rules) if fast else None
         return replace(
             seen,
             fields=seen.fields | kept,
             frame=learn_frame(self.extraction, self.page),
-            fast_tree=agrees_on_fast_tree(self.job, self.extraction),
+            imprint=markup.imprint(outcome.records) if markup else Imprint(),
+            fast_tree=fast is not None,
         )

@@ -17,9 +17,10 @@ def fast_pages(job: Job) -> list[Page] | None:
     return pages if len(pages) == len(job.documents) else None
 
 
-def agrees_on_fast_tree(job: Job, extraction: Extraction) -> bool:
+def agreeing_fast_pages(job: Job, extraction: Extraction) -> list[Page] | None:
+    """The quick parser's trees, if the rules read the same records on them."""
     pages = None if _asks_for_unshown(job) else fast_pages(job)
-    return pages is not None and extract(pages, extraction.rules).rows == extraction.rows
+    return pages if pages and extract(pages, extraction.rules).rows == extraction.rows else None
 
 
 def _asks_for_unshown(job: Job) -> bool:

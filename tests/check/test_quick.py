@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from islm_watch.check.model import Job, Learned, Memory
+from islm_watch.check.model import Job, Memory
 from islm_watch.check.quick import quick_check
 from islm_watch.check.remember import remember
 from islm_watch.check.run import run_check
@@ -29,11 +29,8 @@ def job_for(page, memory, spec=SPEC):
 
 
 def settled(spec=SPEC, page=PAGE):
-    """The memory after two checks, of which the second took an imprint."""
-    first = run_check(job_for(page, Memory(), spec))
-    memory = Memory(Learned(first.new_version, first.profile), [], 1, [], first.records)
-    profile = run_check(job_for(page, memory, spec)).profile or first.profile
-    return replace(memory, active=Learned(first.new_version, profile))
+    """The memory after a first check, which takes an imprint."""
+    return remember(Memory(), run_check(job_for(page, Memory(), spec)))
 
 
 def on_the_full_tree(job):
