@@ -64,15 +64,19 @@ def _doubts(case: Case, proposal: Proposal, extraction: Extraction) -> Iterator[
 
 def _passed_by(case: Case, proposal: Proposal, extraction: Extraction) -> Iterator[str]:
     """New rules must not miss a known text that still stands in its record."""
-    moved = [c.old for c in proposal.choices if c.decision == "moved" and c.old.type == "text"]
+    moved = [
+        c.old
+        for c in proposal.choices
+        if c.decision == "moved" and c.old.type not in ("url", "image")
+    ]
     if not moved or case.rules.is_single or not proposal.recognised:
         return
     pairs = pair_records(extraction, case.known, redesigned=True)
     for rule in moved:
         missed = sum(
-            misses_known_text(extraction, index, rule.name, old) for index, old in pairs.items()
+            misses_known_text(extraction, index, rule, old) for index, old in pairs.items()
         )
-        if missed > max(1.0, (1 - _READ_BACK) * len(pairs)):
+        if missed > (1 - _READ_BACK) * len(pairs):
             yield f"the new rule misses {rule.name} in {missed} of {len(pairs)} known records"
 
 

@@ -59,12 +59,14 @@ def _moved_oddly(extraction: Extraction, rule: FieldRule, pairs: Pairs) -> str |
     return f"it changed{where} ({change})" if is_odd else None
 
 
-def misses_known_text(extraction: Extraction, index: int, name: str, known: Record) -> bool:
-    """The record still shows its last value, and the rule reads nothing like it."""
-    before, after = known.raw.get(name), extraction.rows[index][name] or ""
-    if not isinstance(before, str) or not isinstance(after, str):
-        return False
-    old, new = bare_text(before), bare_text(after)
+def misses_known_text(extraction: Extraction, index: int, rule: FieldRule, known: Record) -> bool:
+    """The record still shows its last value and the rule reads nothing like it, or a neighbour's."""
+    before, after = known.raw.get(rule.name), extraction.rows[index][rule.name]
+    if before is None:
+        return after is not None and after in known.raw.values()
+    if not isinstance(before, str) or isinstance(after, list) or (after and rule.type != "text"):
+        return False  # a figure may have moved on, and its old value be struck out beside it
+    old, new = bare_text(before), bare_text(after or "")
     is_alike = bool(new) and (old in new or new in old)
     return not is_alike and _still_there(extraction, index, before)
 
