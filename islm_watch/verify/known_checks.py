@@ -60,7 +60,7 @@ def _moved_oddly(extraction: Extraction, rule: FieldRule, pairs: Pairs) -> str |
 
 
 def misses_known_text(extraction: Extraction, index: int, rule: FieldRule, known: Record) -> bool:
-    """The record still shows its last value and the rule reads nothing like it, or a neighbour's."""
+    """The rule reads a neighbour's value, or nothing like the last one that still shows."""
     before, after = known.raw.get(rule.name), extraction.rows[index][rule.name]
     if before is None:
         return after is not None and after in known.raw.values()
