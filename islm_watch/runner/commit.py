@@ -47,9 +47,11 @@ def _store(db: Database, watch: Watch, row: WatchRow, task: Task, performed: Per
         changes = _store_lists(db, row, outcome, readings)
         outcome = replace(outcome, records=readings[-1].outcome.records)
         count = len(outcome.records)
-    if outcome.verdict:
-        versions.save_verdict(db, row.id, outcome.verdict, rules)
     version = outcome.rule_version if outcome.trusted else row.rule_version
+    if outcome.verdict:
+        versions.save_verdict(db, row.id, outcome.verdict, rules, version)
+    elif version != row.rule_version:
+        versions.forget_verdict(db, row.id)
     repair_id, pending = keep_evidence(db, row, task, performed, outcome, at)
     run = Run(
         row.checks + 1,

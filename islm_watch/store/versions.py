@@ -10,7 +10,7 @@ from islm_watch.serial import from_json, to_json
 from islm_watch.store.database import Database
 from islm_watch.store.errors import NotStoredError
 from islm_watch.store.watches import WatchRow
-from islm_watch.verify.model import Profile, Verdict
+from islm_watch.verify.model import FieldProfile, Profile, Verdict
 
 _SELECT = """SELECT number, rules, origin, spec_digest, created_at, rolled_back
     FROM rule_versions WHERE watch_id = ?"""
@@ -69,17 +69,30 @@ def last_verdict(db: Database, watch_id: int) -> Verdict | None:
     return None if text is None else from_json(text, Verdict)
 
 
-def save_verdict(db: Database, watch_id: int, verdict: Verdict, rules: RuleTree | None) -> None:
+def forget_verdict(db: Database, watch_id: int) -> None:
+    db.execute("DELETE FROM verdicts WHERE watch_id = ?", [watch_id])
+
+
+def save_verdict(
+    db: Database, watch_id: int, verdict: Verdict, rules: RuleTree | None, version: int | None
+) -> None:
     """A field that was not measured, because it had not moved, keeps its last measurements."""
     seen = verdict.observed
     names = [rule.name for rule in rules.live_fields] if rules else []
-    if set(names) - seen.fields.keys() and (last := last_verdict(db, watch_id)):
-        fields = last.observed.fields | seen.fields
+    if set(names) - seen.fields.keys() and not verdict.findings:
+        fields = _last_sound_fields(db, watch_id, version) | seen.fields
         seen = replace(seen, fields={name: fields[name] for name in names if name in fields})
     db.execute(
         "INSERT INTO verdicts VALUES (?, ?) ON CONFLICT DO UPDATE SET verdict = excluded.verdict",
         [watch_id, to_json(Verdict(verdict.findings, seen))],
     )
+
+
+def _last_sound_fields(db: Database, watch_id: int, version: int | None) -> dict[str, FieldProfile]:
+    """After a first check or a repair, only the profile has measured the rules now in force."""
+    last = last_verdict(db, watch_id)
+    sound = last.observed if last and not last.findings else load_profile(db, watch_id, version)
+    return sound.fields if sound else {}
 
 
 def load_rules(db: Database, watch_id: int, version: int | None) -> RuleTree | None:

@@ -61,6 +61,14 @@ async def test_a_page_whose_list_is_the_same_writes_little(check, db):
     assert list(last_verdict(db, 1).observed.fields) == ["title", "link", "price"]
 
 
+async def test_measurements_under_old_rules_are_not_shown_as_this_runs(check, db):
+    await check()
+    await check(new_design())
+    await check(new_design(LAMPS | {"Cedar Lamp": "30.00"}))
+    assert {field.fill for field in last_verdict(db, 1).observed.fields.values()} == {1.0}
+    assert len(last_verdict(db, 1).observed.fields) == 3
+
+
 async def test_not_modified_is_asked_for_only_after_a_trusted_check(check, shop):
     await check(old_design(), headers={"ETag": '"one"'})
     assert (await check("", status=304)).record_count == 6
