@@ -70,7 +70,7 @@ def distinct(fits: Sequence[Fit]) -> list[Fit]:
         twin = next((i for i, better in enumerate(kept) if say_the_same(better, fit)), None)
         if twin is None and len(kept) < _RIVALS:
             kept.append(fit)
-        elif twin is not None and _is_tighter(fit, kept[twin]):
+        elif twin is not None and (_is_tighter(fit, kept[twin]) or _is_truer(fit, kept[twin])):
             fit.score = kept[twin].score
             kept[twin] = fit
     return kept
@@ -82,6 +82,12 @@ def _is_tighter(fit: Fit, better: Fit) -> bool:
         return False
     pairs = [(a, b) for a, b in zip(fit.column.texts, better.column.texts, strict=True) if a != b]
     return fit.column.source == "element" and all(a and b and a in b for a, b in pairs)
+
+
+def _is_truer(fit: Fit, better: Fit) -> bool:
+    """The same column, and right in the few known records where the other is not."""
+    is_visible = fit.column.source == "element"
+    return is_visible and fit.signals.get("all known", 0) > better.signals.get("all known", 0)
 
 
 def say_the_same(one: Fit, other: Fit) -> bool:

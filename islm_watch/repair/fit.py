@@ -12,13 +12,14 @@ from islm_watch.identity.record import Record
 from islm_watch.mining.annotation import spread
 from islm_watch.mining.column_model import Column, Source
 from islm_watch.mining.hooks import markup_words
-from islm_watch.page.cells import Cell, read_cells
+from islm_watch.page.cells import Cell
 from islm_watch.page.links import absolute
 from islm_watch.page.struck import price_text
 from islm_watch.page.text import is_hidden
-from islm_watch.page.tree import Element, Page
+from islm_watch.page.tree import Element
 from islm_watch.repair.case import Case
 from islm_watch.repair.cuts import cuts_for
+from islm_watch.repair.read_column import read_column
 from islm_watch.repair.shortlist import LONGEST_TYPED, Group, Shortlister, grouped
 from islm_watch.repair.signals import Signals, feature_signals, known_signals, source_signals
 from islm_watch.repair.weights import weigh
@@ -59,6 +60,7 @@ class Table:
     weights: Signals
     shortlisted: int
     more_signals: Callable[[FieldRule, Column], Signals] = lambda rule, column: {}
+    traced: Callable[[FieldRule], list[Column]] = lambda rule: []
     _measured: dict[tuple[Column, str], tuple[FieldRule, FieldProfile]] = field(
         default_factory=dict
     )
@@ -74,12 +76,12 @@ class Table:
         pieces = (
             () if self._shows_known(rule, taken) else cuts_for(rule, wholes, self.records, language)
         )
-        cuts = (column for column in pieces if column.texts not in taken)
+        made = [*(column for column in pieces if column.texts not in taken), *self.traced(rule)]
         shortlister = Shortlister(
             rule, self.case.learned(rule.name), self.records, language, self.more_signals
         )
         groups = shortlister.best(
-            [*self._groups_for(rule), *grouped(cuts, self._heads)], self.weights, self.shortlisted
+            [*self._groups_for(rule), *grouped(made, self._heads)], self.weights, self.shortlisted
         )
         found = [self._best_place(rule, group) for group in groups]
         if old.filled:
@@ -183,11 +185,6 @@ class Table:
             seen = measure(rule, column.filled, len(column.cells), self._heads)
             self._measured[column, rule.type] = rule, seen
         return self._measured[column, rule.type]
-
-
-def read_column(page: Page, heads: Sequence[Element], rule: FieldRule) -> list[Cell | None]:
-    hits = (read_cells(head, rule.path, rule.type, rule.regex, page.base_url) for head in heads)
-    return [next(iter(cells), None) for cells in hits]
 
 
 def _as_price(column: Column) -> Column:

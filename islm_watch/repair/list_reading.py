@@ -1,11 +1,13 @@
 """Read one candidate list with the watch's fields, and score it."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from math import log
 from statistics import fmean
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -15,19 +17,27 @@ from islm_watch.page.cells import Cell
 from islm_watch.page.tree import Element
 from islm_watch.repair.assignment import Choice, assign
 from islm_watch.repair.case import Case
-from islm_watch.repair.fit import Fit, Table, read_column
+from islm_watch.repair.fit import Fit, Table
+from islm_watch.repair.known_column import Tracer
 from islm_watch.repair.list_candidates import ListCandidate
+from islm_watch.repair.read_column import read_column
 from islm_watch.repair.second_price import settle_second_price
 from islm_watch.repair.signals import Signals
-from islm_watch.repair.variants import cover_variants
 from islm_watch.repair.weights import FIELD_CAP, IN_A_LIST, NAMING, OF_A_LIST, weigh
 from islm_watch.rules.tree import FieldRule
 from islm_watch.rules.typed import FORMATTED, readable_count
+from islm_watch.verify.known_checks import misses_known_text
 from islm_watch.verify.shares import cosine
 
-# Blocks aligned and columns measured: few while candidates compete, more for the winner.
-_ROUGH = (6, 2)
-_CLOSE = (40, 6)
+
+class _Effort(NamedTuple):
+    blocks: int  # that are aligned
+    columns: int  # that are measured for each field
+
+
+_ROUGH = _Effort(6, 2)  # while candidates compete
+_CLOSE = _Effort(40, 6)  # for the winner
+_MOST_MISSED = 10  # records that are added to the winner's sample
 _BY_CHANCE = 2  # known names that a menu or a sidebar may hold; so few prove little
 _PATHS_TRIED = 6
 
@@ -73,7 +83,8 @@ def outward_signals(case: Case, candidate: ListCandidate, count: int, most_known
 
 def read_roughly(case: Case, candidate: ListCandidate, most_known: int) -> Reading:
     total = len(candidate.blocks)
-    choices = assign(_table(case, candidate, range(total), *_ROUGH))
+    sample = sorted(_sample(candidate, range(total), _ROUGH.blocks))
+    choices = assign(_table(case, candidate, sample, _ROUGH.columns))
     rules = [choice.fit.rule for choice in choices if choice.fit]
     cells = {rule.name: read_column(case.page, candidate.heads, rule) for rule in rules}
     usual = [rule for rule in rules if case.expects(rule.name)]
@@ -90,23 +101,46 @@ def read_roughly(case: Case, candidate: ListCandidate, most_known: int) -> Readi
 
 
 def read_closely(case: Case, reading: Reading) -> list[Choice]:
-    table = _table(case, reading.candidate, reading.kept, *_CLOSE)
+    """A long list is read again with the irregular records that its sample left out."""
+    candidate = reading.candidate
+    sample = _sample(candidate, reading.kept, _CLOSE.blocks)
+    choices = _choose(case, candidate, sample)
+    rest = sorted({index for index in reading.kept if candidate.records[index]} - sample)
+    missed = set(islice(_missed(case, candidate, rest, choices), _MOST_MISSED))
+    return _choose(case, candidate, sample | missed) if missed else choices
+
+
+def _choose(case: Case, candidate: ListCandidate, sample: set[int]) -> list[Choice]:
+    table = _table(case, candidate, sorted(sample), _CLOSE.columns)
+    table.traced = Tracer(case.page, table.heads, table.records, table.columns).columns_for
     choices = [settle_second_price(case, choice) for choice in assign(table)]
     for choice in choices:
         if choice.fit and not choice.fit.is_old_path:
             choice.fit.rule = _sturdiest(case, table, choice.fit)
-            cover_variants(table, choice.fit)
     return choices
 
 
-def _table(
-    case: Case, candidate: ListCandidate, indexes: Sequence[int], most: int, shortlisted: int
-) -> Table:
+def _missed(
+    case: Case, candidate: ListCandidate, indexes: list[int], choices: list[Choice]
+) -> Iterator[int]:
+    heads = [candidate.heads[index] for index in indexes]
+    for rule in (c.fit.rule for c in choices if c.fit and not c.fit.is_old_path):
+        cells = read_column(case.page, heads, rule)
+        for index, head, cell in zip(indexes, heads, cells, strict=True):
+            record = candidate.records[index]
+            if record and misses_known_text(rule, record, cell.text if cell else None, head):
+                yield index
+
+
+def _sample(candidate: ListCandidate, indexes: Sequence[int], most: int) -> set[int]:
     """An even sample of the blocks, with a few known records among them if there are any."""
     known = [index for index in indexes if candidate.records[index]][: most // 3]
     step = len(indexes) / most
     even = indexes if step <= 1 else [indexes[int((n + 0.5) * step)] for n in range(most)]
-    sample = sorted({*even, *known})
+    return {*even, *known}
+
+
+def _table(case: Case, candidate: ListCandidate, sample: list[int], shortlisted: int) -> Table:
     blocks = [candidate.blocks[index] for index in sample]
     records = [candidate.records[index] for index in sample]
     columns = align_columns(case.page, blocks)

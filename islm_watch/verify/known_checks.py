@@ -13,6 +13,7 @@ from islm_watch.page.tree import Element
 from islm_watch.rules.extract import Extraction
 from islm_watch.rules.tree import FieldRule
 from islm_watch.rules.typed import ANY_MOMENT
+from islm_watch.values.model import Value
 from islm_watch.values.read import read_value
 from islm_watch.verify.frame import shown_texts
 from islm_watch.verify.model import Finding
@@ -48,7 +49,8 @@ def _moved_oddly(extraction: Extraction, rule: FieldRule, pairs: Pairs) -> str |
     index, old = sample[0]
     change = f"{_clip(old.raw[name])!r} became {_clip(rows[index][name])!r}"
     where = f" in {len(moved)} of {len(both)} known records" if len(both) > 1 else ""
-    if sum(_still_there(extraction, i, old.raw[name]) for i, old in sample) > _MOST * len(sample):
+    beside = sum(_still_there(extraction.heads[i], old.raw[name]) for i, old in sample)
+    if beside > _MOST * len(sample):
         return f"it changed{where} ({change}), and the old value still stands beside it"
     if not is_most:
         return None
@@ -59,21 +61,28 @@ def _moved_oddly(extraction: Extraction, rule: FieldRule, pairs: Pairs) -> str |
     return f"it changed{where} ({change})" if is_odd else None
 
 
-def misses_known_text(extraction: Extraction, index: int, rule: FieldRule, known: Record) -> bool:
+def misses_known_text(rule: FieldRule, known: Record, after: Value, head: Element) -> bool:
     """The rule reads a neighbour's value, or nothing like the last one that still shows."""
-    before, after = known.raw.get(rule.name), extraction.rows[index][rule.name]
-    if before is None:
-        return after is not None and after in known.raw.values()
+    before = known.raw.get(rule.name)
+    if takes_neighbours_value(rule, known, after):
+        return True
     if not isinstance(before, str) or isinstance(after, list) or (after and rule.type != "text"):
         return False  # a figure may have moved on, and its old value be struck out beside it
     old, new = bare_text(before), bare_text(after or "")
     is_alike = bool(new) and (old in new or new in old)
-    return not is_alike and _still_there(extraction, index, before)
+    return not is_alike and _still_there(head, before)
 
 
-def _still_there(extraction: Extraction, index: int, text: str) -> bool:
+def takes_neighbours_value(rule: FieldRule, known: Record, after: Value) -> bool:
+    """Figures meet by chance, so one counts only in a field that had none."""
+    before = known.raw.get(rule.name)
+    is_telling = before is None or rule.type == "text"
+    return is_telling and after not in (None, before) and after in known.raw.values()
+
+
+def _still_there(head: Element, text: str) -> bool:
     is_telling = len(text) >= _SHORTEST_TELLING
-    return is_telling and plain_text(text) in packed(visible_text(extraction.heads[index]))
+    return is_telling and plain_text(text) in packed(visible_text(head))
 
 
 def _jumped(rule: FieldRule, moves: list[tuple[object, str]]) -> bool:

@@ -1,0 +1,81 @@
+"""Redesigns in which a field does not stand at the same place in every record."""
+
+import pytest
+
+from tests.support.designs import PLAIN_RULES, Watched, books, column, listing, plain, plain_item
+
+BOOKS = books()
+
+
+def tile(book, details):
+    return (
+        f'<div class="tile"><h3><a href="/books/{book.slug}">{book.title}</a></h3>'
+        f'<div class="details">{details}</div></div>'
+    )
+
+
+def redesign(items, details):
+    shop = Watched(plain(items), **PLAIN_RULES)
+    return shop, shop.sees(listing(items, lambda b: tile(b, details(b)), "<div>{}</div>"))
+
+
+def between_badges(every):
+    def details(book):
+        before = '<span class="flag">Staff pick</span>' * (book.number % every == every - 1)
+        after = '<span class="flag">Signed</span>' * (book.number % 2)
+        return f"<b>{book.cost}</b><p>{before}<span>{book.press}</span>{after}</p>"
+
+    return details
+
+
+@pytest.mark.parametrize(
+    ("count", "every"), [(12, 3), (12, 12), (100, 100)], ids=["some", "one", "one in a long list"]
+)
+def test_a_badge_stands_before_the_field(count, every):
+    items = books(count)
+    _, outcome = redesign(items, between_badges(every))
+    assert (outcome.status, outcome.changes) == ("repaired", [])
+    assert column(outcome, "press") == [book.press for book in items]
+
+
+def test_the_traced_path_holds_for_new_records():
+    shop, _ = redesign(BOOKS, between_badges(3))
+    later = books(12, start=50)
+    outcome = shop.sees(listing(later, lambda b: tile(b, between_badges(2)(b)), "<div>{}</div>"))
+    assert (outcome.status, column(outcome, "press")) == ("ok", [book.press for book in later])
+
+
+def test_a_known_price_that_is_struck_out_is_not_traced():
+    def details(book):
+        sale = f"<s>{book.cost}</s> <em>{book.at(book.price - 2).cost}</em>"
+        return f"<i>{book.press}</i>" + (f"<b>{book.cost}</b>" if book.number % 4 else sale)
+
+    _, outcome = redesign(BOOKS, details)
+    former = {(book.title, book.cost) for book in BOOKS if not book.number % 4}
+    assert outcome.status in ("repaired", "broken")
+    assert former.isdisjoint((r.raw["title"], r.raw["price"]) for r in outcome.records)
+
+
+def test_a_text_that_really_changed_is_told():
+    def details(book):
+        press = "Quince & Daughters" if book.number == 4 else book.press
+        return between_badges(3)(book).replace(book.press, press)
+
+    _, outcome = redesign(BOOKS, details)
+    assert (outcome.status, len(outcome.changes)) == ("repaired", 1)
+    assert column(outcome, "press")[4] == "Quince & Daughters"
+
+
+def test_a_field_that_stays_does_not_take_the_value_that_moved_in():
+    def note(book):
+        return "" if book.number == 5 else f"<p>Printed in {book.town}</p>"
+
+    def after(book):
+        moved = plain_item(book, f"{note(book)}<p>{book.press}</p>")
+        return moved.replace(f'<span class="press">{book.press}</span>', "")
+
+    rules = PLAIN_RULES | {"fields": PLAIN_RULES["fields"] | {"note": "p"}}
+    shop = Watched(listing(BOOKS, lambda book: plain_item(book, note(book))), **rules)
+    outcome = shop.sees(listing(BOOKS, after))
+    assert outcome.status == "broken"
+    assert "the new rules miss note in 1 of 12 known records" in outcome.reason
