@@ -89,13 +89,10 @@ class Candidates:
 
     def _old_blocks(self) -> Iterator[list[Block]]:
         case = self._case
-        assert case.rules.records is not None
-        if heads := select(case.rules.records, case.page.root):
-            spans = any("following-sibling" in field.path for field in case.rules.fields)
-            yield with_following(heads) if spans else [(head,) for head in heads]
+        if heads := _old_heads(case):
+            yield _as_old_blocks(case, heads)
             if more := set(passed_over(case.extraction)).union(heads):
-                every = [element for element in case.page.root.iter() if element in more]
-                yield with_following(every) if spans else [(head,) for head in every]
+                yield _as_old_blocks(case, [e for e in case.page.root.iter() if e in more])
 
     def _waves(self) -> Iterator[MinedList]:
         pool = self.pool[:_POOL]
@@ -120,6 +117,24 @@ class Candidates:
                 score = self._scores.get(tuple(b[0] for b in blocks), best - _UNMINED_BEHIND)
                 records = [self.recogniser.record_in(block) for block in blocks]
                 yield ListCandidate(blocks, source, best - score, records)
+
+
+def wholly_known_list(case: Case) -> ListCandidate | None:
+    """The old rule's list, if each of its blocks is a known record. This needs no mining."""
+    blocks = _without_closing_headings(_as_old_blocks(case, _old_heads(case)))
+    records = [case.recogniser.record_in(block) for block in blocks]
+    candidate = ListCandidate(blocks, "old rules", 0.0, records, is_old_rule=True)
+    return candidate if 0 < len(blocks) == candidate.recognised else None
+
+
+def _old_heads(case: Case) -> list[Element]:
+    assert case.rules.records is not None
+    return select(case.rules.records, case.page.root)
+
+
+def _as_old_blocks(case: Case, heads: list[Element]) -> list[Block]:
+    spans = any("following-sibling" in field.path for field in case.rules.fields)
+    return with_following(heads) if spans and heads else [(head,) for head in heads]
 
 
 def _without_closing_headings(blocks: list[Block]) -> list[Block]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from islm_watch.page.text import is_hidden
 from islm_watch.page.tree import Element
 from islm_watch.repair.case import Case
-from islm_watch.repair.list_candidates import Candidates, ListCandidate
+from islm_watch.repair.list_candidates import Candidates, ListCandidate, wholly_known_list
 from islm_watch.repair.list_reading import Reading, outward_signals, read_roughly
 from islm_watch.repair.weights import FIELD_CAP, LIST_MARGIN, OF_A_LIST, weigh
 from islm_watch.verify.wave_extent import is_advert
@@ -18,6 +18,8 @@ _AS_GOOD = 1.0  # of the fields' mean score
 
 def read_candidates(case: Case) -> list[Reading]:
     """Best first. The leader's own records seed a second round."""
+    if reading := _beyond_contest(case):
+        return [reading]
     candidates = Candidates(case)
     first = list(candidates.first_round())
     contest = _Contest(case, max((candidate.recognised for candidate in first), default=0))
@@ -29,6 +31,22 @@ def read_candidates(case: Case) -> list[Reading]:
         contest.take_in_variants()
         contest.complete_leader(candidates)
     return contest.readings
+
+
+def _beyond_contest(case: Case) -> Reading | None:
+    """No other list can beat the old one where that still gives the known records' values."""
+    candidate = None if case.is_suspect(None) else wholly_known_list(case)
+    if candidate is None:
+        return None
+    reading = read_roughly(case, candidate, candidate.recognised)
+    shown = (_shows_known(reading, rule.name) for rule in case.rules.fields)
+    return reading if reading.cells and _is_settled(case, reading) and all(shown) else None
+
+
+def _shows_known(reading: Reading, name: str) -> bool:
+    values = (record.raw.get(name) for record in reading.candidate.records if record)
+    known = {value for value in values if isinstance(value, str)}
+    return 2 * len(known & reading.values(name)) >= len(known)
 
 
 def _is_settled(case: Case, leader: Reading) -> bool:
