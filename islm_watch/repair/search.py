@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from islm_watch.identity.record import Record
 from islm_watch.mining.paths import common_ancestor, only_path
 from islm_watch.repair.assignment import Choice
 from islm_watch.repair.case import Case
@@ -16,7 +15,7 @@ from islm_watch.repair.weights import FIELD_MARGIN, NAMING
 from islm_watch.rules.extract import Extraction, extract
 from islm_watch.rules.pairing import pair_records
 from islm_watch.rules.tree import FieldRule, RuleTree
-from islm_watch.verify.known_checks import misses_known_text, takes_neighbours_value
+from islm_watch.verify.known_checks import misses_known_text
 
 _READ_BACK = 0.95  # of a column's values must come back when its path is run
 
@@ -64,24 +63,19 @@ def _doubts(case: Case, proposal: Proposal, extraction: Extraction) -> Iterator[
 
 
 def _passed_by(case: Case, proposal: Proposal, extraction: Extraction) -> Iterator[str]:
-    """New rules must not miss a known text that still stands in its record."""
-    read = [c for c in proposal.choices if c.fit and c.old.type not in ("url", "image")]
-    is_any_moved = any(choice.decision == "moved" for choice in read)
+    """Once a field has moved, none may miss a known text that still stands in its record."""
+    is_any_moved = any(choice.decision == "moved" for choice in proposal.choices)
     if not is_any_moved or case.rules.is_single or not proposal.recognised:
         return
     pairs = pair_records(extraction, case.known, redesigned=True)
-    for choice in read:
-        missed = sum(_is_missed(choice, extraction, *pair) for pair in pairs.items())
+    rows, heads = extraction.rows, extraction.heads
+    for rule in (c.old for c in proposal.choices if c.decision in ("moved", "kept")):
+        missed = sum(
+            misses_known_text(rule, known, rows[index][rule.name], heads[index])
+            for index, known in pairs.items()
+        )
         if missed > (1 - _READ_BACK) * len(pairs):
-            yield f"the new rules miss {choice.old.name} in {missed} of {len(pairs)} known records"
-
-
-def _is_missed(choice: Choice, extraction: Extraction, index: int, known: Record) -> bool:
-    """A path that stayed is held only to not reading what has moved in under it."""
-    text = extraction.rows[index].get(choice.old.name)
-    if choice.decision == "moved":
-        return misses_known_text(choice.old, known, text, extraction.heads[index])
-    return choice.decision == "kept" and takes_neighbours_value(choice.old, known, text)
+            yield f"the new rules miss {rule.name} in {missed} of {len(pairs)} known records"
 
 
 def _new_region(case: Case) -> Found | None:

@@ -64,7 +64,9 @@ def _moved_oddly(extraction: Extraction, rule: FieldRule, pairs: Pairs) -> str |
 def misses_known_text(rule: FieldRule, known: Record, after: Value, head: Element) -> bool:
     """The rule reads a neighbour's value, or nothing like the last one that still shows."""
     before = known.raw.get(rule.name)
-    if takes_neighbours_value(rule, known, after):
+    if rule.type in ("url", "image"):
+        return False
+    if _takes_neighbours_value(rule, known, after):
         return True
     if not isinstance(before, str) or isinstance(after, list) or (after and rule.type != "text"):
         return False  # a figure may have moved on, and its old value be struck out beside it
@@ -73,7 +75,7 @@ def misses_known_text(rule: FieldRule, known: Record, after: Value, head: Elemen
     return not is_alike and _still_there(head, before)
 
 
-def takes_neighbours_value(rule: FieldRule, known: Record, after: Value) -> bool:
+def _takes_neighbours_value(rule: FieldRule, known: Record, after: Value) -> bool:
     """Figures meet by chance, so one counts only in a field that had none."""
     before = known.raw.get(rule.name)
     is_telling = before is None or rule.type == "text"
