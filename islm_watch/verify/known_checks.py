@@ -29,7 +29,8 @@ def check_known(extraction: Extraction, pairs: Pairs, known: Sequence[Record]) -
     findings = [
         Finding(rule.name, "known values", f"{rule.name}: {message}", "doubt")
         for rule in extraction.rules.live_fields
-        if not rule.many and (message := _moved_oddly(extraction, rule, pairs))
+        if not rule.many
+        and (message := _moved_oddly(extraction, rule, pairs) or _dropped(extraction, rule, pairs))
     ]
     return [
         *findings,
@@ -59,6 +60,19 @@ def _moved_oddly(extraction: Extraction, rule: FieldRule, pairs: Pairs) -> str |
     else:
         is_odd = len(moved) > 1 and rule.type == "text" and not rule.volatile
     return f"it changed{where} ({change})" if is_odd else None
+
+
+def _dropped(extraction: Extraction, rule: FieldRule, pairs: Pairs) -> str | None:
+    """An optional field may empty at any time, but not while its text still shows."""
+    name, rows = rule.name, extraction.rows
+    emptied = [
+        (i, old.raw[name]) for i, old in pairs.items() if old.raw.get(name) and not rows[i][name]
+    ]
+    sample = emptied[:_SAMPLED]
+    shown = [text for i, text in sample if _still_there(extraction.heads[i], text)]
+    if rule.type != "text" or len(shown) < 2 or len(shown) <= _MOST * len(sample):
+        return None
+    return f"it is empty in {len(emptied)} known records that still show it ({_clip(shown[0])!r})"
 
 
 def misses_known_text(rule: FieldRule, known: Record, after: Value, head: Element) -> bool:

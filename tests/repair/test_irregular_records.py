@@ -79,3 +79,20 @@ def test_a_field_that_stays_does_not_take_the_value_that_moved_in():
     outcome = shop.sees(listing(BOOKS, after))
     assert outcome.status == "broken"
     assert "the new rules miss note in 1 of 12 known records" in outcome.reason
+
+
+def test_an_optional_field_gets_another_class_in_some_records():
+    items = books(40)
+
+    def shop_page(other_class):
+        def item(book):
+            kind = other_class if book.number % 8 == 0 else "note"
+            note = f'<p><em class="{kind}">Printed in {book.town}</em></p>'
+            return plain_item(book, "" if book.number % 2 else note)
+
+        return listing(items, item)
+
+    rules = PLAIN_RULES | {"fields": PLAIN_RULES["fields"] | {"note": ".note"}}
+    outcome = Watched(shop_page("note"), **rules).sees(shop_page("remark"))
+    assert (outcome.status, outcome.changes) == ("repaired", [])
+    assert sum(map(bool, column(outcome, "note"))) == 20
