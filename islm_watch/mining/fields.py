@@ -15,7 +15,7 @@ from islm_watch.mining.field_noise import TELLING_ATTRIBUTES
 from islm_watch.mining.field_parts import around_a_value, split_column
 from islm_watch.mining.field_volatility import is_volatile
 from islm_watch.mining.table_grid import grid_columns
-from islm_watch.page.cells import read_cells
+from islm_watch.page.cells import first_cells
 from islm_watch.page.selectors import evaluate
 from islm_watch.page.tree import Page
 from islm_watch.values.infer import infer_type
@@ -71,8 +71,8 @@ def _as_read(page: Page, blocks: Sequence[Block], column: Column) -> Column:
     if _leads_to_its_cells(blocks, column):
         return column
     kind = _ADDRESS_TYPES.get(column.source, "text")
-    hits = (read_cells(block[0], column.path, kind, None, page.base_url) for block in blocks)
-    read = replace(column, cells=[next(iter(cells), None) for cells in hits])
+    heads = (block[0] for block in blocks)
+    read = replace(column, cells=first_cells(heads, column.path, kind, None, page.base_url))
     return column if read.texts == column.texts else read
 
 

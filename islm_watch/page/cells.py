@@ -1,5 +1,6 @@
 """Read what a path finds in one record. Mining, extraction and repair all read this way."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import regex
@@ -34,6 +35,13 @@ def read_cells(
             is_address = field_type in ("url", "image")
             cells.append(Cell(absolute(text, base_url) if is_address else text, _holder(hit)))
     return cells
+
+
+def first_cells(
+    records: Iterable[Element], path: str, field_type: str, pattern: str | None, base_url: str
+) -> list[Cell | None]:
+    hits = (read_cells(record, path, field_type, pattern, base_url) for record in records)
+    return [next(iter(cells), None) for cells in hits]
 
 
 def keep_part(text: str, pattern: str) -> str:

@@ -12,14 +12,13 @@ from islm_watch.identity.record import Record
 from islm_watch.mining.annotation import spread
 from islm_watch.mining.column_model import Column, Source
 from islm_watch.mining.hooks import markup_words
-from islm_watch.page.cells import Cell
+from islm_watch.page.cells import Cell, first_cells
 from islm_watch.page.links import absolute
 from islm_watch.page.struck import price_text
 from islm_watch.page.text import is_hidden
-from islm_watch.page.tree import Element
+from islm_watch.page.tree import Element, Page
 from islm_watch.repair.case import Case
 from islm_watch.repair.cuts import cuts_for
-from islm_watch.repair.read_column import read_column
 from islm_watch.repair.shortlist import LONGEST_TYPED, Group, Shortlister, grouped
 from islm_watch.repair.signals import Signals, feature_signals, known_signals, source_signals
 from islm_watch.repair.weights import weigh
@@ -185,6 +184,10 @@ class Table:
             seen = measure(rule, column.filled, len(column.cells), self._heads)
             self._measured[column, rule.type] = rule, seen
         return self._measured[column, rule.type]
+
+
+def read_column(page: Page, heads: Sequence[Element], rule: FieldRule) -> list[Cell | None]:
+    return first_cells(heads, rule.path, rule.type, rule.regex, page.base_url)
 
 
 def _as_price(column: Column) -> Column:

@@ -10,12 +10,12 @@ from islm_watch.mining.column_model import Column
 from islm_watch.mining.column_routes import DEEPEST_FIELD
 from islm_watch.mining.hooks import hooks_of
 from islm_watch.mining.steps import name_test
+from islm_watch.page.cells import first_cells
 from islm_watch.page.text import visible_texts
 from islm_watch.page.tree import Element, Page, tag_of
-from islm_watch.repair.read_column import read_column
+from islm_watch.repair.signals import NO_COINCIDENCE
 from islm_watch.rules.tree import FieldRule
 
-_FEWEST_KNOWN = 3  # values; fewer can stand anywhere by chance
 _MOST_PLACES = 4  # more would describe this page, not its design
 _ANCHORS = 2  # named ancestors that a path may start from
 _MOST_PATHS = 120  # tried for one field
@@ -43,10 +43,10 @@ class Tracer:
             if record and isinstance(raw := record.raw.get(rule.name), str)
         }
         is_whole_text = not (rule.regex or rule.many or rule.type in ("url", "image"))
-        if not is_whole_text or len(known) < _FEWEST_KNOWN or self._is_aligned(known):
+        if not is_whole_text or len(known) < NO_COINCIDENCE or self._is_aligned(known):
             return []
         wanted = {index: text for index, text in known.items() if self._is_shown(index, text)}
-        if len(wanted) < _FEWEST_KNOWN or self._is_aligned(wanted):
+        if len(wanted) < NO_COINCIDENCE or self._is_aligned(wanted):
             return []
         paths = islice(dict.fromkeys(self._paths_to(wanted)), _MOST_PATHS)
         parts = self._cover([*self._columns, *(self._read(rule, p) for p in paths)], wanted)
@@ -80,7 +80,7 @@ class Tracer:
                 yield from _paths(element, self._heads[index])
 
     def _read(self, rule: FieldRule, path: str) -> Column:
-        cells = read_column(self._page, self._heads, FieldRule(rule.name, path, rule.type))
+        cells = first_cells(self._heads, path, rule.type, None, self._page.base_url)
         return Column(path, cells, "element", _PATH_COST)
 
     def _cover(self, columns: list[Column], wanted: _Wanted) -> list[Column]:

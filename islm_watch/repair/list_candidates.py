@@ -134,7 +134,7 @@ def _old_heads(case: Case) -> list[Element]:
 
 def _as_old_blocks(case: Case, heads: list[Element]) -> list[Block]:
     spans = any("following-sibling" in field.path for field in case.rules.fields)
-    return with_following(heads) if spans and heads else [(head,) for head in heads]
+    return with_following(heads) if spans else [(head,) for head in heads]
 
 
 def _without_closing_headings(blocks: list[Block]) -> list[Block]:

@@ -18,11 +18,13 @@ _AS_GOOD = 1.0  # of the fields' mean score
 
 def read_candidates(case: Case) -> list[Reading]:
     """Best first. The leader's own records seed a second round."""
-    if reading := _beyond_contest(case):
-        return [reading]
+    known = None if case.is_suspect(None) else wholly_known_list(case)
+    old = read_roughly(case, known, known.recognised) if known else None
+    if old and _is_beyond_contest(case, old):
+        return [old]
     candidates = Candidates(case)
     first = list(candidates.first_round())
-    contest = _Contest(case, max((candidate.recognised for candidate in first), default=0))
+    contest = _Contest(case, max((candidate.recognised for candidate in first), default=0), old)
     contest.enter(first)
     if contest.readings and not _is_settled(case, contest.readings[0]):
         leader = contest.readings[0]
@@ -33,14 +35,10 @@ def read_candidates(case: Case) -> list[Reading]:
     return contest.readings
 
 
-def _beyond_contest(case: Case) -> Reading | None:
+def _is_beyond_contest(case: Case, old: Reading) -> bool:
     """No other list can beat the old one where that still gives the known records' values."""
-    candidate = None if case.is_suspect(None) else wholly_known_list(case)
-    if candidate is None:
-        return None
-    reading = read_roughly(case, candidate, candidate.recognised)
-    shown = (_shows_known(reading, rule.name) for rule in case.rules.fields)
-    return reading if reading.cells and _is_settled(case, reading) and all(shown) else None
+    shown = (_shows_known(old, rule.name) for rule in case.rules.fields)
+    return bool(old.cells) and _is_settled(case, old) and all(shown)
 
 
 def _shows_known(reading: Reading, name: str) -> bool:
@@ -56,8 +54,9 @@ def _is_settled(case: Case, leader: Reading) -> bool:
 
 
 class _Contest:
-    def __init__(self, case: Case, most_known: int) -> None:
+    def __init__(self, case: Case, most_known: int, old: Reading | None) -> None:
         self._case, self._most_known = case, most_known
+        self._old = old  # the old rule's list, if it has been read already
         self.readings: list[Reading] = []  # best first
 
     def enter(self, candidates: Iterable[ListCandidate]) -> None:
@@ -101,7 +100,12 @@ class _Contest:
         return weigh(outward_signals(self._case, candidate, count, self._most_known), OF_A_LIST)
 
     def _read(self, candidate: ListCandidate) -> Reading | None:
-        reading = read_roughly(self._case, candidate, self._most_known)
+        if candidate.is_old_rule and (old := self._old):
+            count = max(1, len(old.kept))
+            outward = outward_signals(self._case, candidate, count, self._most_known)
+            reading = replace(old, candidate=candidate, signals=old.signals | outward)
+        else:
+            reading = read_roughly(self._case, candidate, self._most_known)
         return reading if reading.kept and reading.cells else None
 
     def _has_a_chance(self, candidate: ListCandidate, prior: float) -> bool:

@@ -17,10 +17,9 @@ from islm_watch.page.cells import Cell
 from islm_watch.page.tree import Element
 from islm_watch.repair.assignment import Choice, assign
 from islm_watch.repair.case import Case
-from islm_watch.repair.fit import Fit, Table
+from islm_watch.repair.fit import Fit, Table, read_column
 from islm_watch.repair.known_column import Tracer
 from islm_watch.repair.list_candidates import ListCandidate
-from islm_watch.repair.read_column import read_column
 from islm_watch.repair.second_price import settle_second_price
 from islm_watch.repair.signals import Signals
 from islm_watch.repair.weights import FIELD_CAP, IN_A_LIST, NAMING, OF_A_LIST, weigh
@@ -83,7 +82,7 @@ def outward_signals(case: Case, candidate: ListCandidate, count: int, most_known
 
 def read_roughly(case: Case, candidate: ListCandidate, most_known: int) -> Reading:
     total = len(candidate.blocks)
-    sample = sorted(_sample(candidate, range(total), _ROUGH.blocks))
+    sample = _sample(candidate, range(total), _ROUGH.blocks)
     choices = assign(_table(case, candidate, sample, _ROUGH.columns))
     rules = [choice.fit.rule for choice in choices if choice.fit]
     cells = {rule.name: read_column(case.page, candidate.heads, rule) for rule in rules}
@@ -111,7 +110,7 @@ def read_closely(case: Case, reading: Reading) -> list[Choice]:
 
 
 def _choose(case: Case, candidate: ListCandidate, sample: set[int]) -> list[Choice]:
-    table = _table(case, candidate, sorted(sample), _CLOSE.columns)
+    table = _table(case, candidate, sample, _CLOSE.columns)
     table.traced = Tracer(case.page, table.heads, table.records, table.columns).columns_for
     choices = [settle_second_price(case, choice) for choice in assign(table)]
     for choice in choices:
@@ -140,7 +139,8 @@ def _sample(candidate: ListCandidate, indexes: Sequence[int], most: int) -> set[
     return {*even, *known}
 
 
-def _table(case: Case, candidate: ListCandidate, sample: list[int], shortlisted: int) -> Table:
+def _table(case: Case, candidate: ListCandidate, indexes: set[int], shortlisted: int) -> Table:
+    sample = sorted(indexes)
     blocks = [candidate.blocks[index] for index in sample]
     records = [candidate.records[index] for index in sample]
     columns = align_columns(case.page, blocks)

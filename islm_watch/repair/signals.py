@@ -22,6 +22,7 @@ from islm_watch.verify.shares import cosine, overlap
 
 Signals = dict[str, float]
 
+NO_COINCIDENCE = 3  # known records that all show exactly their last value
 _TELLING_TYPES = ("price", "date", "availability", "url", "image")  # a record has few of each
 _SPOILS = 3.0  # a third of former prices make a column wholly wrong
 _UNMARKED = 0.5  # a role that is no longer marked, against one that is newly marked
@@ -29,7 +30,6 @@ _LONGEST_LABELLED = 32  # characters of a value with its label
 _TYPED_PART = 0.3  # a figure or a date has clear edges, so cutting it out is less of a guess
 _PRICES_VARY = 0.5  # a new range of goods has other prices, and variants share theirs
 _LABEL = re.compile(r"[^\d:：]{1,24}[:：](?!//)")
-_NO_COINCIDENCE = 3  # known records that all show exactly their last value
 _COMPARED = 12  # values
 _FEW_VALUES = 0.6  # distinct ones for each record: such a field draws on a fixed set
 _FURTHEST = 3.0  # a logarithm of a ratio beyond this says nothing more
@@ -100,7 +100,7 @@ def known_signals(
     return signals | {
         "known": weight * fmean(scores),
         against: weight * (1 - fmean(scores)),
-        "all known": float(len(scores) >= _NO_COINCIDENCE and min(scores) == 1 and not is_fuller),
+        "all known": float(len(scores) >= NO_COINCIDENCE and min(scores) == 1 and not is_fuller),
     }
 
 

@@ -64,13 +64,15 @@ def _moved_oddly(extraction: Extraction, rule: FieldRule, pairs: Pairs) -> str |
 
 def _dropped(extraction: Extraction, rule: FieldRule, pairs: Pairs) -> str | None:
     """An optional field may empty at any time, but not while its text still shows."""
+    if rule.type != "text":
+        return None
     name, rows = rule.name, extraction.rows
     emptied = [
         (i, old.raw[name]) for i, old in pairs.items() if old.raw.get(name) and not rows[i][name]
     ]
     sample = emptied[:_SAMPLED]
     shown = [text for i, text in sample if _still_there(extraction.heads[i], text)]
-    if rule.type != "text" or len(shown) < 2 or len(shown) <= _MOST * len(sample):
+    if len(shown) < 2 or len(shown) <= _MOST * len(sample):
         return None
     return f"it is empty in {len(emptied)} known records that still show it ({_clip(shown[0])!r})"
 
