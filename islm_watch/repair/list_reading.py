@@ -22,6 +22,7 @@ from islm_watch.repair.known_column import Tracer
 from islm_watch.repair.list_candidates import ListCandidate
 from islm_watch.repair.second_price import settle_second_price
 from islm_watch.repair.signals import Signals
+from islm_watch.repair.variants import cover_variants
 from islm_watch.repair.weights import FIELD_CAP, IN_A_LIST, NAMING, OF_A_LIST, weigh
 from islm_watch.rules.tree import FieldRule
 from islm_watch.rules.typed import FORMATTED, readable_count
@@ -116,6 +117,7 @@ def _choose(case: Case, candidate: ListCandidate, sample: set[int]) -> list[Choi
     for choice in choices:
         if choice.fit and not choice.fit.is_old_path:
             choice.fit.rule = _sturdiest(case, table, choice.fit)
+            cover_variants(table, choice.fit)
     return choices
 
 

@@ -96,3 +96,30 @@ def test_an_optional_field_gets_another_class_in_some_records():
     outcome = Watched(shop_page("note"), **rules).sees(shop_page("remark"))
     assert (outcome.status, outcome.changes) == ("repaired", [])
     assert sum(map(bool, column(outcome, "note"))) == 20
+
+
+def test_a_date_in_a_new_format_stands_elsewhere_in_a_few_records():
+    def before(book):
+        return plain_item(book, f'<span class="day">2024-03-{book.day:02}</span>')
+
+    def after(book):
+        day = f"{book.day} March 2024"
+        shown = f'<p class="when">{day}</p>' if book.number % 6 else f"<div><i>{day}</i></div>"
+        rest = f"<b>{book.cost}</b><span>{book.press}</span>"
+        return tile(book, f"{rest}{shown}<small>Reprinted 3 May 2021</small>")
+
+    rules = PLAIN_RULES | {"fields": PLAIN_RULES["fields"] | {"day": ".day"}}
+    outcome = Watched(listing(BOOKS, before), **rules).sees(listing(BOOKS, after, "<div>{}</div>"))
+    assert column(outcome, "day") == [f"{book.day} March 2024" for book in BOOKS]
+    assert (outcome.status, outcome.changes) == ("repaired", [])
+
+
+def test_two_known_records_show_where_a_field_stands():
+    def details(book):
+        press = f"<p>{book.press}</p>" if book.number % 4 else f"<div><i>{book.press}</i></div>"
+        return f"<b>{book.cost}</b>{press}<small>{book.day * 17} pages</small>"
+
+    items = [*BOOKS[:2], *books(10, start=50)]
+    shop = Watched(plain(BOOKS), **PLAIN_RULES)
+    outcome = shop.sees(listing(items, lambda b: tile(b, details(b)), "<div>{}</div>"))
+    assert column(outcome, "press") == [book.press for book in items]
