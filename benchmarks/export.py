@@ -20,7 +20,7 @@ from islm_watch.config.model import Alert, Destination, Watch
 from islm_watch.config.request import Request
 from islm_watch.identity.record import Record
 from islm_watch.rules.tree import FieldRule, RuleTree, RuleVersion
-from islm_watch.runner.alerting import queue_alerts
+from islm_watch.service.alerting import queue_alerts
 from islm_watch.store.database import Database, open_database
 from islm_watch.store.records import Moment, write_list
 from islm_watch.store.times import stamp

@@ -20,12 +20,12 @@ from per_check import SELECTORS
 from per_check_shop import item
 
 from islm_watch.config.load import load_config
-from islm_watch.daemon.agenda import Agenda
-from islm_watch.runner.change_export import changes_table
-from islm_watch.runner.checker import Checker
-from islm_watch.runner.feeds import atom_feed
-from islm_watch.runner.pool_worker import YOUNG_OBJECTS
-from islm_watch.runner.registry import sync
+from islm_watch.daemon.scheduler import Timers
+from islm_watch.service.checks import Checker
+from islm_watch.service.export import changes_table
+from islm_watch.service.feeds import atom_feed
+from islm_watch.service.pool_worker import YOUNG_OBJECTS
+from islm_watch.service.watches import sync
 from islm_watch.store.database import open_database
 from islm_watch.store.export import history_table
 from islm_watch.store.export_formats import write_table
@@ -35,7 +35,7 @@ LEAST_SECONDS = 0.5  # a task is repeated until it takes this much: CPU is count
 FEW_RECORDS = 20
 
 
-class Bench:
+class OrderRunner:
     """Watches of one list, in which a price changes at every request."""
 
     def __init__(self, folder, watches, records):
@@ -60,10 +60,10 @@ class Bench:
 
     async def load_and_plan(self):
         self.db.execute("DELETE FROM schedule")
-        agenda = Agenda(lambda _watch: None)
-        agenda.plan(load_config(self.path).watches.values(), self.db)
-        agenda.save(self.db)
-        agenda.close()
+        timers = Timers(lambda _watch: None)
+        timers.plan(load_config(self.path).watches.values(), self.db)
+        timers.save(self.db)
+        timers.close()
 
     async def export(self):
         for table in (changes_table, history_table):
@@ -80,10 +80,10 @@ class Bench:
 @asynccontextmanager
 async def bench_of(watches=1, records=FEW_RECORDS):
     with tempfile.TemporaryDirectory() as name:
-        bench = Bench(Path(name), watches, records)
-        with bench.db:
-            async with bench.checker:
-                yield bench
+        runner = OrderRunner(Path(name), watches, records)
+        with runner.db:
+            async with runner.checker:
+                yield runner
 
 
 async def cost(task):
@@ -102,28 +102,28 @@ async def one_measure(task):
 
 
 async def of_watches(count):
-    async with bench_of(watches=count) as bench:
-        await bench.check_all()
-        return {"a check of each": await cost(bench.check_all)}
+    async with bench_of(watches=count) as runner:
+        await runner.check_all()
+        return {"a check of each": await cost(runner.check_all)}
 
 
 async def of_config(count):
-    async with bench_of(watches=count) as bench:
-        return {"load and schedule": await cost(bench.load_and_plan)}
+    async with bench_of(watches=count) as runner:
+        return {"load and schedule": await cost(runner.load_and_plan)}
 
 
 async def of_records(count):
-    async with bench_of(records=count) as bench:
-        await bench.check_all()
-        return {"a check with a change": await cost(bench.check_all)}
+    async with bench_of(records=count) as runner:
+        await runner.check_all()
+        return {"a check with a change": await cost(runner.check_all)}
 
 
 async def of_history(count):
-    async with bench_of() as bench:
-        await bench.check_all()
-        await bench.check_all()
-        bench.repeat_history(count)
-        return {"export": await cost(bench.export), "a check": await cost(bench.check_all)}
+    async with bench_of() as runner:
+        await runner.check_all()
+        await runner.check_all()
+        runner.repeat_history(count)
+        return {"export": await cost(runner.export), "a check": await cost(runner.check_all)}
 
 
 async def main():

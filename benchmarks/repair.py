@@ -21,7 +21,7 @@ from islm_watch import api
 from islm_watch.page.parse import parse, parse_html
 from islm_watch.page.text import visible_text
 from islm_watch.rules.extract import extract
-from islm_watch.runner.preview import settings_for
+from islm_watch.service.preview import settings_for
 
 URL = "https://site.example/"
 FIELDS = 5  # a watch as people write it

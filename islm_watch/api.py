@@ -26,8 +26,8 @@ from islm_watch.rules.pairing import pair_records
 from islm_watch.rules.spec import RuleSpec
 from islm_watch.rules.tree import FieldRule, RuleTree
 from islm_watch.rules.typed import typed_values
-from islm_watch.runner.preview import Preview, preview_lists
 from islm_watch.serial import from_json, to_json
+from islm_watch.service.preview import Preview, preview_lists
 from islm_watch.verify import verdict
 from islm_watch.verify.model import Finding, Verdict
 

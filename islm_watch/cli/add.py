@@ -7,10 +7,15 @@ from typing import Any
 
 import click
 
-from islm_watch.cli.context import PATH, Locations, with_locations
-from islm_watch.cli.formats import standard_output
-from islm_watch.cli.page_options import PageOptions, reading_page, with_page_options
-from islm_watch.cli.preview_output import headline, preview_lines
+from islm_watch.cli.options import PATH, Locations, with_locations
+from islm_watch.cli.output import standard_output
+from islm_watch.cli.preview import (
+    PageOptions,
+    headline,
+    preview_lines,
+    reading_page,
+    with_page_options,
+)
 from islm_watch.config.alert_settings import check_apprise
 from islm_watch.config.edit import add_watch, draft_watch, file_for_new_watches, watch_yaml
 from islm_watch.config.load import load_config
@@ -24,8 +29,8 @@ from islm_watch.mining.lists import find_lists
 from islm_watch.page.document import Document
 from islm_watch.rules.from_url_shell import refuse_empty_shell
 from islm_watch.rules.spec import RuleSpec
-from islm_watch.runner.alerting import condition_problem
-from islm_watch.runner.preview import (
+from islm_watch.service.alerting import condition_problem
+from islm_watch.service.preview import (
     preview_lists,
     preview_spec,
     scoped_page,

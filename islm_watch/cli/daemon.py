@@ -1,4 +1,4 @@
-"""`daemon`, `daemon stop` and `daemon unit`."""
+"""`daemon`, `daemon stop`, `daemon unit` and `worker`."""
 
 import os
 import signal
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from islm_watch.cli.context import Locations, with_locations
+from islm_watch.cli.options import Locations, with_locations
 from islm_watch.config.paths import config_path, database_path
 from islm_watch.errors import IslmWatchError
 
@@ -22,6 +22,7 @@ log_format_option = click.option(
     help="Readable lines, or one JSON object a line.",
 )
 verbose_option = click.option("-v", "--verbose", is_flag=True, help="Log every check.")
+PROCESSES_A_CORE = 4  # a process spends most of a check waiting for the site
 
 
 @click.group(invoke_without_command=True)
@@ -70,7 +71,7 @@ def stop(locations: Locations) -> None:
 @with_locations
 def unit(locations: Locations, system: bool) -> None:
     """Print a systemd unit. Options given before `unit` go into it."""
-    from islm_watch.daemon.unit import systemd_unit
+    from islm_watch.daemon.control import systemd_unit
 
     parent = click.get_current_context().parent
     assert parent is not None
@@ -131,7 +132,7 @@ def _run(
     import logging
 
     from islm_watch.daemon.logs import facts, set_up_logging
-    from islm_watch.daemon.service import Options, run_daemon
+    from islm_watch.daemon.process import Options, run_daemon
 
     set_up_logging(as_json=log_format == "json", verbose=verbose, file=log_file)
     on_ready = _let_go_of_starter if background else None
@@ -152,3 +153,50 @@ def _let_go_of_starter() -> None:
     """`start_detached` reads standard error to its end."""
     with Path(os.devnull).open("w") as nowhere:
         os.dup2(nowhere.fileno(), sys.stderr.fileno())
+
+
+@click.command()
+@click.option(
+    "--broker",
+    metavar="URL",
+    envvar="ISLM_WATCH_BROKER",
+    show_envvar=True,
+    help="The daemon's Redis. By default, the config's `broker`.",
+)
+@click.option(
+    "--concurrency",
+    type=click.IntRange(1, 1000),
+    metavar="N",
+    help=f"Checks at once, each in a process. By default, {PROCESSES_A_CORE} a core.",
+)
+@log_format_option
+@verbose_option
+@with_locations
+def worker(
+    locations: Locations,
+    broker: str | None,
+    concurrency: int | None,
+    log_format: str,
+    verbose: bool,
+) -> None:
+    """Run checks for a daemon on another machine.
+
+    A worker needs no config and no database, only the variables that the watches' requests name.
+    """
+    from islm_watch.config.load import load_config
+    from islm_watch.daemon.cluster.broker import broker_url
+    from islm_watch.daemon.logs import set_up_logging
+    from islm_watch.service.pool import usable_cores
+
+    browser = None
+    if broker is None:
+        settings = load_config(config_path(locations.config), missing_ok=True).settings
+        broker, browser = settings.broker, settings.browser
+    if broker is None:
+        raise click.UsageError("name the broker with --broker, ISLM_WATCH_BROKER or the config")
+    url = broker_url(broker)
+    set_up_logging(as_json=log_format == "json", verbose=verbose, file=None)
+
+    from islm_watch.daemon.cluster.worker import run_worker
+
+    sys.exit(run_worker(url, concurrency or PROCESSES_A_CORE * usable_cores(), browser))

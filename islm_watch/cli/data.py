@@ -1,4 +1,4 @@
-"""The records, changes and history commands."""
+"""`records`, `changes`, `history` and `feed`."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -8,14 +8,14 @@ from typing import Any
 
 import click
 
-from islm_watch.cli.completion import watch_argument
-from islm_watch.cli.context import Locations, with_locations
-from islm_watch.cli.formats import format_options, print_table
+from islm_watch.cli.options import Locations, watch_argument, with_locations
+from islm_watch.cli.output import format_options, print_table, standard_output
 from islm_watch.config.durations import parse_duration
 from islm_watch.config.paths import database_path
 from islm_watch.config.problems import BadValueError
 from islm_watch.harmless import harmless_line
-from islm_watch.runner.change_export import changes_table
+from islm_watch.service.export import changes_table
+from islm_watch.service.feeds import ENTRIES, atom_feed
 from islm_watch.store.database import Database, open_database
 from islm_watch.store.errors import NotStoredError
 from islm_watch.store.export import history_table, records_table
@@ -139,3 +139,25 @@ def _view(locations: Locations, name: str) -> str:
             return view
     why = "the name is taken" if watch.rule_version else "no check of it has succeeded"
     raise NotStoredError(f"{watch.name} has no view: {why}")
+
+
+@click.command()
+@watch_argument("name", required=False)
+@filter_options
+@click.option(
+    "--last",
+    type=click.IntRange(1, 10**9),
+    default=ENTRIES,
+    metavar="N",
+    help=f"The newest N changes; {ENTRIES} by default.",
+)
+@with_locations
+def feed(locations: Locations, name: str | None, **filters: Any) -> None:
+    """Print the changes of one watch, or of all, as an Atom feed.
+
+    To keep a file current instead, give the watch `feed: PATH`.
+    """
+    with reading(locations) as db:
+        text = atom_feed(db, name, **filters)
+    with standard_output(data=True) as file:
+        file.write(text)

@@ -2,18 +2,52 @@
 
 import sys
 from importlib import import_module
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import click
 
 from islm_watch import __version__
-from islm_watch.cli.commands import COMMANDS
-from islm_watch.cli.context import Locations, location_options
+from islm_watch.cli.options import Locations, location_options
 from islm_watch.errors import IslmWatchError
 from islm_watch.harmless import harmless
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
+
+
+class Entry(NamedTuple):
+    target: str  # module in this package, and the command in it
+    summary: str
+
+
+COMMANDS = {
+    "demo": Entry("demo:demo", "See it work on local sample sites."),
+    "mine": Entry("mine:mine", "Show the lists on a page, best first."),
+    "add": Entry("add:add", "Preview a page and write a watch for it."),
+    "import": Entry("config:import_watches", "Take over another monitor's watches."),
+    "validate": Entry("config:validate", "Check the config without fetching."),
+    "check": Entry("check:check", "Check now, store the results and send the alerts."),
+    "daemon": Entry("daemon:daemon", "Check on schedule until stopped."),
+    "worker": Entry("daemon:worker", "Run checks for a daemon on another machine."),
+    "status": Entry("status:status", "Show each watch's health, and the daemon's."),
+    "records": Entry("data:records", "Show a watch's current records."),
+    "changes": Entry("data:changes", "Show what changed."),
+    "history": Entry("data:history", "Show each field's values over time."),
+    "feed": Entry("data:feed", "Print a watch's changes as an Atom feed."),
+    "notify-test": Entry("config:notify_test", "Send a test alert to the destinations."),
+    "repairs": Entry("repairs:repairs", "List, show, approve, reject or correct repairs."),
+    "rollback": Entry("repairs:rollback", "Go back to an earlier rule version."),
+    "accept": Entry("repairs:accept", "Say that a watch's flagged data is right."),
+    "rules": Entry("rules:rules", "Print a watch's rule tree and its XPath."),
+    "repair": Entry("repair:repair", "Find working selectors for a redesigned page."),
+    "pause": Entry("manage:pause", "Stop checking a watch on schedule."),
+    "resume": Entry("manage:resume", "Check a paused watch again."),
+    "rename": Entry("manage:rename", "Rename a watch and keep its history."),
+    "remove": Entry("manage:remove", "Take a watch out of the config."),
+    "forget": Entry("manage:forget", "Delete a watch's stored data."),
+    "backup": Entry("manage:backup", "Copy the database, even while it is in use."),
+    "completion": Entry("options:completion", "Print a shell's completion script."),
+}
 
 
 class LazyGroup(click.Group):
@@ -67,8 +101,6 @@ def cli(ctx: click.Context, config: str | None, db: str | None) -> None:
     """Watch web pages as typed records. Without a command, open the dashboard."""
     ctx.obj = Locations(config, db)
     if ctx.invoked_subcommand is None:
-        from islm_watch.cli.dashboard import open_dashboard
-
         open_dashboard(ctx.obj)
 
 
@@ -78,3 +110,20 @@ def main() -> None:
     except IslmWatchError as error:
         click.echo(f"Error: {harmless(str(error))}", err=True)
         sys.exit(2)
+
+
+def require_terminal() -> None:
+    if not all(stream and stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr)):
+        raise IslmWatchError(
+            "the dashboard needs a terminal; `islm-watch --help` lists the commands that do not"
+        )
+
+
+def open_dashboard(locations: Locations) -> None:
+    require_terminal()
+    from islm_watch.config.paths import config_path, database_path
+    from islm_watch.tui.app import Dashboard
+
+    app = Dashboard(config_path(locations.config), database_path(*locations))
+    app.run()
+    sys.exit(app.return_code)

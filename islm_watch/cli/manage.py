@@ -6,15 +6,14 @@ from pathlib import Path
 
 import click
 
-from islm_watch.cli.completion import watch_argument
-from islm_watch.cli.context import Locations, with_locations
-from islm_watch.cli.progress import Progress
+from islm_watch.cli.options import Locations, watch_argument, with_locations
+from islm_watch.cli.output import Progress
 from islm_watch.config.edit import remove_watch, rename_watch
 from islm_watch.config.load import load_config
 from islm_watch.config.model import Config
 from islm_watch.config.names import check_name
 from islm_watch.config.paths import config_path, database_path
-from islm_watch.runner.registry import sync
+from islm_watch.service.watches import sync
 from islm_watch.store import manage
 from islm_watch.store.backup import back_up
 from islm_watch.store.database import open_database

@@ -4,29 +4,38 @@ import shlex
 import sys
 from collections.abc import Iterator, Sequence
 from itertools import islice
+from typing import Any
 
 import click
 
-from islm_watch.cli.context import PATH, Locations, with_locations
-from islm_watch.cli.formats import standard_output
-from islm_watch.cli.mine_json import list_json, preview_json, waves_json
-from islm_watch.cli.page_options import PageOptions, reading_page, with_page_options
-from islm_watch.cli.preview_output import INDENT, headline, preview_lines
+from islm_watch.cli.options import PATH, Locations, with_locations
+from islm_watch.cli.output import standard_output
+from islm_watch.cli.preview import (
+    INDENT,
+    PageOptions,
+    headline,
+    preview_lines,
+    reading_page,
+    with_page_options,
+)
 from islm_watch.config.load import watch_from
 from islm_watch.config.secrets import redact
 from islm_watch.errors import PageError, RuleError
 from islm_watch.fetch.once import fetch_once
 from islm_watch.harmless import harmless_line
+from islm_watch.mining.contour import contour_of
 from islm_watch.mining.lists import Method, MinedList, find_lists
-from islm_watch.mining.waves import THRESHOLD
+from islm_watch.mining.waves import THRESHOLD, Wave, find_waves
 from islm_watch.page.document import Document
+from islm_watch.page.tree import Element, Page
 from islm_watch.rules.spec import RuleSpec
-from islm_watch.runner.preview import Preview, preview_lists, preview_spec, scoped_page
 from islm_watch.serial import to_json
+from islm_watch.service.preview import Preview, preview_lists, preview_spec, scoped_page
 
 _LISTS, _ROWS = 5, 5  # enough to judge a list by
 
 Shown = list[tuple[MinedList, Preview]]
+Json = dict[str, Any]
 
 
 @click.command()
@@ -136,3 +145,59 @@ def _next_steps(
     yield f"To watch the first: {command}"
     if len(shown) > _is_first_list(default, shown):
         yield "For another, add --list and its number."
+
+
+def preview_json(preview: Preview) -> Json:
+    return {
+        "kind": preview.kind,
+        "count": len(preview.rows),
+        "xpath": preview.rules.records,
+        "fields": [
+            {
+                "name": f.name,
+                "type": f.type,
+                "xpath": f.path,
+                "regex": f.regex,
+                "volatile": f.volatile,
+            }
+            for f in preview.rules.fields
+        ],
+        "records": preview.rows,
+    }
+
+
+def list_json(rank: int, found: MinedList, preview: Preview) -> Json:
+    return {"rank": rank, "score": round(found.score, 2), **preview_json(preview)}
+
+
+def waves_json(
+    page: Page, shown: Sequence[MinedList], pool: Sequence[MinedList], threshold: float
+) -> list[Json]:
+    """First the waves of the shown lists, then the rest by the best list that each gave."""
+    plain = find_waves(contour_of(page.body), threshold)
+    greatest = {_identity(wave) for wave in plain if wave.greatest}
+    places: dict[Element | None, int] = {}
+    for place, found in enumerate(pool):
+        for head in found.heads:
+            places.setdefault(head.getparent(), place)
+    plain.sort(key=lambda wave: places.get(wave.segments[0].block[0].getparent(), len(pool)))
+    numbered: list[tuple[Wave, int | None]]
+    numbered = [(w, n) for n, found in enumerate(shown, 1) for w in found.waves if w.similarities]
+    taken = {_identity(wave) for wave, _ in numbered}
+    numbered += [(wave, None) for wave in plain if _identity(wave) not in taken]
+    return [
+        {
+            "rank": rank,
+            "list": number,
+            "depth": wave.depth,
+            "span": wave.span,
+            "segments": len(wave.segments),
+            "self_similarity": round(wave.self_similarity, 4),
+            "greatest": _identity(wave) in greatest,
+        }
+        for rank, (wave, number) in enumerate(numbered, 1)
+    ]
+
+
+def _identity(wave: Wave) -> tuple[int, tuple[int, int], int]:
+    return wave.depth, wave.span, len(wave.segments)

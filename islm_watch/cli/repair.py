@@ -9,9 +9,9 @@ from msgspec.structs import replace
 
 from islm_watch import api
 from islm_watch.check.model import Outcome
-from islm_watch.cli.context import PATH
-from islm_watch.cli.formats import standard_output
-from islm_watch.cli.page_options import reading_page, selector_setting
+from islm_watch.cli.options import PATH
+from islm_watch.cli.output import standard_output
+from islm_watch.cli.preview import reading_page, selector_setting
 from islm_watch.cli.rules import path_lines, plain_xpath
 from islm_watch.config.layout import to_yaml
 from islm_watch.errors import PageError, RuleError
@@ -19,8 +19,8 @@ from islm_watch.fetch.once import fetch_once
 from islm_watch.harmless import harmless, harmless_line
 from islm_watch.page.document import Document
 from islm_watch.rules.tree import RuleTree
-from islm_watch.runner.preview import settings_for
 from islm_watch.serial import to_json
+from islm_watch.service.preview import settings_for
 from islm_watch.wording import counted
 
 _SAMPLE_LENGTH = 70

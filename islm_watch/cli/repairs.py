@@ -1,25 +1,29 @@
-"""`islm-watch repairs`: list, show, approve, reject and correct."""
+"""The decisions on a watch's rules: `repairs`, `rollback` and `accept`."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
 
 import click
 
-from islm_watch.cli.completion import watch_argument
-from islm_watch.cli.context import Locations, with_locations
-from islm_watch.cli.formats import screen_width, standard_output
-from islm_watch.cli.numbers import SERIAL_NUMBER
+from islm_watch.cli.options import SERIAL_NUMBER, Locations, watch_argument, with_locations
+from islm_watch.cli.output import screen_width, standard_output
 from islm_watch.cli.repair_report import repair_json, report_lines
-from islm_watch.cli.review import carry_out
 from islm_watch.cli.table import table_lines
-from islm_watch.config.paths import database_path
+from islm_watch.config.paths import config_path, database_path
+from islm_watch.harmless import harmless_line
 from islm_watch.repair.model import ColumnChoice, Repair
-from islm_watch.store.database import open_database
+from islm_watch.serial import to_json
+from islm_watch.store.database import Database, open_database
 from islm_watch.store.export_formats import json_line
 from islm_watch.store.repairs import StoredRepair, all_repairs, get_repair
 from islm_watch.store.watches import get_watch
+from islm_watch.wording import counted
 
 _repair_id = click.argument("repair_id", metavar="ID", type=SERIAL_NUMBER)
 _json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+if TYPE_CHECKING:  # `repairs` imports this module, and should list without loading the core
+    from islm_watch.config.model import Config
+    from islm_watch.service.model import Report
 
 
 class ListByDefault(click.Group):
@@ -84,7 +88,7 @@ def show(locations: Locations, repair_id: int, as_json: bool) -> None:
 @with_locations
 def approve(locations: Locations, repair_id: int, as_json: bool) -> None:
     """Put a pending repair into effect, and read the pages kept meanwhile."""
-    from islm_watch.runner import review
+    from islm_watch.service import review
 
     carry_out(locations, as_json, lambda db, config: review.approve(db, config, repair_id))
 
@@ -94,7 +98,7 @@ def approve(locations: Locations, repair_id: int, as_json: bool) -> None:
 @with_locations
 def reject(locations: Locations, repair_id: int) -> None:
     """Turn a pending repair down. It is not proposed again."""
-    from islm_watch.runner import review
+    from islm_watch.service import review
 
     with open_database(database_path(*locations), create=False) as db:
         review.reject(db, repair_id)
@@ -120,7 +124,7 @@ def correct(
 
     FIELD=VALUE is short for FIELD --example VALUE.
     """
-    from islm_watch.runner import review
+    from islm_watch.service import review
 
     if "=" in field and example is None:
         field, _, example = field.partition("=")
@@ -147,3 +151,62 @@ def _row(stored: StoredRepair) -> list[object]:
     if stored.to_version:
         step += f" → v{stored.to_version}"
     return [stored.id, stored.watch, stored.at, stored.state, step, stored.repair.summary]
+
+
+@click.command()
+@watch_argument("name")
+@click.option("--to", type=SERIAL_NUMBER, metavar="VERSION", help="Else the one in use before.")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@with_locations
+def rollback(locations: Locations, name: str, to: int | None, as_json: bool) -> None:
+    """Go back to an earlier rule version.
+
+    The records and changes written since are withdrawn, and the rules that wrote them are not
+    proposed again.
+    """
+    from islm_watch.service import review
+
+    with open_database(database_path(*locations), create=False) as db:
+        done = review.rollback(db, name, to)
+    if as_json:
+        click.echo(to_json(done._asdict()))
+        return
+    click.echo(
+        f"{done.watch} is back on rule version {done.to_version}; its records are restored.\n"
+        f"Withdrawn: {counted(done.records_withdrawn, 'new record')} and "
+        f"{counted(done.changes_withdrawn, 'change')}.\n"
+        f"`islm-watch check {done.watch}` looks for another repair."
+    )
+
+
+@click.command()
+@watch_argument("name")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@with_locations
+def accept(locations: Locations, name: str, as_json: bool) -> None:
+    """Say that a watch's flagged data is right, so that it is stored and learned from.
+
+    For a degraded watch, say that it can do without the fields that are lost.
+    """
+    from islm_watch.service import review
+
+    carry_out(locations, as_json, lambda db, config: review.accept(db, config, name))
+
+
+def carry_out(
+    locations: Locations, as_json: bool, decision: Callable[[Database, "Config"], "Report"]
+) -> None:
+    """Print the result as `check` does, and send the alerts that it set off."""
+    from islm_watch.cli.check import json_report, readable_lines
+    from islm_watch.cli.output import Progress
+    from islm_watch.config.load import load_config
+    from islm_watch.service.alerting import deliver
+
+    config = load_config(config_path(locations.config))
+    with open_database(database_path(*locations), create=False) as db:
+        with Progress("Reading the stored pages"):
+            report = decision(db, config)
+        with standard_output(data=as_json) as out:
+            click.echo((json_report if as_json else readable_lines)(db, report), out)
+        for failure in deliver(db, config):
+            click.echo(f"Warning: {harmless_line(failure)}", err=True)

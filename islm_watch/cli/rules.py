@@ -5,10 +5,8 @@ from collections.abc import Iterator
 
 import click
 
-from islm_watch.cli.completion import watch_argument
-from islm_watch.cli.context import Locations, with_locations
-from islm_watch.cli.formats import screen_width, standard_output
-from islm_watch.cli.numbers import SERIAL_NUMBER
+from islm_watch.cli.options import SERIAL_NUMBER, Locations, watch_argument, with_locations
+from islm_watch.cli.output import screen_width, standard_output
 from islm_watch.cli.table import table_lines
 from islm_watch.config.paths import database_path
 from islm_watch.harmless import harmless

@@ -9,13 +9,12 @@ from pathlib import Path
 
 import click
 
-from islm_watch.cli.completion import watch_argument
-from islm_watch.cli.context import Locations, with_locations
-from islm_watch.cli.formats import format_options, print_table, screen_width, standard_output
-from islm_watch.cli.status_report import TROUBLE, Overview, overview
+from islm_watch.cli.options import Locations, watch_argument, with_locations
+from islm_watch.cli.output import format_options, print_table, screen_width, standard_output
 from islm_watch.cli.table import wrapped
 from islm_watch.config.durations import DAY, HOUR, MINUTE
 from islm_watch.harmless import harmless_line
+from islm_watch.service.status import TROUBLE, Overview, overview
 from islm_watch.store.export_columns import local_time, own_columns
 from islm_watch.store.export_formats import Column, Item, Table
 

@@ -224,7 +224,7 @@ def test_notify_test_tries_each_destination_once_and_stores_nothing(shop):
 
 
 def test_a_rollback_withdraws_unsent_alerts_and_feed_entries_but_not_older_ones(shop, monkeypatch):
-    monkeypatch.setattr("islm_watch.runner.delivery.RETRY_WAITS", (0,))
+    monkeypatch.setattr("islm_watch.service.delivery.RETRY_WAITS", (0,))
     shop.configure(feed="shop.xml")
     shop.check()
     shop.hook.answer = lambda body: 503

@@ -5,8 +5,8 @@ from click.testing import CliRunner
 
 from islm_watch.cli.main import cli
 from islm_watch.errors import IslmWatchError
-from islm_watch.runner.once import chosen_watches
-from islm_watch.runner.registry import sync
+from islm_watch.service.checks import chosen_watches
+from islm_watch.service.watches import sync
 from islm_watch.store.database import open_database
 from islm_watch.store.watches import all_watches, get_watch
 from tests.support.lamp_shop import LAMPS, LampShop, old_design

@@ -1,7 +1,7 @@
 import io
 import time
 
-from islm_watch.cli.progress import Progress
+from islm_watch.cli.output import Progress
 
 
 class Terminal(io.StringIO):
@@ -10,7 +10,7 @@ class Terminal(io.StringIO):
 
 
 def test_the_line_shows_on_a_terminal_and_is_wiped_for_output_and_at_the_end(monkeypatch):
-    monkeypatch.setattr("islm_watch.cli.progress.DELAY", 0)
+    monkeypatch.setattr("islm_watch.cli.output.DELAY", 0)
     monkeypatch.setattr("sys.stderr", screen := Terminal())
     with Progress("Checking", 4) as progress:
         progress.advance()

@@ -1,7 +1,7 @@
 import pytest
 
 from islm_watch.config.load import watch_from
-from islm_watch.daemon.planning import following, opening, spread, times_merged
+from islm_watch.daemon.schedule import following, opening, spread, times_merged
 
 NOW = 1_800_000_000.0  # 08:00 UTC
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from islm_watch.runner import review
+from islm_watch.service import review
 from islm_watch.store.database import open_database
 from islm_watch.store.memory import recall
 from islm_watch.store.pages import load_page

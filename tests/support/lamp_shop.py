@@ -6,10 +6,9 @@ import sys
 
 from islm_watch.config.load import load_config
 from islm_watch.fetch.fetcher import Fetcher
-from islm_watch.runner.commit import commit
-from islm_watch.runner.perform import perform
-from islm_watch.runner.prepare import prepare
-from islm_watch.runner.registry import sync
+from islm_watch.service.checks import perform, prepare
+from islm_watch.service.commit import commit
+from islm_watch.service.watches import sync
 from islm_watch.store.database import open_database
 
 LAMPS = {

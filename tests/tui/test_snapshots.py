@@ -8,7 +8,7 @@ from rich.cells import cell_len
 
 from islm_watch.mining.contour import contour_of
 from islm_watch.mining.waves import find_waves
-from islm_watch.runner.preview import Preview
+from islm_watch.service.preview import Preview
 from islm_watch.tui.add import page_step
 from islm_watch.tui.model import diagnosis
 from islm_watch.tui.model.draft import Offer

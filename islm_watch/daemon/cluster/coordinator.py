@@ -5,18 +5,17 @@ import logging
 from islm_watch.config.model import Watch
 from islm_watch.config.request import Request
 from islm_watch.config.secrets import redact
-from islm_watch.daemon.cluster.desk import Desk
+from islm_watch.daemon.cluster.client import BrokerClient
 from islm_watch.daemon.cluster.wire import Done, Order
 from islm_watch.daemon.lanes import Pace
-from islm_watch.daemon.local import local_pace
 from islm_watch.daemon.logs import facts
+from islm_watch.daemon.scheduler import local_pace
 from islm_watch.fetch.limits import MAX_CRAWL_DELAY_SECONDS
 from islm_watch.fetch.local import is_local
 from islm_watch.fetch.model import Failed
-from islm_watch.runner.checker import Checker
-from islm_watch.runner.model import Performed, Report, Task
-from islm_watch.runner.pool import CPU_LIMIT, WALL_MARGIN
-from islm_watch.runner.prepare import prepare
+from islm_watch.service.checks import Checker, prepare
+from islm_watch.service.model import Performed, Report, Task
+from islm_watch.service.pool import CPU_LIMIT, WALL_MARGIN
 
 log = logging.getLogger(__name__)
 
@@ -24,13 +23,13 @@ MAX_WORKERS_LOST = 3  # one is bad luck; this many in a row, and it is the page 
 
 
 class Coordinator:
-    def __init__(self, checker: Checker, desk: Desk) -> None:
-        self._checker, self._desk = checker, desk
+    def __init__(self, checker: Checker, client: BrokerClient) -> None:
+        self._checker, self._broker = checker, client
         self._kept_here: set[str] = set()
 
     @property
     def trouble(self) -> str | None:
-        return self._desk.trouble
+        return self._broker.trouble
 
     def pace(self, watch: Watch) -> Pace:
         """An order may wait for a worker, so only its end tells when the site was asked."""
@@ -38,7 +37,7 @@ class Coordinator:
         return Pace(pace.origin, 1, rest=pace.gap) if pace.gap else pace
 
     def wind_down(self) -> None:
-        self._desk.wind_down()
+        self._broker.wind_down()
 
     async def check(self, watch: Watch) -> Report:
         if self._stays_here(watch):
@@ -52,12 +51,12 @@ class Coordinator:
     async def _perform(self, task: Task) -> Performed:
         fetcher, workers_lost = self._checker.fetcher, 0
         while workers_lost < MAX_WORKERS_LOST:
-            await self._desk.ready()
+            await self._broker.ready()
             self._checker.load_origins()
             permit = await fetcher.admit(task.request)
             if isinstance(permit, Failed):
                 return Performed.unavailable(permit.reason, permit.retry_after)
-            reply = await self._desk.place(Order(task, permit), _time_limit(task.request))
+            reply = await self._broker.place(Order(task, permit), _time_limit(task.request))
             if isinstance(reply, Done):
                 fetcher.adopt(reply.origins)
                 return reply.performed

@@ -16,8 +16,8 @@ from redis.retry import Retry
 
 from islm_watch import __version__
 from islm_watch.fetch.model import OriginState
-from islm_watch.runner.model import Performed, Task
 from islm_watch.serial import from_json, to_json
+from islm_watch.service.model import Performed, Task
 
 TASK_NAME = "islm_watch.check"
 QUEUE = f"islm-watch-{__version__}"  # a worker of another release might read a page differently
@@ -63,11 +63,11 @@ def decode_reply(data: bytes) -> Reply | None:
     return reply
 
 
-def new_ticket(desk: str, number: int) -> str:
-    return f"{desk}.{number}"
+def new_ticket(client: str, number: int) -> str:
+    return f"{client}.{number}"
 
 
-def desk_of(ticket: str) -> str:
+def client_of(ticket: str) -> str:
     return ticket.partition(".")[0]
 
 
@@ -79,8 +79,8 @@ def lease_key(ticket: str) -> str:
     return f"islm-watch:lease:{ticket}"
 
 
-def replies_key(desk: str) -> str:
-    return f"islm-watch:replies:{desk}"
+def replies_key(client: str) -> str:
+    return f"islm-watch:replies:{client}"
 
 
 def connect(url: str) -> Any:

@@ -24,21 +24,21 @@ from islm_watch.daemon.cluster.wire import Done, Lost, Order, Reply
 from islm_watch.daemon.logs import facts
 from islm_watch.fetch.fetcher import Fetcher
 from islm_watch.fetch.local import is_local
-from islm_watch.runner.model import Performed
-from islm_watch.runner.perform import perform
-from islm_watch.runner.pool import CPU_LIMIT
-from islm_watch.runner.pool_worker import BLOATED_BYTES
+from islm_watch.service.checks import perform
+from islm_watch.service.model import Performed
+from islm_watch.service.pool import CPU_LIMIT
+from islm_watch.service.pool_worker import BLOATED_BYTES
 
 log = logging.getLogger(__name__)
 
 
 def run_worker(url: str, processes: int, browser: str | None) -> int:
     """Until SIGTERM or Ctrl-C, which let the checks under way end. Returns the exit status."""
-    app, bench = wire.celery_app(url), Bench(url, browser)
+    app, runner = wire.celery_app(url), OrderRunner(url, browser)
 
-    @app.task(name=wire.TASK_NAME, Request=_Supervised, bench=bench, shared=False)  # type: ignore[untyped-decorator]
+    @app.task(name=wire.TASK_NAME, Request=_Supervised, runner=runner, shared=False)  # type: ignore[untyped-decorator]
     def check(ticket: str) -> None:
-        bench.work_on(ticket)
+        runner.work_on(ticket)
 
     def announce(**_: object) -> None:
         message = "islm-watch %s worker ready on %s, for %d at a time"
@@ -48,7 +48,7 @@ def run_worker(url: str, processes: int, browser: str | None) -> int:
 
     warnings.simplefilter("ignore", SecurityWarning)  # it advises an option that we do not have
     signals.setup_logging.connect(lambda **_: None, weak=False)  # Celery leaves our log alone
-    signals.worker_process_shutdown.connect(lambda **_: bench.close(), weak=False)
+    signals.worker_process_shutdown.connect(lambda **_: runner.close(), weak=False)
     signals.worker_ready.connect(announce)
     import_module("islm_watch.check.run")  # before forking, so that the processes share it
     gc.freeze()
@@ -67,7 +67,7 @@ def run_worker(url: str, processes: int, browser: str | None) -> int:
     return int(worker.exitcode or 0)
 
 
-class Bench:
+class OrderRunner:
     """Each process works at its own copy, with its own connections and browser."""
 
     def __init__(self, url: str, browser: str | None) -> None:
@@ -124,7 +124,7 @@ class Bench:
         return Done(ticket, performed, fetcher.changed_origins())
 
     def _send(self, reply: Reply) -> None:
-        key = wire.replies_key(wire.desk_of(reply.ticket))
+        key = wire.replies_key(wire.client_of(reply.ticket))
         batch = self._redis.pipeline()
         batch.rpush(key, wire.encode(reply))
         batch.expire(key, wire.KEEP_SECONDS)
@@ -161,5 +161,5 @@ class _Supervised(CeleryRequest):  # type: ignore[misc]
     """Lives in the main process, which hears of it when a check's process dies or is stopped."""
 
     def on_failure(self, exc_info: Any, *arguments: Any, **options: Any) -> Any:
-        self.task.bench.report_death(self.args[0], str(exc_info.exception))
+        self.task.runner.report_death(self.args[0], str(exc_info.exception))
         return super().on_failure(exc_info, *arguments, **options)

@@ -14,7 +14,7 @@ from islm_watch.errors import IslmWatchError
 from islm_watch.fetch.once import fetch_once, source_url
 from islm_watch.mining.lists import find_lists
 from islm_watch.rules.tree import FieldRule
-from islm_watch.runner.preview import (
+from islm_watch.service.preview import (
     Preview,
     preview_lists,
     preview_spec,

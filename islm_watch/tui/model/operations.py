@@ -18,7 +18,7 @@ from islm_watch.wording import counted
 
 if TYPE_CHECKING:
     from islm_watch.config.model import Config
-    from islm_watch.runner.model import Report
+    from islm_watch.service.model import Report
 
 Stamp = list[tuple[Path, int, int]]
 
@@ -50,14 +50,14 @@ class Operations:
         """Without any config, the database is shown as it is, and none is created."""
         if not config_files(self.config_path) or (config := self.config()) is self._registered:
             return
-        from islm_watch.runner.registry import sync
+        from islm_watch.service.watches import sync
 
         with open_database(self.db_path) as db:
             sync(db, config)
         self._registered = config
 
     def check(self, names: list[str], progress: Callable[[str], None]) -> str:
-        from islm_watch.runner.once import chosen_watches, run_round
+        from islm_watch.service.checks import chosen_watches, run_round
 
         done: list[Report] = []
 
@@ -93,13 +93,13 @@ class Operations:
         return "The daemon has stopped."
 
     def approve(self, repair_id: int) -> str:
-        from islm_watch.runner import review
+        from islm_watch.service import review
 
         with open_database(self.db_path) as db:
             return f"Approved. {_told(review.approve(db, self.config(), repair_id))}"
 
     def reject(self, repair_id: int) -> str:
-        from islm_watch.runner import review
+        from islm_watch.service import review
 
         with open_database(self.db_path) as db:
             review.reject(db, repair_id)
@@ -108,20 +108,20 @@ class Operations:
     def correct(
         self, repair_id: int, field: str, example: str | None, choice: ColumnChoice | None
     ) -> str:
-        from islm_watch.runner import review
+        from islm_watch.service import review
 
         with open_database(self.db_path) as db:
             report = review.correct(db, self.config(), repair_id, field, example, choice)
         return f"Corrected {field}. {_told(report)}"
 
     def accept(self, name: str) -> str:
-        from islm_watch.runner import review
+        from islm_watch.service import review
 
         with open_database(self.db_path) as db:
             return f"Accepted. {_told(review.accept(db, self.config(), name))}"
 
     def roll_back(self, name: str, version: int) -> str:
-        from islm_watch.runner import review
+        from islm_watch.service import review
 
         with open_database(self.db_path) as db:
             done = review.rollback(db, name, version)
@@ -129,7 +129,7 @@ class Operations:
         return f"{name} is back on rules v{done.to_version}; {withdrawn} withdrawn."
 
     def export(self, name: str, what: str, path: Path) -> str:
-        from islm_watch.runner.change_export import changes_table
+        from islm_watch.service.export import changes_table
         from islm_watch.store.export import history_table, records_table
         from islm_watch.store.export_formats import export_to_file
 

@@ -1,7 +1,7 @@
 import pytest
 from click.testing import CliRunner
 
-from islm_watch.cli.import_watches import import_watches
+from islm_watch.cli.config import import_watches
 from islm_watch.config.load import load_config
 
 

@@ -87,20 +87,20 @@ def test_a_broker_restart_loses_nothing(home, site, broker, start_worker):
 
 def test_repeated_results_and_messages_count_once(home, site, broker):
     from islm_watch.daemon.cluster import wire
-    from islm_watch.daemon.cluster.worker import Bench
+    from islm_watch.daemon.cluster.worker import OrderRunner
 
     home.configure({"shop": watch_of(site.serve("/", shop()), every="1h")}, broker=broker.url)
     daemon = home.daemon()
     (key,) = until(broker.orders)
     ticket, order = key.decode().rpartition(":")[2], broker.client.get(key)
-    replies = wire.replies_key(wire.desk_of(ticket))
+    replies = wire.replies_key(wire.client_of(ticket))
     broker.client.rpush(replies, b"not a reply")
-    with closing(Bench(broker.url, None)) as bench:
-        bench.work_on(ticket)
-        bench.work_on(ticket)
+    with closing(OrderRunner(broker.url, None)) as runner:
+        runner.work_on(ticket)
+        runner.work_on(ticket)
         assert len(site.requests) == 1
         broker.client.set(key, order)
-        bench.work_on(ticket)
+        runner.work_on(ticket)
     assert len(site.requests) == 2
     daemon.expect("check", status="ok")
     until(lambda: not broker.client.llen(replies))

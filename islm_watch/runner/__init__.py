@@ -1,1 +1,0 @@
-"""Fetch, check, store and alert: one check from end to end."""

@@ -1,0 +1,150 @@
+"""Put rules that the user vouches for into effect, on a stored page and those kept around it."""
+
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from islm_watch.check.model import Job, Memory, Outcome
+from islm_watch.config.model import Watch
+from islm_watch.errors import IslmWatchError
+from islm_watch.page.document import Document
+from islm_watch.page.parse import parse
+from islm_watch.repair.correct import correct_by_example, point_field
+from islm_watch.repair.model import ColumnChoice, FieldEvidence, Repair
+from islm_watch.rules.extract import extract
+from islm_watch.rules.tree import RuleTree
+from islm_watch.service.checks import prepare
+from islm_watch.service.model import Performed, Task, TimedOutcome
+from islm_watch.service.reading import checked, replay
+from islm_watch.store import backlog
+from islm_watch.store.backlog import KeptPage
+from islm_watch.store.database import Database
+from islm_watch.store.pages import StoredPage
+
+SAMPLES = 3  # values shown as evidence
+
+
+class ReviewError(IslmWatchError):
+    """The decision cannot be carried out, and nothing was changed."""
+
+
+class Adoption(NamedTuple):
+    rules: RuleTree
+    page: StoredPage  # on which the user judged them
+    reason: str
+    repair: Repair | None = None
+    may_be_empty: bool = False
+    corrected: str | None = None  # a field whose stored values were wrong, so that none "changes"
+
+
+def adopt(db: Database, watch: Watch, adoption: Adoption) -> tuple[Task, Performed]:
+    """The result, ready to be committed."""
+    with db.snapshot():
+        task = prepare(db, watch, with_memory=True)
+        before, fetched_at, after = _around(backlog.kept_pages(db, task.watch_id), adoption.page)
+    job = task.job(adoption.page.documents, fetched_at, _unedited_memory(task))
+    outcome = _read(replace(job, adopt=adoption.rules, repair="off"), adoption)
+    readings = replay(job, outcome, before, after) or [TimedOutcome(fetched_at, outcome)]
+    if adoption.corrected:
+        readings[0] = _without_field(readings[0], adoption.corrected)
+    # With no digest, the next check reads the page afresh: the site may have moved on.
+    return task, Performed(datetime.now(UTC), 0.0, outcome, job.documents, replayed=readings)
+
+
+def _unedited_memory(task: Task) -> Memory:
+    memory = task.memory
+    if not memory or not memory.active or memory.active.version.spec_digest != task.spec.digest:
+        raise ReviewError(
+            f"the rules of {task.watch} were edited since its last good check; "
+            f"run `islm-watch check {task.watch}` first"
+        )
+    return memory
+
+
+def _around(
+    kept: list[KeptPage], page: StoredPage
+) -> tuple[list[KeptPage], datetime, list[KeptPage]]:
+    """The pages kept before this one, when it was last fetched, and those kept after it."""
+    places = [index for index, other in enumerate(kept) if other.page_id == page.id]
+    if not places:
+        return [], datetime.fromisoformat(page.fetched_at), kept
+    place = places[-1]
+    return kept[:place], datetime.fromisoformat(kept[place].fetched_at), kept[place + 1 :]
+
+
+def _read(job: Job, adoption: Adoption) -> Outcome:
+    outcome = checked(job)
+    if not outcome.trusted:
+        raise ReviewError(f"these rules cannot read the stored page: {outcome.reason}")
+    if not outcome.records and not adoption.may_be_empty:
+        raise ReviewError(
+            "these rules find no records on the stored page; approve or correct a repair "
+            "(see `islm-watch repairs`), or edit the watch's rules"
+        )
+    if outcome.new_version and adoption.repair and adoption.repair.source == "user":
+        outcome = replace(outcome, new_version=replace(outcome.new_version, origin="correction"))
+    status = "repaired" if adoption.repair else "ok"
+    if outcome.lost_fields:
+        status = "degraded"
+    repair = adoption.repair and replace(adoption.repair, state="applied")
+    reason = outcome.reason if status == "degraded" else adoption.reason
+    return replace(outcome, status=status, reason=reason, repair=repair)
+
+
+def _without_field(reading: TimedOutcome, field: str) -> TimedOutcome:
+    hidden = {field, f"{field}_currency"}
+    changes = []
+    for change in reading.outcome.changes:
+        old = {name: value for name, value in change.old.items() if name not in hidden}
+        old_raw = {name: text for name, text in change.old_raw.items() if name not in hidden}
+        if old or change.kind != "changed":
+            changes.append(replace(change, old=old, old_raw=old_raw))
+    return replace(reading, outcome=replace(reading.outcome, changes=changes))
+
+
+def corrected(
+    repair: Repair,
+    documents: list[Document],
+    field: str,
+    example: str | None,
+    choice: ColumnChoice | None,
+    active_version: int | None,
+) -> Repair:
+    """The other fields stay as the repair has them."""
+    names = [rule.name for rule in repair.new_rules.fields]
+    if field not in names:
+        raise ReviewError(f"there is no field {field}; the fields are {', '.join(names)}")
+    if choice:
+        rules, reason = point_field(repair.new_rules, field, choice), "you chose this column"
+    elif example:
+        rules = correct_by_example(documents, repair.new_rules, field, example)
+        reason = f"you gave the example {example!r}"
+    else:
+        raise ReviewError(f"give an example of {field}, or choose a column for it")
+    builds_on_it = active_version != repair.from_version
+    return replace(
+        repair,
+        summary=f"{field} was corrected by hand",
+        source="user",
+        from_version=active_version or repair.from_version,
+        old_rules=repair.new_rules if builds_on_it else repair.old_rules,
+        new_rules=rules,
+        fields=_with_evidence(repair, field, _samples(documents, rules, field), reason),
+        blocks=[],
+        doubts=[],
+    )
+
+
+def _samples(documents: list[Document], rules: RuleTree, field: str) -> list[str]:
+    texts = extract([parse(document) for document in documents], rules).texts(field)
+    if not texts:
+        raise ReviewError(f"that gives no value for {field} on the stored page")
+    return texts[:SAMPLES]
+
+
+def _with_evidence(repair: Repair, field: str, after: list[str], why: str) -> list[FieldEvidence]:
+    evidence = {item.field: item for item in repair.fields}
+    known = evidence.get(field) or FieldEvidence(field, "moved", [], [], 0.0, 0.0, [])
+    evidence[field] = replace(known, decision="moved", after=after, reasons=[why])
+    return list(evidence.values())

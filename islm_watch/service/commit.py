@@ -1,0 +1,219 @@
+"""The last step: store a result and the alerts that it sets off, in one transaction."""
+
+from datetime import datetime, timedelta
+
+from msgspec.structs import replace
+
+from islm_watch.check.model import Outcome
+from islm_watch.config.model import Retention, Watch
+from islm_watch.rules.tree import RuleTree
+from islm_watch.serial import to_json
+from islm_watch.service.alerting import condition_problem, queue_alerts
+from islm_watch.service.model import Performed, Report, Task, TimedOutcome
+from islm_watch.store import backlog, repairs, versions
+from islm_watch.store.database import Database
+from islm_watch.store.pages import digest_of, drop_unused_pages, save_page
+from islm_watch.store.records import Moment, StoredChange, write_list
+from islm_watch.store.rollback import checkpoint
+from islm_watch.store.runs import Run, log_run, trim_runs
+from islm_watch.store.sightings import Sighting, load_sighting, save_sighting
+from islm_watch.store.times import stamp
+from islm_watch.store.views import refresh_view
+from islm_watch.store.watches import WatchRow, watch_by_id
+
+_USUAL = Retention()
+# A page that gave the same records is as good as the one kept, which is renewed only this often.
+GOOD_PAGE_AGE = timedelta(days=1)
+
+
+def commit(
+    db: Database, watch: Watch, task: Task, performed: Performed, retention: Retention = _USUAL
+) -> Report | None:
+    """None for a result that is stale or was stored already; then nothing is written."""
+    with db.transaction():
+        row = watch_by_id(db, task.watch_id)
+        if row is None or row.revision != task.revision:
+            return None
+        report = _store(db, watch, row, task, performed)
+        _trim(db, row, performed, retention)
+        return report
+
+
+def _store(db: Database, watch: Watch, row: WatchRow, task: Task, performed: Performed) -> Report:
+    at = stamp(performed.checked_at)
+    outcome, rules = _judged(db, watch, row, performed)
+    changes: list[StoredChange] = []
+    count = row.record_count if outcome.trusted else 0
+    if outcome.trusted and performed.outcome:
+        readings = performed.replayed or [TimedOutcome(performed.checked_at, outcome)]
+        _store_rules(db, row, outcome, at)
+        changes = _store_lists(db, row, outcome, readings)
+        outcome = replace(outcome, records=readings[-1].outcome.records)
+        count = len(outcome.records)
+    version = outcome.rule_version if outcome.trusted else row.rule_version
+    if outcome.verdict:
+        versions.save_verdict(db, row.id, outcome.verdict, rules, version)
+    elif version != row.rule_version:
+        versions.forget_verdict(db, row.id)
+    repair_id, pending = keep_evidence(db, row, task, performed, outcome, at)
+    run = Run(
+        row.checks + 1,
+        at,
+        outcome.status,
+        outcome.reason,
+        version,
+        count,
+        len(changes),
+        round(performed.seconds, 3),
+    )
+    log_run(db, row, run, outcome.lost_fields, pending)
+    if version != row.rule_version or outcome.new_version:
+        refresh_view(db, row.id)
+    queued = queue_alerts(db, watch, row.id, outcome, list(changes), rules, performed.checked_at)
+    return Report(
+        watch=watch.name,
+        watch_id=row.id,
+        checked_at=at,
+        status=outcome.status,
+        reason=outcome.reason,
+        rule_version=version,
+        lost_fields=outcome.lost_fields,
+        record_count=count,
+        changes=changes,
+        baseline=outcome.baseline,
+        repair=outcome.repair,
+        repair_id=repair_id,
+        alerts_queued=queued,
+        retry_after=performed.retry_after,
+        seconds=performed.seconds,
+    )
+
+
+def _judged(
+    db: Database, watch: Watch, row: WatchRow, performed: Performed
+) -> tuple[Outcome, RuleTree | None]:
+    """The outcome to store, and the rules in force after it."""
+    outcome = performed.outcome or _as_before(row)
+    if outcome.trusted:
+        new = outcome.new_version
+        rules = new.rules if new else versions.load_rules(db, row.id, outcome.rule_version)
+        problem = rules and condition_problem(watch, rules)
+        if not problem:
+            return outcome, rules
+        outcome = Outcome("broken", problem)
+    return outcome, versions.load_rules(db, row.id, row.rule_version)
+
+
+def _as_before(row: WatchRow) -> Outcome:
+    """For a page that reads as the last trusted one did. Its records are in the database."""
+    if row.status == "degraded":
+        return Outcome("degraded", row.reason, row.rule_version, row.lost_fields)
+    return Outcome("ok", None, row.rule_version)
+
+
+def _store_rules(db: Database, row: WatchRow, outcome: Outcome, at: str) -> None:
+    if row.rule_version not in (None, outcome.rule_version):
+        checkpoint(db, row)
+    if outcome.new_version:
+        versions.save_version(db, row.id, outcome.new_version, at)
+    if outcome.profile and outcome.rule_version:
+        versions.save_profile(db, row.id, outcome.rule_version, outcome.profile)
+
+
+def _store_lists(
+    db: Database, row: WatchRow, outcome: Outcome, readings: list[TimedOutcome]
+) -> list[StoredChange]:
+    changes = []
+    for reading in readings:
+        moment = Moment(row.id, row.checks + 1, stamp(reading.fetched_at), outcome.rule_version)
+        changes += write_list(db, moment, reading.outcome.records, reading.outcome.changes)
+    return changes
+
+
+def _trim(db: Database, row: WatchRow, performed: Performed, retention: Retention) -> None:
+    now = performed.checked_at
+    trim_runs(db, row.id, row.checks + 1, _ago(now, retention.runs))
+    if performed.documents:
+        if row.status == "broken":
+            backlog.expire(db, row.id, _ago(now, retention.pages))
+        drop_unused_pages(db, row.id)
+
+
+def _ago(now: datetime, seconds: float) -> str:
+    return stamp(now - timedelta(seconds=min(seconds, now.timestamp())))
+
+
+def keep_evidence(
+    db: Database, row: WatchRow, task: Task, performed: Performed, outcome: Outcome, at: str
+) -> tuple[int | None, int | None]:
+    """Returns the ids of this check's repair, and of the repair that is pending after it."""
+    before = load_sighting(db, row.id)
+    seen = _with_page(db, row, before, performed, outcome, at)
+    if outcome.trusted:
+        validators = to_json(performed.validators) if performed.validators else None
+        seen = Sighting(task.settings_digest, performed.digest, validators, *seen[3:])
+    else:
+        seen = seen.doubted()
+    if seen != before:
+        save_sighting(db, row.id, seen)
+    repair_id = _keep_repair(db, row, outcome, before.good_page, seen, at)
+    return repair_id, _pending_after(db, row, performed, outcome, repair_id, at)
+
+
+def _with_page(
+    db: Database, row: WatchRow, seen: Sighting, performed: Performed, outcome: Outcome, at: str
+) -> Sighting:
+    if not performed.documents:
+        return seen
+    if outcome.trusted:
+        backlog.clear(db, row.id)
+        if _is_still_good(row, seen, performed, outcome):
+            return seen._replace(last_page=None)
+    digest = performed.digest or digest_of(performed.documents)
+    page = save_page(db, row.id, performed.documents, digest, at)
+    if outcome.trusted:
+        return seen._replace(good_page=page, good_page_at=at, last_page=None)
+    if outcome.status == "broken" and row.rule_version:
+        backlog.keep(db, row.id, page, at)
+    return seen._replace(last_page=page)
+
+
+def _is_still_good(row: WatchRow, seen: Sighting, performed: Performed, outcome: Outcome) -> bool:
+    if outcome.changes or outcome.repair or performed.replayed or not seen.good_page_at:
+        return False
+    age = performed.checked_at - datetime.fromisoformat(seen.good_page_at)
+    return outcome.rule_version == row.rule_version and age < GOOD_PAGE_AGE
+
+
+def _keep_repair(
+    db: Database, row: WatchRow, outcome: Outcome, page_before: int | None, seen: Sighting, at: str
+) -> int | None:
+    repair, page = outcome.repair, seen.last_page or seen.good_page
+    if repair is None or page is None:
+        return None
+    version = outcome.rule_version if repair.state == "applied" else None
+    if version and (known := repairs.same_switch(db, row.id, repair.from_version, version)):
+        return known
+    return repairs.save_repair(
+        db, row.id, repair, outcome.verdict, at=at, to_version=version, pages=(page_before, page)
+    )
+
+
+def _pending_after(
+    db: Database,
+    row: WatchRow,
+    performed: Performed,
+    outcome: Outcome,
+    repair_id: int | None,
+    at: str,
+) -> int | None:
+    """A proposal stands through outages, until the watch recovers or another takes its place."""
+    if outcome.repair and outcome.repair.state == "pending":
+        pending = repair_id
+    elif outcome.trusted and performed.outcome:
+        pending = None
+    else:
+        return row.pending_repair
+    if row.pending_repair not in (None, pending):
+        repairs.supersede_pending(db, row.id, at, keep=pending)
+    return pending

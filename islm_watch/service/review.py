@@ -1,0 +1,175 @@
+"""The user's decisions on repairs, for the commands and the dashboard alike."""
+
+from collections.abc import Callable
+
+from msgspec.structs import replace
+
+from islm_watch.alerts.describe import record_title
+from islm_watch.config.model import Config, Watch
+from islm_watch.identity.record import Record
+from islm_watch.page.parse import parse
+from islm_watch.page.text import visible_text
+from islm_watch.repair.model import ColumnChoice
+from islm_watch.rules.spec import RuleSpec
+from islm_watch.rules.tree import RuleTree
+from islm_watch.service.adoption import Adoption, ReviewError, adopt, corrected
+from islm_watch.service.commit import commit
+from islm_watch.service.feeds import write_feed
+from islm_watch.service.model import Report
+from islm_watch.store import repairs
+from islm_watch.store.database import Database
+from islm_watch.store.locks import FileLocks
+from islm_watch.store.pages import StoredPage, load_page, newest_answer
+from islm_watch.store.records import current_records
+from islm_watch.store.repairs import StoredRepair, get_repair
+from islm_watch.store.rollback import Rollback, roll_back
+from islm_watch.store.times import stamp
+from islm_watch.store.versions import all_versions, get_version
+from islm_watch.store.views import refresh_view
+from islm_watch.store.watches import WatchRow, get_watch
+
+
+def approve(db: Database, config: Config, repair_id: int) -> Report:
+    """Put a pending repair into effect, and read the pages that were kept meanwhile."""
+
+    def adoption() -> Adoption:
+        stored = _pending(db, repair_id)
+        repair = stored.repair
+        return Adoption(repair.new_rules, _page_of(db, stored), repair.summary, repair)
+
+    return _decide(db, config, get_repair(db, repair_id).watch, adoption)
+
+
+def reject(db: Database, repair_id: int) -> None:
+    """Turn a pending repair down. It is not proposed again."""
+    with db.transaction():
+        stored = _pending(db, repair_id)
+        repairs.decide(db, repair_id, "rejected", stamp())
+        repairs.reject_rules(db, stored.watch_id, stored.repair.new_rules.fingerprint)
+        repairs.forget_proposal(db, stored)
+
+
+def correct(
+    db: Database,
+    config: Config,
+    repair_id: int,
+    field: str,
+    example: str | None = None,
+    choice: ColumnChoice | None = None,
+) -> Report:
+    """Point one field of a repair elsewhere, by an example or at a column, and apply it."""
+
+    def adoption() -> Adoption:
+        stored = get_repair(db, repair_id)
+        row = get_watch(db, stored.watch)
+        in_effect = _is_in_effect(stored, row)
+        page = _page_of(db, stored) if stored.state == "pending" else newest_answer(db, row.id)
+        repair = corrected(stored.repair, page.documents, field, example, choice, row.rule_version)
+        wrong = field if in_effect else None
+        return Adoption(repair.new_rules, page, repair.summary, repair, corrected=wrong)
+
+    return _decide(db, config, get_repair(db, repair_id).watch, adoption)
+
+
+def accept(db: Database, config: Config, name: str) -> Report:
+    """Say that what the rules read on the flagged page is right."""
+
+    def adoption() -> Adoption:
+        row = get_watch(db, name)
+        if row.status not in ("broken", "degraded"):
+            raise ReviewError(f"{row.name} is {row.status}, so it has no flagged data to accept")
+        rules, page = _flagged_rules(db, row, config.watch(name).spec), newest_answer(db, row.id)
+        has_moved = row.pending_repair or _still_shows(page, current_records(db, row.id), rules)
+        return Adoption(rules, page, "accepted as right", may_be_empty=not has_moved)
+
+    return _decide(db, config, name, adoption)
+
+
+def rollback(db: Database, name: str, to: int | None = None) -> Rollback:
+    with db.transaction():
+        row = get_watch(db, name)
+        done = roll_back(db, row, to, stamp())
+        refresh_view(db, row.id)
+        return done
+
+
+def _decide(db: Database, config: Config, name: str, adoption: Callable[[], Adoption]) -> Report:
+    """A check may be waiting long for its site, so its lock is taken only if one got in first."""
+    watch = config.watch(name)
+    report = _try(db, config, watch, adoption)
+    while report is None:
+        with FileLocks(db.path).held(get_watch(db, name).id):
+            report = _try(db, config, watch, adoption)
+    write_feed(db, watch, bool(report.changes))
+    return report
+
+
+def _try(
+    db: Database, config: Config, watch: Watch, adoption: Callable[[], Adoption]
+) -> Report | None:
+    revision = get_watch(db, watch.name).revision
+    chosen = adoption()
+    task, performed = adopt(db, watch, chosen)
+    if task.revision != revision:
+        return None
+    with db.transaction():
+        report = commit(db, watch, task, performed, config.settings.retention)
+        if report and not report.trusted:
+            raise ReviewError(f"{watch.name} would still be broken: {report.reason}")
+        if report:
+            repairs.allow_rules(db, task.watch_id, chosen.rules.fingerprint)
+        if report and report.repair_id:
+            repairs.decide(db, report.repair_id, "approved", report.checked_at)
+    return report
+
+
+def _pending(db: Database, repair_id: int) -> StoredRepair:
+    stored = get_repair(db, repair_id)
+    if stored.state == "pending":
+        return stored
+    hint = ""
+    if stored.state in ("applied", "approved"):
+        hint = f"; `islm-watch rollback {stored.watch}` undoes a repair"
+    raise ReviewError(f"repair {repair_id} is not pending: it was {stored.state}{hint}")
+
+
+def _page_of(db: Database, stored: StoredRepair) -> StoredPage:
+    return load_page(db, stored.page_after or 0)
+
+
+def _is_in_effect(stored: StoredRepair, row: WatchRow) -> bool:
+    """Raises where the watch has moved on, so that the repair is no longer one to build on."""
+    if stored.to_version == row.rule_version:
+        return True
+    if stored.repair.from_version != row.rule_version:
+        raise ReviewError(
+            f"repair {stored.id} is out of date: {row.name} is on rule version {row.rule_version}"
+        )
+    return False
+
+
+def _still_shows(page: StoredPage, records: list[Record], rules: RuleTree) -> bool:
+    """Whether most records are on the page. If the rules miss them, the list is not empty."""
+    shown = " ".join(visible_text(parse(document).body) for document in page.documents)
+    titles = [record_title(record.raw, rules).removesuffix("…") for record in records]
+    return 2 * sum(title in shown for title in titles if title) > len(titles)
+
+
+def _flagged_rules(db: Database, row: WatchRow, spec: RuleSpec) -> RuleTree:
+    """Lost fields are read again if nothing else has moved; after a redesign they are given up.
+
+    There, a field's old path might find anything, and the user has seen none of it.
+    """
+    rules = get_version(db, row).version.rules
+    if row.status != "degraded":
+        return rules
+    whole = replace(rules, fields=tuple(replace(field, lost=False) for field in rules.fields))
+    if whole.fingerprint in {v.version.rules.fingerprint for v in all_versions(db, row.id)}:
+        return whole
+    selected = {field.name for field in spec.fields if field.path}
+    if named := [name for name in rules.lost_fields if name in selected or name in rules.key]:
+        raise ReviewError(
+            f"the page no longer has {', '.join(named)}; to do without, edit the watch's `fields` "
+            f"(`islm-watch rules {row.name}` shows the selectors that work now)"
+        )
+    return replace(rules, fields=tuple(rules.live_fields))

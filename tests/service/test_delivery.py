@@ -1,0 +1,246 @@
+import asyncio
+import json
+import socket
+import sys
+from datetime import UTC, datetime
+
+import pytest
+
+from islm_watch.changes.model import Change
+from islm_watch.check.model import Outcome
+from islm_watch.config.model import Destination, Watch
+from islm_watch.config.request import Request
+from islm_watch.rules.tree import FieldRule, RuleTree
+from islm_watch.service.alerting import queue_alerts
+from islm_watch.service.delivery import Dispatcher, deliver_due
+from islm_watch.store import outbox
+from islm_watch.store.database import open_database
+from islm_watch.store.watches import Listing, register
+from tests.support.receivers import Hook, MailServer
+
+RULES = RuleTree("//li", (FieldRule("title", ".", "text"),))
+
+
+class Post:
+    """A database with one watch, whose alerts a test queues and delivers."""
+
+    def __init__(self, db):
+        self.db = db
+        register(db, [Listing("shop", "")])
+
+    def to(self, *destinations):
+        notify = tuple(
+            Destination("webhook", d.url) if isinstance(d, Hook) else d for d in destinations
+        )
+        self.watches = {"shop": Watch("shop", Request("https://shop.test/"), notify=notify)}
+
+    def queue(self, *titles):
+        for title in titles:
+            added = [(1, Change("added", title, {"title": title}, {"title": title}))]
+            now = datetime.now(UTC)
+            queue_alerts(self.db, self.watches["shop"], 1, Outcome("ok"), added, RULES, now)
+
+    async def deliver(self):
+        return await deliver_due(self.db.path, self.watches)
+
+    def wait_out(self):
+        self.db.execute("UPDATE outbox SET due = 0")
+
+    def errors(self):
+        return [dead.error for dead in outbox.failing(self.db, ["shop"])]
+
+
+@pytest.fixture
+def post(tmp_path):
+    with open_database(tmp_path / "watches.db") as db:
+        yield Post(db)
+
+
+@pytest.fixture
+def hook(site):
+    made = Hook(site)
+    yield made
+    made.released.set()
+
+
+def titles(bodies):
+    return [body["changes"][0]["key"] for body in bodies]
+
+
+async def until(condition):
+    async with asyncio.timeout(30):
+        while not condition():
+            await asyncio.sleep(0.01)
+
+
+async def test_a_503_is_retried_under_the_same_id_and_in_order(post, hook):
+    hook.answer = lambda _: 503 if len(hook.attempts) == 1 else 200
+    post.to(hook)
+    post.queue("a", "b")
+    assert await post.deliver() == []
+    assert titles(hook.attempts) == ["a", "a", "b"]
+    assert hook.attempts[0] == hook.attempts[1]
+    assert not outbox.has_alerts(post.db)
+
+
+async def test_backoff_grows_outlives_a_restart_and_covers_new_alerts(post, hook):
+    hook.answer = lambda _: 503
+    post.to(hook)
+    post.queue("a")
+    for _ in range(6):
+        await post.deliver()
+    post.queue("b")
+    await post.deliver()
+    assert titles(hook.attempts) == ["a"] * 4
+    assert post.errors() == ["HTTP 503 Service Unavailable"]
+    hook.answer = lambda _: 200
+    post.wait_out()
+    await post.deliver()
+    assert titles(hook.received) == ["a", "b"]
+    assert post.errors() == []
+
+
+async def test_a_destination_that_hangs_holds_up_no_other(post, hook, make_site):
+    healthy = Hook(make_site())
+    hook.answer = lambda _: None
+    post.to(Destination("webhook", hook.url, timeout=60), healthy)
+    dispatcher = Dispatcher(post.db.path, post.watches)
+    running = asyncio.create_task(dispatcher.run())
+    for count, title in enumerate("ab", 1):
+        post.queue(title)
+        dispatcher.wake()
+        await until(lambda count=count: hook.attempts and len(healthy.received) == count)
+    assert titles(hook.attempts) == ["a"]
+    hook.answer = lambda _: 200
+    hook.released.set()
+    await until(lambda: len(hook.received) == 2)
+    await dispatcher.close()
+    await running
+    assert titles(healthy.received) == titles(hook.received) == ["a", "b"]
+
+
+async def test_closing_first_sends_what_is_due(post, hook):
+    post.to(hook)
+    dispatcher = Dispatcher(post.db.path, post.watches)
+    running = asyncio.create_task(dispatcher.run())
+    post.queue("a")
+    await until(lambda: not outbox.has_alerts(post.db))
+    await asyncio.sleep(0.05)  # so that it is idle, and has no round that would take the next along
+    post.queue("b", "c")
+    await dispatcher.close()
+    await running
+    assert titles(hook.received) == ["a", "b", "c"]
+
+
+async def test_two_senders_at_once_send_each_alert_once(post, hook):
+    post.to(hook, hook)
+    post.queue(*"abcdef")
+    await asyncio.gather(post.deliver(), post.deliver(), post.deliver())
+    assert titles(hook.attempts) == list("abcdef")
+
+
+async def test_an_alert_that_is_always_refused_lets_the_others_pass(post, hook):
+    hook.answer = lambda body: 413 if titles([body]) == ["huge"] else 200
+    post.to(hook)
+    post.queue("huge", "b")
+    for _ in range(3):
+        await post.deliver()
+    post.queue("c")
+    await post.deliver()
+    assert titles(hook.received) == ["b", "c"]
+    assert outbox.counts(post.db) == {"shop": 1}
+
+
+async def test_alerts_follow_a_corrected_destination(post, hook, site):
+    other = Hook(site, "/other")
+    post.to(Destination("webhook", hook.url + "-typo"), other)
+    post.queue("a")
+    assert "404" in (await post.deliver())[0]
+    post.to(hook, other)
+    await post.deliver()
+    assert titles(hook.received) == titles(other.received) == ["a"]
+    assert not outbox.has_alerts(post.db)
+
+
+async def test_a_sender_with_an_older_config_leaves_newer_alerts_alone(post, hook, site):
+    post.to(Hook(site, "/old"))
+    dispatcher = Dispatcher(post.db.path, post.watches)
+    post.to(hook)
+    post.queue("a")
+    post.db.execute("UPDATE outbox SET queued_at = '2999-01-01T00:00:00Z'")
+    await dispatcher.deliver_once()
+    await dispatcher.close()
+    assert not site.requests
+    assert outbox.has_alerts(post.db)
+
+
+async def test_mail_is_retried_and_its_markup_stays_text(post):
+    with MailServer() as server:
+        server.replies.append("451 try again later")
+        post.to(Destination("apprise", server.url))
+        post.queue("<b>台灯</b>")
+        await post.deliver()
+        await post.deliver()
+    (mail,) = server.messages
+    assert mail["Subject"] == "shop: New: <b>台灯</b>"
+    assert mail.get_content_type() == "text/plain"
+    assert "New: <b>台灯</b>" in mail.get_content()
+
+
+async def test_markup_is_escaped_for_a_service_that_takes_html(post, site):
+    post.to(Destination("apprise", site.serve("/chat").replace("http", "json") + "?format=html"))
+    post.queue("<b>Lamp</b>")
+    await post.deliver()
+    assert "&lt;b&gt;Lamp" in json.loads(site.requests[0].body)["message"]
+
+
+async def test_a_command_reads_the_json_and_meets_no_shell(post, tmp_path):
+    script = "import sys; open(sys.argv[1], 'wb').write(sys.stdin.buffer.read())"
+    argv = (sys.executable, "-c", script, "$(echo x).json")
+    post.to(Destination("command", argv=argv, cwd=str(tmp_path)))
+    post.queue("a")
+    assert await post.deliver() == []
+    assert titles([json.loads((tmp_path / "$(echo x).json").read_text())]) == ["a"]
+
+
+async def test_a_fault_in_apprise_fails_at_once_and_is_not_quoted(post, site, monkeypatch):
+    monkeypatch.setattr("apprise.Apprise.notify", lambda *_, **__: {}["hush"])
+    post.to(Destination("apprise", site.origin.replace("http", "json")))
+    post.queue("a")
+    await post.deliver()
+    assert list(post.errors()) == ["Apprise failed (KeyError)"]
+
+
+async def test_each_failure_is_named_and_no_secret_is_kept(post, hook, site, monkeypatch):
+    monkeypatch.setenv("TOKEN", "hush-from-the-environment")
+    hook.answer = lambda _: None
+    with socket.create_server(("127.0.0.1", 0)) as mute, socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        silent, refusing = (f"127.0.0.1:{each.getsockname()[1]}" for each in (mute, closed))
+        causes = {
+            "no answer within 0.2 s": Destination("webhook", hook.url, timeout=0.2),
+            "no answer within 0.3 s": Destination("command", argv=("sleep", "60"), timeout=0.3),
+            "no answer within 0.4 s": Destination(
+                "apprise", f"mailto://me:hush-1@{silent}?from=a@example.org", timeout=0.4
+            ),
+            "cannot connect": Destination("webhook", f"http://me:hush-2@{refusing}/hush-3"),
+            "HTTP 404": Destination("apprise", site.origin.replace("http", "json") + "/hush-4"),
+            "HTTP 302 Found": Destination(
+                "webhook",
+                site.serve("/moved", status=302, headers={"Location": hook.url}),
+                {"X-Key": "hush-5"},
+            ),
+            "exit status 3: bad ${TOKEN}": Destination(
+                "command", argv=("sh", "-c", 'echo "bad $0" >&2; exit 3', "${TOKEN}")
+            ),
+            "cannot be run: No such file or directory": Destination("command", argv=("./nope",)),
+            "the environment variable UNSET is not set": Destination("apprise", "${UNSET}"),
+            "its URL or a header is malformed": Destination("webhook", "${TOKEN}"),
+            "Apprise cannot use this URL": Destination("apprise", "nope://hush-6"),
+        }
+        post.to(*causes.values())
+        post.queue("a")
+        complaints = await post.deliver()
+    assert sorted(post.errors()) == sorted(causes)
+    assert "hush" not in "".join([*complaints, *post.db.connection.iterdump()])
+    assert outbox.counts(post.db) == {"shop": len(causes)}
