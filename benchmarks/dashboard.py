@@ -17,9 +17,8 @@ from pathlib import Path
 from daemon_rig import verdict
 
 from islm_watch.rules.tree import FieldRule, RuleTree, RuleVersion
-from islm_watch.store.dashboard_overview import read_news
-from islm_watch.store.database import open_database
-from islm_watch.store.times import stamp
+from islm_watch.store.database import open_database, stamp
+from islm_watch.store.queries import read_news
 from islm_watch.store.versions import save_version
 from islm_watch.store.views import refresh_view
 from islm_watch.store.watches import Listing, register
@@ -97,7 +96,7 @@ def refresh(folder):
         board.take(read_news(db, board.position, board.held))
         db.execute(_CHANGES, {"count": 1, "watches": 1, "at": stamp()})
         db.execute("UPDATE watches SET changed_at = ? WHERE id = 1", [stamp()])
-        db.connection.set_progress_handler(lambda: steps.append(1), 1)
+        db.conn.set_progress_handler(lambda: steps.append(1), 1)
         news = read_news(db, board.position, board.held)
     return len(news.watches) + len(news.changes), len(steps)
 

@@ -21,9 +21,8 @@ from islm_watch.config.request import Request
 from islm_watch.identity.record import Record
 from islm_watch.rules.tree import FieldRule, RuleTree, RuleVersion
 from islm_watch.service.alerting import queue_alerts
-from islm_watch.store.database import Database, open_database
-from islm_watch.store.records import Moment, write_list
-from islm_watch.store.times import stamp
+from islm_watch.store.database import Database, open_database, stamp
+from islm_watch.store.records import RunStamp, write_list
 from islm_watch.store.versions import save_version
 from islm_watch.store.views import refresh_view
 from islm_watch.store.watches import Listing, register
@@ -106,7 +105,7 @@ def streaming(folder: Path, changes: int) -> None:
             for run in range(count // RECORDS):
                 records, old = shop(run + 1), {"price": run}
                 edits = [Change("changed", r.key, r.values, r.raw, old, old) for r in records]
-                write_list(db, Moment(1, run, stamp(), 1), records, edits)
+                write_list(db, RunStamp(1, run, stamp(), 1), records, edits)
     for command in ("changes", "history"):
         (small_mb, small_s), (mb, s) = (
             export(folder / f"{count}.db", command) for count in (changes // 10, changes)

@@ -19,8 +19,8 @@ from islm_watch.service.checks import Round, chosen_watches, run_round
 from islm_watch.service.model import Report
 from islm_watch.service.pool_worker import YOUNG_OBJECTS
 from islm_watch.store.database import Database, open_database
-from islm_watch.store.export_formats import json_line
 from islm_watch.store.records import current_records_json
+from islm_watch.store.tables import json_line
 from islm_watch.store.versions import load_rules
 from islm_watch.wording import counted
 

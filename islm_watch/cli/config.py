@@ -10,10 +10,10 @@ from pathlib import Path
 
 import click
 
+from islm_watch.alerts.compose import public_url
+from islm_watch.alerts.deliver import send
 from islm_watch.alerts.destinations import destinations_of, label
-from islm_watch.alerts.message import public_url
 from islm_watch.alerts.model import Alert, DeliveryError, Message
-from islm_watch.alerts.send import send
 from islm_watch.cli.options import PATH, Locations, watch_argument, with_locations
 from islm_watch.cli.output import print_table
 from islm_watch.config.edit import add_watches, file_for_new_watches
@@ -27,9 +27,8 @@ from islm_watch.config.problems import BadValueError, ConfigError, Problem
 from islm_watch.config.schema import json_schema
 from islm_watch.config.secrets import redact
 from islm_watch.harmless import harmless, harmless_line
-from islm_watch.store.export_columns import own_columns
-from islm_watch.store.export_formats import Item, Table
-from islm_watch.store.times import stamp
+from islm_watch.store.database import stamp
+from islm_watch.store.tables import Item, Table, own_columns
 from islm_watch.wording import counted
 
 AT_ONCE = 20  # destinations; each may need a socket, a thread or a process

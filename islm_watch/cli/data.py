@@ -19,7 +19,7 @@ from islm_watch.service.feeds import ENTRIES, atom_feed
 from islm_watch.store.database import Database, open_database
 from islm_watch.store.errors import NotStoredError
 from islm_watch.store.export import history_table, records_table
-from islm_watch.store.export_columns import local_time
+from islm_watch.store.tables import local_time
 from islm_watch.store.views import refresh_view
 from islm_watch.store.watches import get_watch
 

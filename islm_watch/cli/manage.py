@@ -14,11 +14,16 @@ from islm_watch.config.model import Config
 from islm_watch.config.names import check_name
 from islm_watch.config.paths import config_path, database_path
 from islm_watch.service.watches import sync
-from islm_watch.store import manage
-from islm_watch.store.backup import back_up
-from islm_watch.store.database import open_database
+from islm_watch.store.database import back_up, open_database
 from islm_watch.store.errors import NotStoredError
-from islm_watch.store.watches import find_watch, get_watch, set_paused
+from islm_watch.store.watches import (
+    find_watch,
+    forget_stored,
+    get_watch,
+    rename_stored,
+    row_counts,
+    set_paused,
+)
 from islm_watch.wording import counted
 
 
@@ -54,7 +59,7 @@ def rename(locations: Locations, old: str, new: str) -> None:
     listed = config.find(old)
     with open_database(database_path(*locations), create=False) as db, db.transaction():
         if row := find_watch(db, old) if listed else get_watch(db, old):
-            manage.rename(db, row, new)
+            rename_stored(db, row, new)
         # Inside the transaction: a daemon that sees the new YAML then waits for the new name.
         file = rename_watch(config.path, old, new) if listed else None
     where = f" in {file} and the database" if file else " in the database"
@@ -79,7 +84,7 @@ def forget(locations: Locations, name: str, yes: bool) -> None:
     listed = _config(locations).find(name) is not None
     with open_database(database_path(*locations), create=False) as db:
         row = get_watch(db, name)
-        held = manage.holdings(db, row.id)
+        held = row_counts(db, row.id)
         what = (
             f"{counted(held.records, 'record')}, {counted(held.changes, 'change')} "
             f"and {counted(held.repairs, 'repair')}"
@@ -87,7 +92,7 @@ def forget(locations: Locations, name: str, yes: bool) -> None:
         if sys.stdin.isatty() and not yes:
             click.confirm(f"{row.name} has {what}. Delete it all?", abort=True, err=True)
         with Progress("Deleting"):
-            manage.forget(db, row, keep_listed=listed)
+            forget_stored(db, row, keep_listed=listed)
     click.echo(f"Forgot {row.name}, which had {what}.")
     if listed:
         click.echo("It is still in the config, so its next check starts a new baseline.")

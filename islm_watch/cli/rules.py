@@ -13,7 +13,7 @@ from islm_watch.harmless import harmless
 from islm_watch.rules.tree import FieldRule, RuleTree
 from islm_watch.serial import to_json
 from islm_watch.store.database import open_database
-from islm_watch.store.export_formats import json_line
+from islm_watch.store.tables import json_line
 from islm_watch.store.versions import StoredVersion, all_versions, get_version
 from islm_watch.store.watches import WatchRow, get_watch
 

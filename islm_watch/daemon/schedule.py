@@ -18,7 +18,7 @@ from islm_watch.config.cron import Cron
 from islm_watch.config.durations import HOUR, MINUTE
 from islm_watch.config.model import Watch
 from islm_watch.serial import to_json
-from islm_watch.store.schedule import Appointment
+from islm_watch.store.schedule import ScheduleEntry
 
 _LARGEST_CLOCK_CHANGE = 3 * HOUR
 _ROUNDING = 0.001  # a time that was worked out as a slot must not count as just before it
@@ -139,21 +139,21 @@ def _listed(values: frozenset[int]) -> str:
     return ",".join(map(str, sorted(values)))
 
 
-def opening(watch: Watch, stored: Appointment | None, now: float) -> Appointment:
+def opening(watch: Watch, stored: ScheduleEntry | None, now: float) -> ScheduleEntry:
     """What a stored appointment is worth now. A new or edited watch is due before all others."""
     recurrence, settings = recurrence_of(watch), settings_digest(watch)
     if stored is None or stored.settings != settings:
-        return Appointment(watch.name, 0.0, str(recurrence), settings)
+        return ScheduleEntry(watch.name, 0.0, str(recurrence), settings)
     if stored.due <= now:
         due = stored.due
     elif stored.plan != str(recurrence):
         due = recurrence.after(now, stored.due)
     else:  # no later than a check made now would leave it: the clock may have been set back
         due = min(stored.due, _backed_off(recurrence, now, stored.due, stored.failures))
-    return Appointment(watch.name, due, str(recurrence), settings, stored.failures)
+    return ScheduleEntry(watch.name, due, str(recurrence), settings, stored.failures)
 
 
-def spread(openings: list[tuple[Watch, Appointment]], now: float) -> list[Appointment]:
+def spread(openings: list[tuple[Watch, ScheduleEntry]], now: float) -> list[ScheduleEntry]:
     """Overdue watches follow each other, longest overdue first, each within its own interval."""
     placed = [booked for _, booked in openings if booked.due > now]
     overdue = sorted((pair for pair in openings if pair[1].due <= now), key=lambda p: p[1].due)
@@ -164,8 +164,8 @@ def spread(openings: list[tuple[Watch, Appointment]], now: float) -> list[Appoin
 
 
 def following(
-    watch: Watch, met: Appointment, started: float, *, failed: bool, retry_at: float | None = None
-) -> Appointment:
+    watch: Watch, met: ScheduleEntry, started: float, *, failed: bool, retry_at: float | None = None
+) -> ScheduleEntry:
     """The appointment after a check. It is already past where the check outlasted its interval."""
     recurrence = recurrence_of(watch)
     failures = met.failures + 1 if failed else 0
@@ -173,10 +173,10 @@ def following(
     if retry_at is not None:
         # A site that names a time is taken at its word, unless it keeps doing so.
         due = retry_at if failures <= FREE_FAILURES else max(due, retry_at)
-    return Appointment(watch.name, due, str(recurrence), settings_digest(watch), failures)
+    return ScheduleEntry(watch.name, due, str(recurrence), settings_digest(watch), failures)
 
 
-def times_merged(watch: Watch, met: Appointment, started: float) -> int:
+def times_merged(watch: Watch, met: ScheduleEntry, started: float) -> int:
     """How often the watch fell due again before its check could start."""
     later = islice(times_after(recurrence_of(watch), met.due, met.due), _MAX_COUNTED)
     return sum(1 for _ in takewhile(lambda moment: moment <= started, later))

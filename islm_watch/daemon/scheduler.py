@@ -27,7 +27,7 @@ from islm_watch.service.model import Report
 from islm_watch.service.watches import sync
 from islm_watch.store.database import Database
 from islm_watch.store.errors import NotStoredError, StoreBusyError, StoreError
-from islm_watch.store.schedule import Appointment, appointments, outside_writes, save_appointments
+from islm_watch.store.schedule import ScheduleEntry, load_schedule, outside_writes, save_schedule
 from islm_watch.store.watches import paused_names
 
 log = logging.getLogger(__name__)
@@ -42,8 +42,8 @@ class Timers:
     def __init__(self, on_due: Callable[[Watch], None]) -> None:
         self.watches: dict[str, Watch] = {}  # the enabled ones
         self._on_due = on_due
-        self._booked: dict[str, Appointment] = {}
-        self._unsaved: dict[str, Appointment] = {}
+        self._booked: dict[str, ScheduleEntry] = {}
+        self._unsaved: dict[str, ScheduleEntry] = {}
         self._active: set[str] = set()
         self._paused: set[str] = set()
         self._parked: set[str] = set()
@@ -58,7 +58,7 @@ class Timers:
         """Take on a config. Watches that are as they were keep their appointments."""
         wanted = {watch.name: watch for watch in watches if watch.enabled}
         changed = [name for name, watch in wanted.items() if self.watches.get(name) != watch]
-        stored = {a.name: a for a in appointments(db)} if changed else {}
+        stored = {a.name: a for a in load_schedule(db)} if changed else {}
         for name in self.watches.keys() - wanted.keys():
             self._drop(name)
         self.watches = wanted
@@ -75,7 +75,7 @@ class Timers:
     def is_scheduled(self, name: str) -> bool:
         return name in self.watches and name not in self._paused
 
-    def begin(self, name: str) -> tuple[Watch, Appointment] | None:
+    def begin(self, name: str) -> tuple[Watch, ScheduleEntry] | None:
         """None where the watch has been paused or taken out while it waited for its turn."""
         if self.is_scheduled(name):
             return self.watches[name], self._booked[name]
@@ -86,7 +86,7 @@ class Timers:
             self._booked.pop(name, None)
         return None
 
-    def finish(self, checked: Watch, following: Appointment, *, at: float | None = None) -> None:
+    def finish(self, checked: Watch, following: ScheduleEntry, *, at: float | None = None) -> None:
         """With `at`, the appointment is tried at that time and not at its own."""
         name = checked.name
         self._active.discard(name)
@@ -99,13 +99,13 @@ class Timers:
 
     def save(self, db: Database) -> None:
         if self._unsaved:
-            save_appointments(db, self._unsaved.values())
+            save_schedule(db, self._unsaved.values())
             self._unsaved.clear()
 
     def close(self) -> None:
         self._apscheduler.shutdown(wait=False)
 
-    def _open(self, names: Iterable[str], known: Mapping[str, Appointment]) -> None:
+    def _open(self, names: Iterable[str], known: Mapping[str, ScheduleEntry]) -> None:
         now = time.time()
         idle = [self.watches[name] for name in names if name not in self._active]
         self._apscheduler.pause()  # or each new timer wakes the scheduler
@@ -113,7 +113,7 @@ class Timers:
             self._book(booked, saved=booked == known.get(booked.name))
         self._apscheduler.resume()
 
-    def _book(self, booked: Appointment, at: float | None = None, *, saved: bool = False) -> None:
+    def _book(self, booked: ScheduleEntry, at: float | None = None, *, saved: bool = False) -> None:
         name = booked.name
         self._booked[name] = booked
         self._parked.discard(name)
@@ -259,14 +259,14 @@ class Scheduler:
         else:
             self._conclude(watch, due, started, report)
 
-    def _repeat(self, watch: Watch, due: Appointment) -> None:
+    def _repeat(self, watch: Watch, due: ScheduleEntry) -> None:
         self._counters.repeated += 1
         self._repeats[watch.name] += 1
         now = time.time()
         pause = min(2 ** self._repeats[watch.name], MAX_REPEAT_PAUSE)
         self._timers.finish(watch, due, at=min(now + pause, recurrence_of(watch).after(now, now)))
 
-    def _conclude(self, watch: Watch, due: Appointment, started: float, report: Report) -> None:
+    def _conclude(self, watch: Watch, due: ScheduleEntry, started: float, report: Report) -> None:
         now, lateness = time.time(), max(0.0, started - due.due)
         retry_at = now + report.retry_after if report.retry_after else None
         failed = report.status == "unavailable"

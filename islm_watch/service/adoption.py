@@ -17,10 +17,8 @@ from islm_watch.rules.tree import RuleTree
 from islm_watch.service.checks import prepare
 from islm_watch.service.model import Performed, Task, TimedOutcome
 from islm_watch.service.reading import checked, replay
-from islm_watch.store import backlog
-from islm_watch.store.backlog import KeptPage
 from islm_watch.store.database import Database
-from islm_watch.store.pages import StoredPage
+from islm_watch.store.pages import KeptPage, StoredPage, kept_pages
 
 SAMPLES = 3  # values shown as evidence
 
@@ -42,7 +40,7 @@ def adopt(db: Database, watch: Watch, adoption: Adoption) -> tuple[Task, Perform
     """The result, ready to be committed."""
     with db.snapshot():
         task = prepare(db, watch, with_memory=True)
-        before, fetched_at, after = _around(backlog.kept_pages(db, task.watch_id), adoption.page)
+        before, fetched_at, after = _around(kept_pages(db, task.watch_id), adoption.page)
     job = task.job(adoption.page.documents, fetched_at, _unedited_memory(task))
     outcome = _read(replace(job, adopt=adoption.rules, repair="off"), adoption)
     readings = replay(job, outcome, before, after) or [TimedOutcome(fetched_at, outcome)]

@@ -5,18 +5,18 @@ import os
 from datetime import datetime
 from functools import cache
 
-from msgspec import Struct
+from msgspec import Struct, field
 
+from islm_watch.alerts.compose import compose, explanation, headline, public_url
 from islm_watch.alerts.destinations import audiences, labels_of
-from islm_watch.alerts.health import Spell, assess
-from islm_watch.alerts.health_words import explanation, headline
-from islm_watch.alerts.message import compose, public_url
 from islm_watch.alerts.model import Alert, HealthEvent
-from islm_watch.alerts.selection import (
+from islm_watch.alerts.select import (
     Changes,
     Found,
+    Incident,
     Matches,
     Selection,
+    assess,
     select,
     standing_conditions,
 )
@@ -27,17 +27,16 @@ from islm_watch.config.secrets import redact
 from islm_watch.rules.tree import RuleTree
 from islm_watch.serial import from_json, to_json
 from islm_watch.store import outbox
-from islm_watch.store.database import Database
+from islm_watch.store.database import Database, stamp
 from islm_watch.store.outbox import has_alerts
 from islm_watch.store.records import current_records
-from islm_watch.store.times import stamp
 from islm_watch.store.watches import get_watch
 
 
 class _State(Struct, frozen=True, omit_defaults=True):
     """What the user has been told so far."""
 
-    spell: Spell = Spell()
+    incident: Incident = field(default=Incident(), name="spell")
     matches: Matches = {}
     fault: str | None = None
 
@@ -69,13 +68,13 @@ def queue_alerts(
     if not (watch.notify or any(alert.notify for alert in watch.alerts)):
         return 0
     before = from_json(outbox.load_alert_state(db, watch_id) or "{}", _State)
-    spell, health = assess(before.spell, outcome, now, watch.health)
+    incident, health = assess(before.incident, outcome, now, watch.health)
     selection = Selection(before.matches, before.fault)
     if rules and outcome.trusted and (changes or _must_look_at_records(watch, outcome, before)):
         records = cache(lambda: outcome.records or current_records(db, watch_id))
         found = Found(changes, records, fields_of(rules), outcome.lost_fields)
         selection = select(watch.alerts, found, before.matches)
-    if (state := _State(spell, selection.matches, selection.fault)) != before:
+    if (state := _State(incident, selection.matches, selection.fault)) != before:
         outbox.save_alert_state(db, watch_id, to_json(state))
     news = _news(watch, outcome, health if watch.health.enabled else None, before, state, now)
     if not (news.headline or any(selection.chosen)):
@@ -113,8 +112,8 @@ def _news(
     fault = [state.fault] if state.fault and state.fault != before.fault else []
     if event is None:
         return _News(None, "a condition failed", fault) if fault else _News()
-    spell = before.spell if event == "recovered" else state.spell
-    lines = explanation(event, watch.name, outcome, spell, now)
+    incident = before.incident if event == "recovered" else state.incident
+    lines = explanation(event, watch.name, outcome, incident, now)
     return _News(event, headline(event, outcome), lines + fault)
 
 

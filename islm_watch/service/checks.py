@@ -22,14 +22,12 @@ from islm_watch.service.feeds import write_feed
 from islm_watch.service.model import Performed, Report, Task
 from islm_watch.service.pool import Pool, WorkerError
 from islm_watch.service.watches import sync
-from islm_watch.store import backlog
 from islm_watch.store.database import Database
 from islm_watch.store.errors import NotStoredError, StoreError
 from islm_watch.store.locks import FileLocks, pauses
-from islm_watch.store.memory import recall, recall_json
-from islm_watch.store.origins import origins_since, save_origins
-from islm_watch.store.pages import digest_of
-from islm_watch.store.sightings import load_sighting
+from islm_watch.store.pages import digest_of, kept_pages, load_last_fetch
+from islm_watch.store.schedule import origins_since, save_origins
+from islm_watch.store.versions import recall, recall_json
 from islm_watch.store.watches import get_watch, paused_names
 
 _USUAL = Settings()
@@ -131,7 +129,7 @@ class Checker:
         outcome = performed.outcome
         if not outcome or not outcome.trusted or outcome.baseline:
             return performed
-        kept = backlog.kept_pages(self.db, task.watch_id)
+        kept = kept_pages(self.db, task.watch_id)
         if not kept:
             return performed
         job = task.job(performed.documents, performed.checked_at, recall(self.db, task.watch_id))
@@ -149,7 +147,7 @@ def prepare(db: Database, watch: Watch, *, with_memory: bool = False) -> Task:
     The revision is read first: if anything read after it is newer, the result is discarded.
     """
     row = get_watch(db, watch.name)
-    seen = load_sighting(db, row.id)
+    seen = load_last_fetch(db, row.id)
     settings = _settings_digest(watch)
     unedited = seen.settings_digest == settings
     return Task(

@@ -10,16 +10,23 @@ from islm_watch.rules.tree import RuleTree
 from islm_watch.serial import to_json
 from islm_watch.service.alerting import condition_problem, queue_alerts
 from islm_watch.service.model import Performed, Report, Task, TimedOutcome
-from islm_watch.store import backlog, repairs, versions
-from islm_watch.store.database import Database
-from islm_watch.store.pages import digest_of, drop_unused_pages, save_page
-from islm_watch.store.records import Moment, StoredChange, write_list
+from islm_watch.store import repairs, versions
+from islm_watch.store.database import Database, stamp
+from islm_watch.store.pages import (
+    LastFetch,
+    add_to_backlog,
+    clear_backlog,
+    digest_of,
+    drop_unused_pages,
+    expire_backlog,
+    load_last_fetch,
+    save_last_fetch,
+    save_page,
+)
+from islm_watch.store.records import RunStamp, StoredChange, write_list
 from islm_watch.store.rollback import checkpoint
-from islm_watch.store.runs import Run, log_run, trim_runs
-from islm_watch.store.sightings import Sighting, load_sighting, save_sighting
-from islm_watch.store.times import stamp
 from islm_watch.store.views import refresh_view
-from islm_watch.store.watches import WatchRow, watch_by_id
+from islm_watch.store.watches import Run, WatchRow, log_run, trim_runs, watch_by_id
 
 _USUAL = Retention()
 # A page that gave the same records is as good as the one kept, which is renewed only this often.
@@ -125,7 +132,7 @@ def _store_lists(
 ) -> list[StoredChange]:
     changes = []
     for reading in readings:
-        moment = Moment(row.id, row.checks + 1, stamp(reading.fetched_at), outcome.rule_version)
+        moment = RunStamp(row.id, row.checks + 1, stamp(reading.fetched_at), outcome.rule_version)
         changes += write_list(db, moment, reading.outcome.records, reading.outcome.changes)
     return changes
 
@@ -135,7 +142,7 @@ def _trim(db: Database, row: WatchRow, performed: Performed, retention: Retentio
     trim_runs(db, row.id, row.checks + 1, _ago(now, retention.runs))
     if performed.documents:
         if row.status == "broken":
-            backlog.expire(db, row.id, _ago(now, retention.pages))
+            expire_backlog(db, row.id, _ago(now, retention.pages))
         drop_unused_pages(db, row.id)
 
 
@@ -147,26 +154,26 @@ def keep_evidence(
     db: Database, row: WatchRow, task: Task, performed: Performed, outcome: Outcome, at: str
 ) -> tuple[int | None, int | None]:
     """Returns the ids of this check's repair, and of the repair that is pending after it."""
-    before = load_sighting(db, row.id)
+    before = load_last_fetch(db, row.id)
     seen = _with_page(db, row, before, performed, outcome, at)
     if outcome.trusted:
         validators = to_json(performed.validators) if performed.validators else None
-        seen = Sighting(task.settings_digest, performed.digest, validators, *seen[3:])
+        seen = LastFetch(task.settings_digest, performed.digest, validators, *seen[3:])
     else:
         seen = seen.doubted()
     if seen != before:
-        save_sighting(db, row.id, seen)
+        save_last_fetch(db, row.id, seen)
     repair_id = _keep_repair(db, row, outcome, before.good_page, seen, at)
     return repair_id, _pending_after(db, row, performed, outcome, repair_id, at)
 
 
 def _with_page(
-    db: Database, row: WatchRow, seen: Sighting, performed: Performed, outcome: Outcome, at: str
-) -> Sighting:
+    db: Database, row: WatchRow, seen: LastFetch, performed: Performed, outcome: Outcome, at: str
+) -> LastFetch:
     if not performed.documents:
         return seen
     if outcome.trusted:
-        backlog.clear(db, row.id)
+        clear_backlog(db, row.id)
         if _is_still_good(row, seen, performed, outcome):
             return seen._replace(last_page=None)
     digest = performed.digest or digest_of(performed.documents)
@@ -174,11 +181,11 @@ def _with_page(
     if outcome.trusted:
         return seen._replace(good_page=page, good_page_at=at, last_page=None)
     if outcome.status == "broken" and row.rule_version:
-        backlog.keep(db, row.id, page, at)
+        add_to_backlog(db, row.id, page, at)
     return seen._replace(last_page=page)
 
 
-def _is_still_good(row: WatchRow, seen: Sighting, performed: Performed, outcome: Outcome) -> bool:
+def _is_still_good(row: WatchRow, seen: LastFetch, performed: Performed, outcome: Outcome) -> bool:
     if outcome.changes or outcome.repair or performed.replayed or not seen.good_page_at:
         return False
     age = performed.checked_at - datetime.fromisoformat(seen.good_page_at)
@@ -186,7 +193,7 @@ def _is_still_good(row: WatchRow, seen: Sighting, performed: Performed, outcome:
 
 
 def _keep_repair(
-    db: Database, row: WatchRow, outcome: Outcome, page_before: int | None, seen: Sighting, at: str
+    db: Database, row: WatchRow, outcome: Outcome, page_before: int | None, seen: LastFetch, at: str
 ) -> int | None:
     repair, page = outcome.repair, seen.last_page or seen.good_page
     if repair is None or page is None:

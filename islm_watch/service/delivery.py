@@ -13,18 +13,17 @@ from datetime import datetime
 from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar
 
+from islm_watch.alerts.deliver import send
 from islm_watch.alerts.destinations import destinations_of, label, labels_of
 from islm_watch.alerts.model import Alert, DeliveryError, NoAnswerError, RefusedError
-from islm_watch.alerts.send import send
 from islm_watch.config.durations import HOUR, WEEK
 from islm_watch.config.model import Destination, Watch
 from islm_watch.serial import from_json
 from islm_watch.store import outbox
-from islm_watch.store.database import Database, open_database
+from islm_watch.store.database import Database, open_database, stamp
 from islm_watch.store.errors import StoreError
 from islm_watch.store.locks import FileLocks
 from islm_watch.store.outbox import RETRY_WAITS, Queued
-from islm_watch.store.times import stamp
 
 POLL_SECONDS = 2.0  # how soon the daemon sees an alert that another process left
 CLOSING_SECONDS = 5.0  # for the last sends; one that is cut off is repeated at the next start

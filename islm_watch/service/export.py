@@ -7,9 +7,8 @@ from operator import itemgetter
 
 from islm_watch.alerts.describe import describe_change, record_link
 from islm_watch.store.database import Database
-from islm_watch.store.export import LoggedChange, Shape, logged_changes
-from islm_watch.store.export_columns import field_columns, own_columns, time_column
-from islm_watch.store.export_formats import Column, Item, Table
+from islm_watch.store.export import ChangeRow, WatchFields, logged_changes
+from islm_watch.store.tables import Column, Item, Table, field_columns, own_columns, time_column
 from islm_watch.store.watches import get_watch
 
 
@@ -22,25 +21,25 @@ def changes_table(
     last: int | None = None,
 ) -> Table:
     """Oldest first. One watch's table also has a column for each field, and for its old value."""
-    changes: Iterable[LoggedChange]
+    changes: Iterable[ChangeRow]
     changes = logged_changes(db, name, where=where, since=since, newest_first=last is not None)
     if last is not None:
         changes = reversed(list(islice(changes, last)))
-    fields = _fields(Shape(db, get_watch(db, name))) if name else []
+    fields = _fields(WatchFields(db, get_watch(db, name))) if name else []
     first = own_columns(["id", "at", "watch", "kind", "summary"], fields)
     columns = [*first, *fields, *own_columns(["key"] if name else ["link", "key"], fields)]
     shown = [time_column("time", "at"), *own_columns([] if name else ["watch"], [])]
     return Table(map(_item, changes), columns, [*shown, Column("change", itemgetter("summary"))])
 
 
-def _fields(shape: Shape) -> list[Column]:
+def _fields(shape: WatchFields) -> list[Column]:
     names = shape.value_names(shape.fields)
     # A shop may well have a field `old_price`; then the price before is `old.price`.
     prefix = "old." if any(f"old_{name}" in names for name in names) else "old_"
     return [*field_columns(names), *field_columns(names, "old", prefix)]
 
 
-def _item(logged: LoggedChange) -> Item:
+def _item(logged: ChangeRow) -> Item:
     change = logged.change
     return {
         "id": logged.id,

@@ -9,8 +9,8 @@ from islm_watch.alerts.describe import MAX_TITLE, as_text, describe_change, reco
 from islm_watch.config.model import Watch
 from islm_watch.config.secrets import HIDDEN, UnsetVariableError, redact, resolve
 from islm_watch.store.database import Database
-from islm_watch.store.export import LoggedChange, logged_changes
-from islm_watch.store.export_formats import replace_file
+from islm_watch.store.export import ChangeRow, logged_changes
+from islm_watch.store.tables import replace_file
 from islm_watch.store.watches import get_watch
 
 ENTRIES = 200  # the newest; days of a busy list, and still a small file to poll
@@ -67,7 +67,7 @@ def _is_stale(db: Database, name: str, path: Path) -> bool:
     return path.stat().st_mtime < datetime.fromisoformat(changed_at).timestamp() + 1
 
 
-def _entry(logged: LoggedChange, with_watch: bool) -> Entry:
+def _entry(logged: ChangeRow, with_watch: bool) -> Entry:
     change, watch = logged.change, logged.shape.watch
     words = describe_change(change, logged.rules)
     fields = [f"{name}: {as_text(text)}" for name, text in change.raw.items() if text]

@@ -11,8 +11,7 @@ from islm_watch.page.document import Document
 from islm_watch.serial import from_json, to_json
 from islm_watch.service.faults import fault_outcome
 from islm_watch.service.model import TimedOutcome
-from islm_watch.store.backlog import KeptPage
-from islm_watch.store.pages import unpack
+from islm_watch.store.pages import KeptPage, unpack
 
 
 def checked(job: Job) -> Outcome:

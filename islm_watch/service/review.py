@@ -17,13 +17,12 @@ from islm_watch.service.commit import commit
 from islm_watch.service.feeds import write_feed
 from islm_watch.service.model import Report
 from islm_watch.store import repairs
-from islm_watch.store.database import Database
+from islm_watch.store.database import Database, stamp
 from islm_watch.store.locks import FileLocks
 from islm_watch.store.pages import StoredPage, load_page, newest_answer
 from islm_watch.store.records import current_records
 from islm_watch.store.repairs import StoredRepair, get_repair
 from islm_watch.store.rollback import Rollback, roll_back
-from islm_watch.store.times import stamp
 from islm_watch.store.versions import all_versions, get_version
 from islm_watch.store.views import refresh_view
 from islm_watch.store.watches import WatchRow, get_watch

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from islm_watch.alerts.message import public_url
+from islm_watch.alerts.compose import public_url
 from islm_watch.cli.options import Locations
 from islm_watch.config.load import load_config
 from islm_watch.config.model import Watch
@@ -12,10 +12,9 @@ from islm_watch.config.paths import config_files, config_path, database_path
 from islm_watch.config.problems import ConfigError, UnknownWatchError
 from islm_watch.store import outbox
 from islm_watch.store.daemon_state import DaemonState, running_daemon
-from islm_watch.store.database import Database, open_database
-from islm_watch.store.export_formats import Item
-from islm_watch.store.schedule import appointments
-from islm_watch.store.times import stamp
+from islm_watch.store.database import Database, open_database, stamp
+from islm_watch.store.schedule import load_schedule
+from islm_watch.store.tables import Item
 from islm_watch.store.watches import WatchRow, all_watches
 
 TROUBLE = ("broken", "unavailable", "degraded")
@@ -43,7 +42,7 @@ def overview(locations: Locations, names: Sequence[str] = ()) -> Overview:
         watches = _chosen(_watches(db, configured), names)
         failing = outbox.failing(db, {w["watch"] for w in watches if w["state"] != "unconfigured"})
         waiting = outbox.counts(db)
-        due = {each.name: each.due for each in appointments(db)} if daemon else {}
+        due = {each.name: each.due for each in load_schedule(db)} if daemon else {}
     errors = {name: f"{d.label}: {d.error}" for d in failing for name in d.alerts}
     for watch in watches:
         name = watch["watch"]

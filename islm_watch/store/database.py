@@ -1,33 +1,43 @@
-"""Open the database, and read and write it in transactions. One `Database` serves one thread."""
+"""Open the database, read and write it in transactions, and back it up."""
 
 import os
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
+from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, Self, TypeAlias
+from typing import Any, TypeAlias
+
+import sqlite_utils
 
 from islm_watch.store.errors import StoreError, damaged, explain
-from islm_watch.store.schema import MIGRATION_SET, STEPS
+from islm_watch.store.locks import FileLocks
+from islm_watch.store.schema import migrations
 
-Parameters: TypeAlias = Sequence[Any] | Mapping[str, Any]
+Parameters: TypeAlias = Sequence[Any] | dict[str, Any]
 
+OLDEST_SQLITE = (3, 34)  # that of RHEL 9 and Debian 11
 LOCK_PATIENCE = 15.0  # seconds; far longer than any of our own transactions
 OWNER_ONLY = 0o600  # pages behind a login are stored too; SQLite gives its side files the same
 WAL_LIMIT = 16 * 2**20  # bytes that the log shrinks back to after a long reader held it open
 
 
-class Database:
-    """Outside `transaction`, each statement commits by itself."""
+class Database(sqlite_utils.Database):
+    """For one thread. Outside `transaction`, each statement commits by itself.
+
+    What runs at every check is SQL: a table's methods cost some twenty times as much a row.
+    """
 
     def __init__(self, connection: sqlite3.Connection, path: Path) -> None:
-        self.connection = connection
         self.path = path
         connection.row_factory = sqlite3.Row
+        # The triggers on `watches` write to `watches`, and must not set themselves off.
+        super().__init__(connection, recursive_triggers=False, execute_plugins=False)
 
-    def execute(self, sql: str, parameters: Parameters = ()) -> sqlite3.Cursor:
+    def execute(self, sql: str, parameters: Parameters | None = None) -> sqlite3.Cursor:
         try:
-            return self.connection.execute(sql, parameters)
+            return super().execute(sql, parameters)
         except sqlite3.Error as error:
             self._raise_explained(error)
             raise
@@ -38,7 +48,7 @@ class Database:
 
     def execute_many(self, sql: str, rows: Iterable[Parameters]) -> None:
         try:
-            self.connection.executemany(sql, rows)
+            self.conn.executemany(sql, rows)
         except sqlite3.Error as error:
             self._raise_explained(error)
             raise
@@ -47,7 +57,7 @@ class Database:
         """Streamed; the query runs when the first row is asked for."""
         try:
             # `yield from` would close the cursor when dropped, which fails after `close`.
-            for row in self.connection.execute(sql, parameters):  # noqa: UP028
+            for row in self.conn.execute(sql, parameters):  # noqa: UP028
                 yield row
         except sqlite3.Error as error:
             self._raise_explained(error)
@@ -55,7 +65,7 @@ class Database:
 
     def row(self, sql: str, parameters: Parameters = ()) -> sqlite3.Row | None:
         try:
-            first: sqlite3.Row | None = self.connection.execute(sql, parameters).fetchone()
+            first: sqlite3.Row | None = self.conn.execute(sql, parameters).fetchone()
         except sqlite3.Error as error:
             self._raise_explained(error)
             raise
@@ -66,39 +76,35 @@ class Database:
         row = self.row(sql, parameters)
         return None if row is None else row[0]
 
-    def transaction(self) -> AbstractContextManager[None]:
+    def transaction(self) -> AbstractContextManager[object]:
         """All or nothing. It takes the write lock at once, so what it reads stays true."""
-        if self.connection.in_transaction:
-            return self._enclosed("SAVEPOINT part", ["RELEASE part"], _UNDO_PART)
-        return self._enclosed("BEGIN IMMEDIATE", ["COMMIT"], ["ROLLBACK"])
+        return self.atomic() if self.conn.in_transaction else self._enclosed("BEGIN IMMEDIATE")
 
     def snapshot(self) -> AbstractContextManager[None]:
         """Several reads that see one state, and hold up no writer."""
-        if self.connection.in_transaction:
-            return nullcontext()
-        return self._enclosed("BEGIN", ["COMMIT"], ["ROLLBACK"])
-
-    def close(self) -> None:
-        self.connection.close()
-
-    def __enter__(self) -> Self:
-        return self
+        return nullcontext() if self.conn.in_transaction else self._enclosed("BEGIN")
 
     def __exit__(self, _type: object, error: BaseException | None, _traceback: object) -> None:
         self.close()
         self._raise_explained(error)
 
     @contextmanager
-    def _enclosed(self, begin: str, end: list[str], undo: list[str]) -> Iterator[None]:
+    def explaining(self) -> Iterator[None]:
+        """Turns a fault of the file into a `StoreError`."""
+        try:
+            yield
+        except sqlite3.Error as error:
+            self._raise_explained(error)
+            raise
+
+    @contextmanager
+    def _enclosed(self, begin: str) -> Iterator[None]:
         self.execute(begin)
         try:
             yield
-            for statement in end:
-                self.execute(statement)
+            self.commit()
         except BaseException as error:
-            if self.connection.in_transaction:  # a full disk may have rolled it back already
-                for statement in undo:
-                    self.execute(statement)
+            self.rollback()
             self._raise_explained(error)
             raise
 
@@ -107,19 +113,18 @@ class Database:
             raise explained from error
 
 
-_UNDO_PART = ["ROLLBACK TO part", "RELEASE part"]
-
-
 def open_database(path: Path, *, create: bool = True, patience: float = LOCK_PATIENCE) -> Database:
     """Raises `StoreError` for a file that is damaged, newer or not ours, and leaves it untouched.
 
     Without `create`, a missing file reads as an empty database and stays missing.
     """
+    _require_sqlite()
     if not create and not os.path.lexists(path):
         return _empty(path)
     db = Database(_connect(path, patience), path)
     try:
-        _set_up(db)
+        with db.explaining():
+            _set_up(db)
     except BaseException:
         db.close()
         raise
@@ -131,10 +136,18 @@ def create_private_file(path: Path) -> None:
     os.close(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, OWNER_ONLY))
 
 
+def _require_sqlite() -> None:
+    if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+        raise StoreError(
+            f"this Python has SQLite {sqlite3.sqlite_version}, and islm-watch needs "
+            "{}.{} or later; use a newer Python, such as one from uv".format(*OLDEST_SQLITE)
+        )
+
+
 def _empty(path: Path) -> Database:
-    connection = sqlite3.connect(":memory:", isolation_level=None)
-    connection.executescript("".join(STEPS.values()))
-    return Database(connection, path)
+    db = Database(sqlite3.connect(":memory:", isolation_level=None), path)
+    migrations.apply(db)
+    return db
 
 
 def _connect(path: Path, patience: float) -> sqlite3.Connection:
@@ -159,8 +172,13 @@ def _refuse_stump(path: Path) -> None:
 
 
 def _set_up(db: Database) -> None:
-    applied = _applied_steps(db)
-    if unknown := applied - STEPS.keys():
+    with db.snapshot():
+        applied = {step.name for step in migrations.applied(db)}
+        if not applied and db.table_names():
+            raise StoreError(f"{db.path} is another program's database; choose another with --db")
+    with closing(sqlite_utils.Database(memory=True, execute_plugins=False)) as blank:
+        known = {step.name for step in migrations.pending(blank)}
+    if unknown := applied - known:
         raise StoreError(
             f"{db.path} was written by a newer islm-watch (schema step {min(unknown)}). "
             "It was left as it is: upgrade islm-watch to use it"
@@ -169,27 +187,50 @@ def _set_up(db: Database) -> None:
     # In WAL mode this survives any crash of ours; a power cut can lose only the last checks.
     db.execute("PRAGMA synchronous = NORMAL")
     db.execute(f"PRAGMA journal_size_limit = {WAL_LIMIT}")
-    if db.value("PRAGMA journal_mode") != "wal" or applied != STEPS.keys():
-        _upgrade(db)
+    if db.journal_mode != "wal" or applied != known:
+        # SQLite does not wait for a change of journal mode, so programs that start together queue.
+        with FileLocks(db.path).set_up():
+            db.enable_wal()
+            with db.transaction():
+                migrations.apply(db)
 
 
-def _applied_steps(db: Database) -> set[str]:
-    with db.snapshot():
-        names = {row[0] for row in db.rows("SELECT name FROM sqlite_master WHERE type = 'table'")}
-        query = "SELECT name FROM _sqlite_migrations WHERE migration_set = ?"
-        rows = db.rows(query, [MIGRATION_SET]) if "_sqlite_migrations" in names else ()
-        applied = {row[0] for row in rows}
-    if names and not applied:
-        raise StoreError(f"{db.path} is another program's database; choose another with --db")
-    return applied
+def stamp(moment: datetime | None = None) -> str:
+    """Such as 2026-03-01T08:00:00Z; the present by default."""
+    utc = datetime.now(UTC) if moment is None else moment.astimezone(UTC)
+    return utc.isoformat(timespec="seconds").replace("+00:00", "Z")
 
 
-def _upgrade(db: Database) -> None:
-    from islm_watch.store.locks import FileLocks
-    from islm_watch.store.migrate import migrate
+def back_up(db: Database, target: Path, *, overwrite: bool = False) -> None:
+    """The copy is one compact file, readable by its owner only. It appears whole or not at all."""
+    _check_target(db.path, target, overwrite)
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        descriptor, name = tempfile.mkstemp(prefix=f".{target.name}.", dir=target.parent)
+        draft = Path(name)
+        try:
+            _copy(db, draft, target)
+            os.fsync(descriptor)
+            draft.replace(target)
+        finally:
+            os.close(descriptor)
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise StoreError(f"cannot write {target}: {error.strerror}") from error
 
-    # SQLite does not wait for a change of journal mode, so programs that start together queue here.
-    with FileLocks(db.path).set_up():
-        db.execute("PRAGMA journal_mode = WAL")
-        with db.transaction():
-            migrate(db.connection)
+
+def _check_target(source: Path, target: Path, overwrite: bool) -> None:
+    in_use = {Path(f"{source.resolve()}{side}") for side in ("", "-wal", "-shm", "-locks")}
+    if target.resolve() in in_use:
+        raise StoreError(f"{target} is the database itself; give another name")
+    if target.exists() and not overwrite:
+        raise StoreError(f"{target} exists already; give another name, or --force")
+
+
+def _copy(db: Database, draft: Path, target: Path) -> None:
+    """It reads every row, so damage is found now and not when the copy is needed."""
+    try:
+        db.conn.execute("VACUUM INTO ?", [str(draft)])
+    except sqlite3.Error as error:
+        at_fault = db.path if error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_CORRUPT else target
+        raise explain(error, at_fault) or StoreError(f"cannot write {target}: {error}") from error

@@ -10,16 +10,23 @@ from islm_watch.config.conditions import ConditionError, Fields, condition, fiel
 from islm_watch.identity.record import Values
 from islm_watch.rules.tree import RuleTree
 from islm_watch.serial import from_json
-from islm_watch.store.database import Database
-from islm_watch.store.export_columns import field_columns, own_columns, time_column, with_units
-from islm_watch.store.export_formats import Column, ExportError, Item, Table
-from islm_watch.store.times import stamp
+from islm_watch.store.database import Database, stamp
+from islm_watch.store.tables import (
+    Column,
+    ExportError,
+    Item,
+    Table,
+    field_columns,
+    own_columns,
+    time_column,
+    with_units,
+)
 from islm_watch.store.versions import all_versions
 from islm_watch.store.watches import WatchRow, get_watch
 from islm_watch.values.model import FieldType
 
 
-class Shape:
+class WatchFields:
     """A watch's fields: those it has now, then those that only earlier rules had."""
 
     def __init__(self, db: Database, watch: WatchRow) -> None:
@@ -37,11 +44,11 @@ class Shape:
         return list(dict.fromkeys(name for group in groups for name in group))
 
 
-class LoggedChange(NamedTuple):
+class ChangeRow(NamedTuple):
     id: int
     at: str
     change: Change
-    shape: Shape
+    shape: WatchFields
     rules: RuleTree  # that read it
 
 
@@ -59,7 +66,7 @@ def records_table(
     db: Database, name: str, *, where: str | None = None, since: datetime | None = None
 ) -> Table:
     """The current list in page order; with `since`, what appeared or changed from then on."""
-    shape = Shape(db, get_watch(db, name))
+    shape = WatchFields(db, get_watch(db, name))
     fields = fields_of(shape.rules)
     keep = _Filter(where, fields, {})
     rows = db.rows(
@@ -88,7 +95,7 @@ def logged_changes(
     where: str | None = None,
     since: datetime | None = None,
     newest_first: bool = False,
-) -> Iterator[LoggedChange]:
+) -> Iterator[ChangeRow]:
     """Of one watch or of all; among all, `where` passes over the watches that lack its fields."""
     watch = get_watch(db, name) if name else None
     readers = _ChangeReaders(db, where)
@@ -107,7 +114,7 @@ class _ChangeReaders:
     def __init__(self, db: Database, where: str | None) -> None:
         self._db = db
         self._where = where
-        self._readers: dict[int, tuple[Shape, _Filter | ConditionError]] = {}
+        self._readers: dict[int, tuple[WatchFields, _Filter | ConditionError]] = {}
 
     def check(self, watch: WatchRow | None) -> None:
         """Raise unless the condition suits the watch, or one of all that have rules."""
@@ -122,7 +129,7 @@ class _ChangeReaders:
         if error:
             raise error
 
-    def read(self, row: sqlite3.Row) -> LoggedChange | None:
+    def read(self, row: sqlite3.Row) -> ChangeRow | None:
         shape, keep = self._reader(row["watch_id"])
         if isinstance(keep, ConditionError):
             return None
@@ -132,12 +139,12 @@ class _ChangeReaders:
         if not keep.passes({"kind": change.kind, "watch": shape.watch.name}, change.values, before):
             return None
         rules = shape.versions.get(row["rule_version"], shape.rules)
-        return LoggedChange(row["id"], row["at"], change, shape, rules)
+        return ChangeRow(row["id"], row["at"], change, shape, rules)
 
-    def _reader(self, watch_id: int) -> tuple[Shape, _Filter | ConditionError]:
+    def _reader(self, watch_id: int) -> tuple[WatchFields, _Filter | ConditionError]:
         if watch_id not in self._readers:
             name = self._db.value("SELECT name FROM watches WHERE id = ?", [watch_id])
-            shape = Shape(self._db, get_watch(self._db, name))
+            shape = WatchFields(self._db, get_watch(self._db, name))
             keep: _Filter | ConditionError
             try:
                 keep = _Filter(self._where, shape.fields, {"kind": "text", "watch": "text"})
@@ -160,7 +167,7 @@ def history_table(
 
     With `only`, just the changes of those fields; with `key`, just that record.
     """
-    shape = Shape(db, get_watch(db, name))
+    shape = WatchFields(db, get_watch(db, name))
     if unknown := [field for field in only if field not in shape.fields]:
         known = ", ".join(shape.fields) or "not known before its first check"
         raise ExportError(f"{name} has no field {unknown[0]}; the fields are {known}")
@@ -180,7 +187,7 @@ def history_table(
     return Table(items, columns, shown + with_units(readable or fields))
 
 
-def _history_fields(shape: Shape, only: Collection[str]) -> list[str]:
+def _history_fields(shape: WatchFields, only: Collection[str]) -> list[str]:
     """The chosen fields come with one that tells the records apart."""
     if not only:
         return list(shape.fields)

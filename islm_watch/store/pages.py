@@ -1,5 +1,9 @@
-"""Compressed pages, each stored once a watch, and only while something refers to them."""
+"""Stored pages: the last good and bad one, and the backlog of a watch that is broken.
 
+Each is compressed, stored once a watch, and kept only while something refers to it.
+"""
+
+from datetime import datetime
 from hashlib import sha1
 from typing import Any, NamedTuple, TypeVar
 
@@ -13,6 +17,9 @@ from islm_watch.store.errors import NotStoredError
 T = TypeVar("T")
 
 COMPRESSION_LEVEL = 1  # a tenth larger than the default's result, for half its time
+# A page with a clock in its footer differs at every poll, so the backlog needs a ceiling.
+BACKLOG_PAGES = 200
+BACKLOG_BYTES = 20 * 2**20  # compressed
 
 
 class StoredPage(NamedTuple):
@@ -85,3 +92,75 @@ def drop_unused_pages(db: Database, watch_id: int) -> None:
             UNION ALL SELECT ifnull(last_page, 0) FROM sightings WHERE watch_id = :watch)""",
         {"watch": watch_id},
     )
+
+
+class LastFetch(NamedTuple):
+    """Enough to tell that a page is the same, and where it is kept: a row of `sightings`."""
+
+    settings_digest: str | None = None
+    body_digest: str | None = None
+    validators: str | None = None
+    good_page: int | None = None
+    good_page_at: str | None = None
+    last_page: int | None = None
+
+    def doubted(self) -> "LastFetch":
+        """So that the next page is read in full, even if it comes back byte for byte."""
+        return self._replace(settings_digest=None, body_digest=None, validators=None)
+
+
+def load_last_fetch(db: Database, watch_id: int) -> LastFetch:
+    row = db.row("SELECT * FROM sightings WHERE watch_id = ?", [watch_id])
+    return LastFetch() if row is None else LastFetch(*row[1:])
+
+
+def save_last_fetch(db: Database, watch_id: int, last: LastFetch) -> None:
+    query = "INSERT OR REPLACE INTO sightings VALUES (?, ?, ?, ?, ?, ?, ?)"
+    db.execute(query, [watch_id, *last])
+
+
+class KeptPage(NamedTuple):
+    page_id: int
+    fetched_at: str
+    packed: bytes  # `unpack` gives its documents
+
+
+def add_to_backlog(db: Database, watch_id: int, page_id: int, at: str) -> None:
+    """Append the page, unless it is the same as the one before."""
+    last = "SELECT page_id FROM backlog WHERE watch_id = ? ORDER BY id DESC LIMIT 1"
+    if db.value(last, [watch_id]) != page_id:
+        query = "INSERT INTO backlog (watch_id, page_id, fetched_at) VALUES (?, ?, ?)"
+        db.execute(query, [watch_id, page_id, at])
+        _thin(db, watch_id)
+
+
+def kept_pages(db: Database, watch_id: int) -> list[KeptPage]:
+    """Oldest first."""
+    query = """SELECT page_id, b.fetched_at, documents FROM backlog b
+        JOIN pages ON pages.id = page_id WHERE b.watch_id = ? ORDER BY b.id"""
+    return [KeptPage(*row) for row in db.rows(query, [watch_id])]
+
+
+def clear_backlog(db: Database, watch_id: int) -> None:
+    db.execute("DELETE FROM backlog WHERE watch_id = ?", [watch_id])
+
+
+def expire_backlog(db: Database, watch_id: int, oldest: str) -> None:
+    """The newest stays whatever its age: it is the page as the site still shows it."""
+    db.execute(
+        """DELETE FROM backlog WHERE watch_id = :watch AND fetched_at < :oldest
+        AND id < (SELECT max(id) FROM backlog WHERE watch_id = :watch)""",
+        {"watch": watch_id, "oldest": oldest},
+    )
+
+
+def _thin(db: Database, watch_id: int) -> None:
+    """Past the ceiling, drop the page whose loss leaves the shortest gap, so the span stays."""
+    query = """SELECT b.id, b.fetched_at, length(documents) FROM backlog b
+        JOIN pages ON pages.id = page_id WHERE b.watch_id = ? ORDER BY b.id"""
+    kept = [(row[0], datetime.fromisoformat(row[1]), row[2]) for row in db.rows(query, [watch_id])]
+    while len(kept) > 2 and (
+        len(kept) > BACKLOG_PAGES or sum(size for _, _, size in kept) > BACKLOG_BYTES
+    ):
+        index = min(range(1, len(kept) - 1), key=lambda i: kept[i + 1][1] - kept[i - 1][1])
+        db.execute("DELETE FROM backlog WHERE id = ?", [kept.pop(index)[0]])

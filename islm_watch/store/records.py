@@ -18,24 +18,28 @@ class StoredChange(NamedTuple):
     change: Change
 
 
-class Moment(NamedTuple):
+class RunStamp(NamedTuple):
     """Which run writes, and when the page that it read was fetched."""
 
     watch_id: int
-    run: int
+    number: int
     at: str
     rule_version: int | None
 
 
-def current_records_json(db: Database, watch_id: int) -> str:
+def current_records_json(db: Database, watch_id: int, limit: int = -1) -> str:
     """The current list in page order, joined from the stored JSON without decoding it."""
     query = f"""SELECT {_AS_JSON} FROM records
-        WHERE watch_id = ? AND position IS NOT NULL ORDER BY position"""
-    return _array(db.execute(query, [watch_id]))
+        WHERE watch_id = ? AND position IS NOT NULL ORDER BY position LIMIT ?"""
+    return _array(db.execute(query, [watch_id, limit]))
 
 
-def current_records(db: Database, watch_id: int) -> list[Record]:
-    return from_json(current_records_json(db, watch_id), list[Record])
+def current_records(db: Database, watch_id: int, limit: int = -1) -> list[Record]:
+    return from_json(current_records_json(db, watch_id, limit), list[Record])
+
+
+def gone_records(db: Database, watch_id: int, limit: int = -1) -> list[Record]:
+    return from_json(gone_records_json(db, watch_id, limit), list[Record])
 
 
 def gone_records_json(db: Database, watch_id: int, limit: int) -> str:
@@ -50,15 +54,15 @@ def _array(rows: sqlite3.Cursor) -> str:
 
 
 def write_list(
-    db: Database, moment: Moment, records: list[Record], changes: list[Change]
+    db: Database, run: RunStamp, records: list[Record], changes: list[Change]
 ) -> list[StoredChange]:
     """Make `records` the current list, and log `changes`."""
-    stored = [_log(db, moment, _with_long_memory(db, moment.watch_id, c)) for c in changes]
-    _write_records(db, moment, records)
+    stored = [_log(db, run, _with_long_memory(db, run.watch_id, c)) for c in changes]
+    _write_records(db, run, records)
     if changes:
         db.execute_many(
             "UPDATE records SET changed_at = ? WHERE watch_id = ? AND key = ?",
-            [(moment.at, moment.watch_id, change.key) for change in changes],
+            [(run.at, run.watch_id, change.key) for change in changes],
         )
     return stored
 
@@ -77,31 +81,31 @@ def _with_long_memory(db: Database, watch_id: int, change: Change) -> Change:
     return replace(change, kind="returned", old=old, old_raw=old_raw)
 
 
-def _log(db: Database, moment: Moment, change: Change) -> StoredChange:
+def _log(db: Database, run: RunStamp, change: Change) -> StoredChange:
     texts = map(to_json, (change.values, change.raw, change.old, change.old_raw))
     change_id = db.insert(
         """INSERT INTO changes (watch_id, run, at, rule_version, kind, key, slid_off,
         data, raw, old, old_raw) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
-        [*moment, change.kind, change.key, change.slid_off, *texts],
+        [*run, change.kind, change.key, change.slid_off, *texts],
     )
     return StoredChange(change_id, change)
 
 
-def _write_records(db: Database, moment: Moment, records: list[Record]) -> None:
+def _write_records(db: Database, run: RunStamp, records: list[Record]) -> None:
     query = """SELECT key, position, data, raw FROM records
         WHERE watch_id = ? AND position IS NOT NULL"""
-    before = {row[0]: row[1:] for row in db.execute(query, [moment.watch_id])}
+    before = {row[0]: row[1:] for row in db.execute(query, [run.watch_id])}
     differing = []
     for position, record in enumerate(records, 1):
         now = (position, to_json(record.values), to_json(record.raw))
         if before.pop(record.key, None) != now:
-            differing.append((moment.watch_id, record.key, *now, moment.run, moment.at))
+            differing.append((run.watch_id, record.key, *now, run.number, run.at))
     if differing:
         db.execute_many(_UPSERT, differing)
     if before:
         db.execute_many(
             "UPDATE records SET position = NULL, gone_at = ? WHERE watch_id = ? AND key = ?",
-            [(moment.at, moment.watch_id, key) for key in before],
+            [(run.at, run.watch_id, key) for key in before],
         )
 
 

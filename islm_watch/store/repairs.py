@@ -2,7 +2,8 @@
 
 import sqlite3
 from collections.abc import Iterator
-from typing import Literal, TypeAlias
+from datetime import datetime
+from typing import Literal, NamedTuple, TypeAlias
 
 from msgspec import Struct
 
@@ -21,6 +22,10 @@ SUPERSEDED_KEPT = 10  # proposals that never took effect; a restless site makes 
 
 _SELECT = """SELECT r.id, watch_id, name, at, state, decided_at, to_version,
     page_before, page_after, verdict, repair FROM repairs r JOIN watches w ON w.id = watch_id"""
+TIMELINE_LENGTH = 2000
+
+_TIMELINE = """SELECT r.id, name, at, state, summary, from_version, to_version
+    FROM repairs r JOIN watches w ON w.id = watch_id"""
 
 
 class StoredRepair(Struct, frozen=True):
@@ -61,24 +66,25 @@ def save_repair(
 ) -> int:
     """A repair that is pending already keeps its id, and gets the newer page and evidence."""
     fingerprint = repair.new_rules.fingerprint
-    evidence = [repair.summary, verdict and to_json(verdict), to_json(repair), to_version]
+    evidence = {
+        "summary": repair.summary,
+        "verdict": verdict and to_json(verdict),
+        "repair": to_json(repair),
+        "to_version": to_version,
+        "state": repair.state,
+        "page_after": pages[1],
+    }
     known = db.value(
         "SELECT id FROM repairs WHERE watch_id = ? AND state = 'pending' AND fingerprint = ?",
         [watch_id, fingerprint],
     )
+    table = db.table("repairs")
     if known:
-        db.execute(
-            """UPDATE repairs SET summary = ?, verdict = ?, repair = ?, to_version = ?,
-            state = ?, page_after = ? WHERE id = ?""",
-            [*evidence, repair.state, pages[1], known],
-        )
+        table.update(known, evidence)
         return int(known)
-    return db.insert(
-        """INSERT INTO repairs (summary, verdict, repair, to_version, state, watch_id, at,
-        from_version, fingerprint, page_before, page_after)
-        VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
-        [*evidence, repair.state, watch_id, at, repair.from_version, fingerprint, *pages],
-    )
+    origin = {"watch_id": watch_id, "at": at, "from_version": repair.from_version}
+    table.insert(origin | evidence | {"fingerprint": fingerprint, "page_before": pages[0]})
+    return table.last_rowid or 0
 
 
 def same_switch(db: Database, watch_id: int, from_version: int, to_version: int) -> int | None:
@@ -92,7 +98,7 @@ def same_switch(db: Database, watch_id: int, from_version: int, to_version: int)
 
 
 def decide(db: Database, repair_id: int, state: State, at: str) -> None:
-    db.execute("UPDATE repairs SET state = ?, decided_at = ? WHERE id = ?", [state, at, repair_id])
+    db.table("repairs").update(repair_id, {"state": state, "decided_at": at})
 
 
 def supersede_pending(db: Database, watch_id: int, at: str, *, keep: int | None = None) -> None:
@@ -109,7 +115,7 @@ def supersede_pending(db: Database, watch_id: int, at: str, *, keep: int | None 
 
 
 def reject_rules(db: Database, watch_id: int, fingerprint: str) -> None:
-    db.execute("INSERT OR IGNORE INTO rejections VALUES (?, ?)", [watch_id, fingerprint])
+    db.table("rejections").insert({"watch_id": watch_id, "fingerprint": fingerprint}, ignore=True)
 
 
 def forget_proposal(db: Database, stored: StoredRepair) -> None:
@@ -123,10 +129,29 @@ def forget_proposal(db: Database, stored: StoredRepair) -> None:
 
 
 def allow_rules(db: Database, watch_id: int, fingerprint: str) -> None:
-    query = "DELETE FROM rejections WHERE watch_id = ? AND fingerprint = ?"
-    db.execute(query, [watch_id, fingerprint])
+    db.table("rejections").delete_where("watch_id = ? AND fingerprint = ?", [watch_id, fingerprint])
 
 
 def _stored(row: sqlite3.Row) -> StoredRepair:
     verdict = row["verdict"] and from_json(row["verdict"], Verdict)
     return StoredRepair(*row[:-2], verdict=verdict, repair=from_json(row["repair"], Repair))  # type: ignore[misc]
+
+
+class RepairEntry(NamedTuple):
+    id: int
+    watch: str
+    at: datetime
+    state: str
+    summary: str
+    from_version: int
+    to_version: int | None
+
+
+def timeline(db: Database, watch_id: int | None) -> list[RepairEntry]:
+    """Of one watch or of all: those that wait first, then the newest."""
+    where, parameters = ("", []) if watch_id is None else ("WHERE watch_id = ?", [watch_id])
+    query = f"{_TIMELINE} {where} ORDER BY state = 'pending' DESC, r.id DESC LIMIT ?"
+    return [
+        RepairEntry(id_, name, datetime.fromisoformat(at), *rest)
+        for id_, name, at, *rest in db.rows(query, [*parameters, TIMELINE_LENGTH])
+    ]

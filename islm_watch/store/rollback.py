@@ -4,11 +4,20 @@ from typing import Any, NamedTuple
 
 from islm_watch.errors import IslmWatchError
 from islm_watch.serial import to_json
-from islm_watch.store import backlog, outbox, repairs
+from islm_watch.store import outbox, repairs
 from islm_watch.store.database import Database
-from islm_watch.store.pages import load_page, pack, unpack
+from islm_watch.store.pages import (
+    LastFetch,
+    add_to_backlog,
+    clear_backlog,
+    kept_pages,
+    load_last_fetch,
+    load_page,
+    pack,
+    save_last_fetch,
+    unpack,
+)
 from islm_watch.store.repairs import StoredRepair
-from islm_watch.store.sightings import Sighting, load_sighting, save_sighting
 from islm_watch.store.versions import all_versions, get_version
 from islm_watch.store.watches import WatchRow
 
@@ -130,20 +139,20 @@ def _keep_misread_pages(
     db: Database, watch: WatchRow, repair: StoredRepair | None, since: str
 ) -> None:
     """They wait in the backlog for better rules, as if the watch had been broken."""
-    seen = load_sighting(db, watch.id)
+    seen = load_last_fetch(db, watch.id)
     misread = []
     if repair and repair.page_after:
         misread.append((load_page(db, repair.page_after).fetched_at, repair.page_after))
     if seen.good_page and seen.good_page_at:
         misread.append((seen.good_page_at, seen.good_page))
-    misread += [(kept.fetched_at, kept.page_id) for kept in backlog.kept_pages(db, watch.id)]
-    backlog.clear(db, watch.id)
+    misread += [(kept.fetched_at, kept.page_id) for kept in kept_pages(db, watch.id)]
+    clear_backlog(db, watch.id)
     for fetched_at, page_id in misread:
         if fetched_at >= since:
-            backlog.keep(db, watch.id, page_id, fetched_at)
+            add_to_backlog(db, watch.id, page_id, fetched_at)
     good_page = repair.page_before if repair else None
     last_page = seen.last_page or seen.good_page
-    save_sighting(db, watch.id, Sighting(good_page=good_page, last_page=last_page))
+    save_last_fetch(db, watch.id, LastFetch(good_page=good_page, last_page=last_page))
 
 
 def _mark_broken(db: Database, watch: WatchRow, version: int, count: int, at: str) -> None:

@@ -1,10 +1,12 @@
-"""The tables. A released step never changes: a later release adds another to `STEPS`.
+"""The tables, as migrations. A released step never changes: a later release adds another.
 
 Times that people read are ISO 8601 text in UTC; deadlines are Unix seconds. JSON is written by
 `serial.to_json`, which keeps each number's digits.
 """
 
-MIGRATION_SET = "islm-watch"
+from sqlite_utils import Database, Migrations
+
+migrations = Migrations("islm-watch")
 
 _WATCHES = """
 CREATE TABLE watches (
@@ -228,4 +230,16 @@ CREATE TABLE alert_state (
 CREATE TABLE views (watch_id INTEGER PRIMARY KEY, name TEXT NOT NULL);
 """
 
-STEPS = {"0001_initial": _WATCHES + _DATA + _RULES + _PAGES + _MANNERS + _ALERTS}
+_DIGESTS = """
+ALTER TABLE outbox ADD COLUMN held_until REAL;  -- it waits for a digest, or for quiet hours to end
+"""
+
+
+@migrations(name="0001_initial")
+def _initial(db: Database) -> None:
+    db.executescript(_WATCHES + _DATA + _RULES + _PAGES + _MANNERS + _ALERTS)
+
+
+@migrations(name="0002_digests_and_history")
+def _digests_and_history(db: Database) -> None:
+    db.executescript(_DIGESTS)

@@ -1,19 +1,31 @@
-"""Rule versions, what each one learned, and the last verdict."""
+"""Rule versions with their profiles, the last verdict, and what a check recalls of them."""
 
 import sqlite3
+from functools import lru_cache
 from typing import NamedTuple
 
+from msgspec import Raw
 from msgspec.structs import replace
 
+from islm_watch.check.model import EARLIER_VERSIONS, RECENTLY_GONE, Memory
 from islm_watch.rules.tree import RuleTree, RuleVersion
 from islm_watch.serial import from_json, to_json
 from islm_watch.store.database import Database
 from islm_watch.store.errors import NotStoredError
+from islm_watch.store.records import current_records_json, gone_records_json
 from islm_watch.store.watches import WatchRow
 from islm_watch.verify.model import FieldProfile, Profile, Verdict
 
 _SELECT = """SELECT number, rules, origin, spec_digest, created_at, rolled_back
     FROM rule_versions WHERE watch_id = ?"""
+# The active version, then the others of the same YAML by how lately they were in use.
+_VERSIONS = """
+SELECT number, rules, origin, spec_digest, ifnull(profile, '{}') FROM rule_versions v
+JOIN watches w ON w.id = v.watch_id
+LEFT JOIN profiles p ON p.watch_id = v.watch_id AND p.version = v.number
+WHERE v.watch_id = ? AND NOT rolled_back
+ORDER BY number = w.rule_version DESC, left_run DESC LIMIT ?
+"""
 
 
 class StoredVersion(NamedTuple):
@@ -45,7 +57,8 @@ def last_version(db: Database, watch_id: int) -> int:
 def save_version(db: Database, watch_id: int, version: RuleVersion, at: str) -> None:
     db.execute(
         """INSERT INTO rule_versions (watch_id, number, created_at, origin, spec_digest, rules)
-        VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET rules = excluded.rules""",
+        VALUES (?, ?, ?, ?, ?, ?)
+        ON CONFLICT (watch_id, number) DO UPDATE SET rules = excluded.rules""",
         [watch_id, version.number, at, version.origin, version.spec_digest, to_json(version.rules)],
     )
 
@@ -59,7 +72,7 @@ def load_profile(db: Database, watch_id: int, version: int | None) -> Profile | 
 def save_profile(db: Database, watch_id: int, version: int, profile: Profile) -> None:
     db.execute(
         "INSERT INTO profiles VALUES (?, ?, ?)"
-        " ON CONFLICT DO UPDATE SET profile = excluded.profile",
+        " ON CONFLICT (watch_id, version) DO UPDATE SET profile = excluded.profile",
         [watch_id, version, to_json(profile)],
     )
 
@@ -83,7 +96,8 @@ def save_verdict(
         fields = _last_sound_fields(db, watch_id, version) | seen.fields
         seen = replace(seen, fields={name: fields[name] for name in names if name in fields})
     db.execute(
-        "INSERT INTO verdicts VALUES (?, ?) ON CONFLICT DO UPDATE SET verdict = excluded.verdict",
+        "INSERT INTO verdicts VALUES (?, ?)"
+        " ON CONFLICT (watch_id) DO UPDATE SET verdict = excluded.verdict",
         [watch_id, to_json(Verdict(verdict.findings, seen))],
     )
 
@@ -98,10 +112,52 @@ def _last_sound_fields(db: Database, watch_id: int, version: int | None) -> dict
 def load_rules(db: Database, watch_id: int, version: int | None) -> RuleTree | None:
     query = "SELECT rules FROM rule_versions WHERE watch_id = ? AND number = ?"
     text = db.value(query, [watch_id, version])
-    return None if text is None else from_json(text, RuleTree)
+    return None if text is None else parse_rules(text)
+
+
+def rules_of(db: Database, watch_id: int) -> RuleTree | None:
+    """The active rules, if the watch has any yet."""
+    active = db.value("SELECT rule_version FROM watches WHERE id = ?", [watch_id])
+    return load_rules(db, watch_id, active)
+
+
+@lru_cache(maxsize=256)
+def parse_rules(text: str) -> RuleTree:
+    return from_json(text, RuleTree)
 
 
 def _stored(row: sqlite3.Row) -> StoredVersion:
     number, rules, origin, spec_digest, created_at, rolled_back = row
     version = RuleVersion(number, from_json(rules, RuleTree), origin, spec_digest)
     return StoredVersion(version, created_at, bool(rolled_back))
+
+
+def recall(db: Database, watch_id: int) -> Memory:
+    return from_json(recall_json(db, watch_id), Memory)
+
+
+def recall_json(db: Database, watch_id: int) -> str:
+    """Joined from the stored JSON without decoding it, which is left to whoever runs the check."""
+    with db.snapshot():
+        rows = db.execute(_VERSIONS, [watch_id, 1 + EARLIER_VERSIONS]).fetchall()
+        if not rows:
+            return "{}"
+        active, *earlier = (
+            _learned(*r) for r in rows if r["spec_digest"] == rows[0]["spec_digest"]
+        )
+        rejected = db.execute("SELECT fingerprint FROM rejections WHERE watch_id = ?", [watch_id])
+        return to_json(
+            {
+                "active": active,
+                "earlier": earlier,
+                "last_version": last_version(db, watch_id),
+                "rejected": [row[0] for row in rejected],
+                "records": Raw(current_records_json(db, watch_id)),
+                "gone": Raw(gone_records_json(db, watch_id, RECENTLY_GONE)),
+            }
+        )
+
+
+def _learned(number: int, rules: str, origin: str, spec_digest: str, profile: str) -> object:
+    version = {"number": number, "rules": Raw(rules), "origin": origin, "spec_digest": spec_digest}
+    return {"version": version, "profile": Raw(profile)}

@@ -1,10 +1,9 @@
 """A typed SQL view of each watch's current records, in plain SQL that any SQLite tool can read."""
 
 from islm_watch.rules.tree import FieldRule, RuleTree
+from islm_watch.serial import from_json
 from islm_watch.store.database import Database
-from islm_watch.store.export_columns import beside_fields
-from islm_watch.store.versions import get_version
-from islm_watch.store.watches import WatchRow, watch_by_id
+from islm_watch.store.tables import beside_fields
 
 PREFIX = "watch_"
 # SQLite parses every view whenever a program opens the file, so further ones are made on request.
@@ -22,21 +21,27 @@ def refresh_view(db: Database, watch_id: int, *, requested: bool = False) -> str
         if before:
             db.execute(f"DROP VIEW IF EXISTS {_name(before)}")
             db.execute("DELETE FROM views WHERE watch_id = ?", [watch_id])
-        watch = watch_by_id(db, watch_id)
-        return _create(db, watch) if watch and watch.rule_version is not None else None
+        active = db.row(
+            """SELECT name, rules FROM watches JOIN rule_versions
+            ON watch_id = id AND number = rule_version WHERE id = ?""",
+            [watch_id],
+        )
+        if active is None:
+            return None
+        return _create(db, watch_id, PREFIX + active[0], from_json(active[1], RuleTree))
 
 
-def _create(db: Database, watch: WatchRow) -> str | None:
-    name = PREFIX + watch.name
+def _create(db: Database, watch_id: int, name: str, rules: RuleTree) -> str | None:
     taken = "SELECT 1 FROM sqlite_master WHERE name = ? COLLATE NOCASE AND type != 'trigger'"
     if db.value(taken, [name]):
         return None  # by something that the user made
-    columns = ",\n  ".join(_columns(get_version(db, watch).version.rules))
-    db.execute(
-        f"CREATE VIEW {_name(name)} AS SELECT\n  {columns}\nFROM records AS r\n"
-        f"WHERE r.watch_id = {watch.id:d} AND r.position IS NOT NULL ORDER BY r.position"
+    columns = ",\n  ".join(_columns(rules))
+    db.create_view(
+        name,
+        f"SELECT\n  {columns}\nFROM records AS r\n"
+        f"WHERE r.watch_id = {watch_id:d} AND r.position IS NOT NULL ORDER BY r.position",
     )
-    db.execute("INSERT INTO views VALUES (?, ?)", [watch.id, name])
+    db.execute("INSERT INTO views VALUES (?, ?)", [watch_id, name])
     return name
 
 

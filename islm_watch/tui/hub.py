@@ -13,7 +13,7 @@ from textual.app import App
 from textual.signal import Signal
 
 from islm_watch.store.daemon_state import DaemonState, running_daemon
-from islm_watch.store.dashboard_overview import read_news
+from islm_watch.store.queries import read_news
 from islm_watch.tui.model.board import Board
 from islm_watch.tui.model.operations import Operations
 from islm_watch.tui.model.reader import Reader

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from islm_watch.alerts.health import Spell, assess
+from islm_watch.alerts.select import Incident, assess
 from islm_watch.check.model import Outcome
 from islm_watch.config.model import Health
 from islm_watch.verify.model import Profile, Verdict
@@ -23,7 +23,7 @@ USUAL = Health()
 
 
 def told(checks, hours=1.0, settings=USUAL):
-    spell, now, letters = Spell(), datetime(2026, 3, 1, tzinfo=UTC), ""
+    spell, now, letters = Incident(), datetime(2026, 3, 1, tzinfo=UTC), ""
     for letter in checks:
         spell, event = assess(spell, OUTCOMES[letter], now, settings)
         letters += LETTERS.get(event) or event[0]

@@ -1,4 +1,4 @@
-from islm_watch.alerts.selection import Found, select
+from islm_watch.alerts.select import Found, select
 from islm_watch.changes.model import Change
 from islm_watch.config.model import Alert
 from islm_watch.identity.record import Record

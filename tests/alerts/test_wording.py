@@ -6,12 +6,11 @@ from apprise.conversion import text_to_html
 from hypothesis import given
 from hypothesis import strategies as st
 
-from islm_watch.alerts.describe import describe_change, record_link
+from islm_watch.alerts.compose import body_text, compose
+from islm_watch.alerts.deliver import fitted
+from islm_watch.alerts.describe import describe_change, marked_edits, record_link
 from islm_watch.alerts.destinations import label
-from islm_watch.alerts.message import body_text, compose
 from islm_watch.alerts.model import Event
-from islm_watch.alerts.services import fitted
-from islm_watch.alerts.text_diff import marked_edits
 from islm_watch.config.model import Destination, Template, Watch
 from islm_watch.config.request import Request
 from islm_watch.rules.tree import FieldRule, RuleTree

@@ -8,7 +8,7 @@ import pytest
 from tests.support.lamp_shop import LampShop
 
 SCREEN_AND_NETWORK = {"textual", "rich", "playwright", "httpx", "httpcore", "apprise", "celery"}
-ON_DEMAND = {"sqlite_utils", "apscheduler", "ruamel", "selectolax"}
+ON_DEMAND = {"apscheduler", "ruamel", "selectolax"}
 PROGRAM = """
 import atexit, sys
 atexit.register(lambda: print(*sys.modules, file=sys.stderr))

@@ -242,5 +242,5 @@ async def test_each_failure_is_named_and_no_secret_is_kept(post, hook, site, mon
         post.queue("a")
         complaints = await post.deliver()
     assert sorted(post.errors()) == sorted(causes)
-    assert "hush" not in "".join([*complaints, *post.db.connection.iterdump()])
+    assert "hush" not in "".join([*complaints, *post.db.conn.iterdump()])
     assert outbox.counts(post.db) == {"shop": len(causes)}

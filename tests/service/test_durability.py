@@ -28,18 +28,18 @@ async def fetch(task):
 watch, path = load_config(sys.argv[1]).watch("lamps"), Path(sys.argv[2])
 with open_database(path) as db:
     task = prepare(db, watch, with_memory=True)
-    before = list(db.connection.iterdump())
+    before = list(db.conn.iterdump())
 performed = asyncio.run(fetch(task))
 for nth in range(1, 1000):
     if not (child := os.fork()):
         db, left = open_database(path), iter(range(nth - 1, -1, -1))
-        db.connection.set_trace_callback(lambda _: next(left) or os.kill(os.getpid(), 9))
+        db.conn.set_trace_callback(lambda _: next(left) or os.kill(os.getpid(), 9))
         commit(db, watch, task, performed)
         os._exit(0)
     if not os.waitpid(child, 0)[1]:
         break
     with open_database(path) as db:
-        assert list(db.connection.iterdump()) == before, nth
+        assert list(db.conn.iterdump()) == before, nth
 print(nth - 1)
 """
 

@@ -1,3 +1,4 @@
+import copy
 import sqlite3
 import stat
 import subprocess
@@ -7,10 +8,11 @@ from contextlib import closing
 import pytest
 import sqlite_utils
 
+from islm_watch.store import database
 from islm_watch.store.database import open_database
 from islm_watch.store.errors import NotStoredError, StoreBusyError, StoreError
 from islm_watch.store.locks import FileLocks
-from islm_watch.store.schema import MIGRATION_SET, STEPS
+from islm_watch.store.schema import migrations
 from islm_watch.store.watches import Listing, all_watches, get_watch, register, set_paused
 
 
@@ -42,23 +44,41 @@ def test_all_its_files_are_for_the_owner_only(path):
     assert set(modes.values()) == {0o600}
 
 
-def test_sqlite_utils_sees_the_applied_migrations(path):
-    db = sqlite_utils.Database(path)
-    assert [step.name for step in sqlite_utils.Migrations(MIGRATION_SET).applied(db)] == [*STEPS]
-    db.close()
+def with_a_later_step(step):
+    later = copy.deepcopy(migrations)
+    later(name="9000_later")(step)
+    return later
 
 
 def test_a_later_step_is_applied_and_the_data_stays(path, monkeypatch):
-    monkeypatch.setitem(STEPS, "9000_notes", "CREATE TABLE notes (text TEXT);\n")
+    later = with_a_later_step(lambda db: db.table("notes").create({"text": str}))
+    monkeypatch.setattr(database, "migrations", later)
     with open_database(path) as db:
         assert db.value("SELECT count(*) FROM notes") == 0
         assert len(list(all_watches(db))) == 200
 
 
+def test_a_step_that_fails_leaves_nothing_behind(path, monkeypatch):
+    script = "CREATE TABLE notes (text TEXT); DELETE FROM watches; SELECT no_such_function();"
+    later = with_a_later_step(lambda db: db.executescript(script))
+    with monkeypatch.context() as patch, pytest.raises(sqlite3.OperationalError):
+        patch.setattr(database, "migrations", later)
+        open_database(path)
+    with open_database(path) as db:
+        assert "notes" not in db.table_names()
+        assert len(list(all_watches(db))) == 200
+
+
 def test_a_newer_database_is_refused(path):
-    insert = "INSERT INTO _sqlite_migrations (migration_set, name) VALUES (?, '9000_later')"
-    change(path, insert, MIGRATION_SET)
+    with sqlite_utils.Database(path) as newer:
+        with_a_later_step(lambda db: None).apply(newer)
     assert_refused_untouched(path, "newer islm-watch")
+
+
+def test_too_old_a_sqlite_is_named(path, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 31, 1))
+    monkeypatch.setattr(sqlite3, "sqlite_version", "3.31.1")
+    assert_refused_untouched(path, r"has SQLite 3\.31\.1, and islm-watch needs 3\.34 or later")
 
 
 def test_another_programs_database_is_refused(tmp_path):

@@ -13,16 +13,28 @@ from islm_watch.identity.record import Record
 from islm_watch.page.document import Document
 from islm_watch.rules.tree import FieldRule, RuleTree, RuleVersion
 from islm_watch.serial import to_json
-from islm_watch.store import backlog
-from islm_watch.store.database import open_database
-from islm_watch.store.memory import recall
-from islm_watch.store.pages import digest_of, drop_unused_pages, load_page, save_page
-from islm_watch.store.records import Moment, current_records, write_list
+from islm_watch.store import pages
+from islm_watch.store.database import open_database, stamp
+from islm_watch.store.pages import (
+    add_to_backlog,
+    digest_of,
+    drop_unused_pages,
+    kept_pages,
+    load_page,
+    save_page,
+)
+from islm_watch.store.records import RunStamp, current_records, write_list
 from islm_watch.store.rollback import checkpoint, roll_back
-from islm_watch.store.runs import RUNS_KEPT, Run, log_run, trim_runs
-from islm_watch.store.times import stamp
-from islm_watch.store.versions import save_version
-from islm_watch.store.watches import Listing, get_watch, register
+from islm_watch.store.versions import recall, save_version
+from islm_watch.store.watches import (
+    RUNS_KEPT,
+    Listing,
+    Run,
+    get_watch,
+    log_run,
+    register,
+    trim_runs,
+)
 
 START = datetime(2026, 3, 1, tzinfo=UTC)
 KEYS = ["a", "b", "c", "d'\"\\", "灯"]
@@ -52,7 +64,9 @@ class Shelf:
             save_version(self.db, row.id, RuleVersion(version, rules(version), "repair", "s"), at)
         records = [Record(k, {"price": f"£{p}"}, {"price": Decimal(p)}) for k, p in prices.items()]
         changes = list(differences(current_records(self.db, row.id), records))
-        stored = write_list(self.db, Moment(row.id, row.checks + 1, at, version), records, changes)
+        stored = write_list(
+            self.db, RunStamp(row.id, row.checks + 1, at, version), records, changes
+        )
         run = Run(row.checks + 1, at, "ok", None, version, len(records), len(changes), 0)
         log_run(self.db, row, run, [], None)
         return records, [change for _, change in stored]
@@ -131,14 +145,14 @@ def test_runs_are_kept_by_number_and_by_age():
 
 
 def test_a_long_backlog_is_thinned_evenly(monkeypatch):
-    monkeypatch.setattr(backlog, "BACKLOG_PAGES", 10)
+    monkeypatch.setattr(pages, "BACKLOG_PAGES", 10)
     db = Shelf().db
     for minute in range(100):
         documents = [Document("http://127.0.0.1/", str(minute).encode())]
         at = stamp(START + timedelta(minutes=minute))
         for _ in range(2):
-            backlog.keep(db, 1, save_page(db, 1, documents, digest_of(documents), at), at)
+            add_to_backlog(db, 1, save_page(db, 1, documents, digest_of(documents), at), at)
     drop_unused_pages(db, 1)
-    kept = [int(load_page(db, k.page_id).documents[0].body) for k in backlog.kept_pages(db, 1)]
+    kept = [int(load_page(db, k.page_id).documents[0].body) for k in kept_pages(db, 1)]
     assert (kept[0], kept[-1], len(kept), db.value("SELECT count(*) FROM pages")) == (0, 99, 10, 10)
     assert max(later - earlier for earlier, later in pairwise(kept)) < 25

@@ -7,9 +7,8 @@ from islm_watch.page.document import Document
 from islm_watch.repair.model import BlockMatch, ColumnChoice, FieldEvidence, Repair
 from islm_watch.rules.tree import FieldRule, RuleTree
 from islm_watch.serial import to_json
-from islm_watch.store.database import open_database
+from islm_watch.store.database import open_database, stamp
 from islm_watch.store.pages import digest_of, save_page
-from islm_watch.store.times import stamp
 from islm_watch.verify.model import FieldProfile, Finding, Profile, Verdict
 
 NOW = datetime(2026, 3, 2, 12, 0, tzinfo=UTC)

@@ -7,8 +7,8 @@ import pytest
 from islm_watch.config.load import load_config
 from islm_watch.daemon.control import stop_daemon
 from islm_watch.store.daemon_state import running_daemon
-from islm_watch.store.dashboard_records import current_records
 from islm_watch.store.database import open_database
+from islm_watch.store.records import current_records
 from islm_watch.store.watches import get_watch
 from islm_watch.tui.model.operations import Operations
 from tests.tui import scene

@@ -6,7 +6,7 @@ from textual.content import Content
 
 from islm_watch.changes.model import Change
 from islm_watch.identity.record import Record
-from islm_watch.store.dashboard_records import Biography
+from islm_watch.store.queries import RecordHistory
 from islm_watch.tui.draw.columns import hanging
 from islm_watch.tui.draw.history_plot import Point
 from islm_watch.tui.draw.records import movement
@@ -28,7 +28,7 @@ def field_lines(record: Record, width: int) -> list[Content]:
     return lines
 
 
-def events_of(life: Biography, now: datetime) -> list[list[Content]]:
+def events_of(life: RecordHistory, now: datetime) -> list[list[Content]]:
     """Newest first. A record of the baseline has no `added` change, so its start is told too."""
     rows = [(logged.at, _event(logged.change)) for logged in life.changes]
     if not any(logged.change.kind == "added" for logged in life.changes):

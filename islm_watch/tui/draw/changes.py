@@ -3,7 +3,7 @@
 from textual.content import Content
 
 from islm_watch.alerts.describe import describe_change
-from islm_watch.store.dashboard_records import LoggedChange
+from islm_watch.store.queries import LoggedChange
 from islm_watch.tui.text import LONGEST_CELL, line
 from islm_watch.tui.theme import STRONG
 from islm_watch.tui.words import CHANGES, look_of

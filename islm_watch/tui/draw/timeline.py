@@ -4,8 +4,7 @@ from datetime import datetime
 
 from textual.content import Content
 
-from islm_watch.store.dashboard_repairs import RepairEntry
-from islm_watch.store.repairs import StoredRepair
+from islm_watch.store.repairs import RepairEntry, StoredRepair
 from islm_watch.tui.draw.columns import Column
 from islm_watch.tui.text import joined, line
 from islm_watch.tui.theme import MUTED, STRONG

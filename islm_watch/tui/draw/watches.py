@@ -5,7 +5,7 @@ from datetime import datetime
 
 from textual.content import Content
 
-from islm_watch.store.dashboard_overview import Scheduled
+from islm_watch.store.queries import Scheduled
 from islm_watch.store.watches import CHANGED_LETTER, RUN_LETTERS, WatchRow
 from islm_watch.tui.draw.braille import painted
 from islm_watch.tui.model.board import TROUBLE, state_of

@@ -7,9 +7,10 @@ from functools import cached_property
 
 from islm_watch.identity.record import Record, Values
 from islm_watch.rules.tree import FieldRule, RuleTree
-from islm_watch.store import dashboard_records as stored
-from islm_watch.store.dashboard_records import Biography, LoggedChange
 from islm_watch.store.database import Database
+from islm_watch.store.queries import MOST_CHANGES, LoggedChange, RecordHistory, changes_of
+from islm_watch.store.records import current_records, gone_records
+from islm_watch.store.versions import rules_of
 from islm_watch.tui.draw.history_plot import Point
 from islm_watch.tui.text import value_text
 from islm_watch.values.model import Value
@@ -58,9 +59,9 @@ def load_records(
 ) -> RecordSet:
     """Marks the last day's changes or, after a quiet day, those of the last check with any."""
     with db.snapshot():
-        rules = stored.rules_of(db, watch_id)
-        changes = stored.changes_of(db, watch_id, limit if limit > 0 else stored.MOST_CHANGES)
-        records = (stored.gone_records if gone else stored.current_records)(db, watch_id, limit)
+        rules = rules_of(db, watch_id)
+        changes = changes_of(db, watch_id, limit if limit > 0 else MOST_CHANGES)
+        records = (gone_records if gone else current_records)(db, watch_id, limit)
     since = min(now - LATELY, changes[0].at) if changes else None
     marked = {record.key: MarkedRecord(record, "removed" if gone else None) for record in records}
     for logged in reversed(changes):
@@ -85,10 +86,10 @@ def _sortable(value: Value) -> tuple[Decimal, str]:
     return (Decimal(0), value_text(value).casefold()) if number is None else (number, "")
 
 
-def series(life: Biography, name: str) -> list[Point]:
+def series(life: RecordHistory, name: str) -> list[Point]:
     """The field's values in order of time, with a gap while the record was gone."""
     points = [Point(life.first_seen, number_of(life.first_values.get(name)))]
-    if len(life.changes) >= stored.MOST_CHANGES:  # the early ones were not read
+    if len(life.changes) >= MOST_CHANGES:  # the early ones were not read
         points = []
     for logged in reversed(life.changes):
         gone = logged.change.kind == "removed"
@@ -96,7 +97,7 @@ def series(life: Biography, name: str) -> list[Point]:
     return points
 
 
-def plottable_fields(life: Biography, rules: RuleTree | None) -> list[str]:
+def plottable_fields(life: RecordHistory, rules: RuleTree | None) -> list[str]:
     """Those that moved most come first. A counter has no history: it is never a change."""
     numeric = [f for f in (rules.fields if rules else ()) if f.type in NUMERIC and not f.volatile]
     levels = {f.name: {point.value for point in series(life, f.name)} - {None} for f in numeric}

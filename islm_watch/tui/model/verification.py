@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from islm_watch.store.dashboard_records import rules_of
 from islm_watch.store.database import Database
 from islm_watch.store.repairs import StoredRepair, all_repairs
-from islm_watch.store.versions import last_verdict, load_profile
+from islm_watch.store.versions import last_verdict, load_profile, rules_of
 from islm_watch.store.watches import WatchRow
 from islm_watch.verify.model import FieldProfile, Finding, Profile, Verdict
 

@@ -2,7 +2,7 @@
 
 from textual.app import ComposeResult
 
-from islm_watch.store.dashboard_records import changes_of
+from islm_watch.store.queries import changes_of
 from islm_watch.store.watches import WatchRow
 from islm_watch.tui.panes.pane import Pane
 from islm_watch.tui.widgets.change_list import ChangeList

@@ -11,9 +11,9 @@ from textual.containers import Container, Vertical
 from islm_watch.mining.waves import THRESHOLD
 from islm_watch.page.document import Document
 from islm_watch.rules.tree import RuleTree
-from islm_watch.store.dashboard_records import rules_of
 from islm_watch.store.database import Database
 from islm_watch.store.pages import latest_page
+from islm_watch.store.versions import rules_of
 from islm_watch.store.watches import WatchRow
 from islm_watch.tui.draw.waves import WAVE_COLUMNS, watched_note, wave_cells, wave_title
 from islm_watch.tui.hub import Hub

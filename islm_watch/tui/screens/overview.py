@@ -10,7 +10,7 @@ from textual.containers import Container, Vertical
 from textual.widget import Widget
 from textual.widgets import Button, Input
 
-from islm_watch.store.dashboard_overview import Position
+from islm_watch.store.queries import Position
 from islm_watch.store.watches import WatchRow
 from islm_watch.tui.hub import Hub
 from islm_watch.tui.screens.confirm import confirm

@@ -11,7 +11,8 @@ from textual.widget import Widget
 
 from islm_watch.alerts.describe import record_link, record_title
 from islm_watch.rules.tree import RuleTree
-from islm_watch.store.dashboard_records import Biography, biography, rules_of
+from islm_watch.store.queries import RecordHistory, record_history
+from islm_watch.store.versions import rules_of
 from islm_watch.tui.draw.biography import events_of, field_lines, range_of
 from islm_watch.tui.draw.columns import Column
 from islm_watch.tui.draw.history_plot import Point, history_plot
@@ -49,7 +50,7 @@ class RecordScreen(Frame):
     def __init__(self, hub: Hub, watch_id: int, watch: str, key: str) -> None:
         super().__init__(hub, watch, "record")
         self._watch_id, self._key = watch_id, key
-        self._life: Biography | None = None
+        self._life: RecordHistory | None = None
         self._rules: RuleTree | None = None
         self._plottable: list[str] = []
         self._plotted = 0
@@ -85,7 +86,7 @@ class RecordScreen(Frame):
     @background(replace=True)
     async def _load(self) -> None:
         life, self._rules = await self.hub.read(
-            lambda db: (biography(db, self._watch_id, self._key), rules_of(db, self._watch_id))
+            lambda db: (record_history(db, self._watch_id, self._key), rules_of(db, self._watch_id))
         )
         self._life = life
         self._plottable = plottable_fields(life, self._rules) if life else []

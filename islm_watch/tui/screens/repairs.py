@@ -6,7 +6,7 @@ from typing import ClassVar
 from textual.binding import Binding, BindingType
 from textual.widget import Widget
 
-from islm_watch.store.dashboard_overview import Position
+from islm_watch.store.queries import Position
 from islm_watch.store.watches import WatchRow
 from islm_watch.tui.hub import Hub
 from islm_watch.tui.screens.frame import Frame

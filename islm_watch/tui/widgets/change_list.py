@@ -7,7 +7,7 @@ from typing import ClassVar
 from textual.binding import Binding, BindingType
 from textual.content import Content
 
-from islm_watch.store.dashboard_records import LoggedChange
+from islm_watch.store.queries import LoggedChange
 from islm_watch.tui.draw.changes import change_line
 from islm_watch.tui.draw.columns import Column
 from islm_watch.tui.hub import Hub

@@ -11,8 +11,7 @@ from textual.binding import Binding, BindingType
 from textual.containers import Container, VerticalScroll
 from textual.content import Content
 
-from islm_watch.store.dashboard_repairs import RepairEntry, timeline
-from islm_watch.store.repairs import StoredRepair, get_repair
+from islm_watch.store.repairs import RepairEntry, StoredRepair, get_repair, timeline
 from islm_watch.tui.draw.repair_report import repair_report
 from islm_watch.tui.draw.timeline import standing, timeline_cells, timeline_columns
 from islm_watch.tui.hub import Hub

@@ -5,7 +5,7 @@ from typing import ClassVar
 from textual.binding import Binding, BindingType
 from textual.content import Content
 
-from islm_watch.store.dashboard_overview import Scheduled
+from islm_watch.store.queries import Scheduled
 from islm_watch.store.watches import RECENT_RUNS
 from islm_watch.tui.draw.columns import Column
 from islm_watch.tui.draw.watches import tally, watch_cells

@@ -1,12 +1,15 @@
-"""Write a table of data as CSV, JSON or JSON Lines, one row at a time."""
+"""A table of data: its columns, and writing it as CSV, JSON or JSON Lines, one row at a time."""
 
 import csv
 import re
 from collections.abc import Callable, Iterable, Sequence
+from datetime import datetime
 from decimal import Decimal
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple, TextIO, TypeAlias
 
+from islm_watch.config.conditions import Fields
 from islm_watch.errors import IslmWatchError
 from islm_watch.harmless import harmless
 from islm_watch.serial import to_json
@@ -123,3 +126,45 @@ WRITERS: dict[str, Callable[[Table, TextIO], None]] = {
     "json": _write_json,
     "jsonl": _write_json_lines,
 }
+
+
+def beside_fields(name: str, fields: Iterable[str]) -> str:
+    """The name for a column of ours: it gives way to a field, by taking an underscore."""
+    taken = {field.casefold() for field in fields}
+    while name in taken:
+        name = f"_{name}"
+    return name
+
+
+def own_columns(names: Sequence[str], fields: Sequence[Column]) -> list[Column]:
+    taken = [column.name for column in fields]
+    return [Column(beside_fields(name, taken), itemgetter(name)) for name in names]
+
+
+def field_columns(names: Iterable[str], part: str = "values", prefix: str = "") -> list[Column]:
+    def column(name: str) -> Column:
+        return Column(prefix + name, lambda item: item[part].get(name))
+
+    return [column(name) for name in names]
+
+
+def with_units(fields: Fields) -> list[Column]:
+    """For people: a price and its currency in one column."""
+
+    def column(name: str) -> Column:
+        def value(item: Item) -> Value:
+            amount, currency = item["values"].get(name), item["values"].get(f"{name}_currency")
+            return f"{cell_text(amount)} {currency}" if currency and amount is not None else amount
+
+        return Column(name, value)
+
+    return [column(name) for name in fields]
+
+
+def time_column(name: str, key: str) -> Column:
+    """For people: on their own clock."""
+    return Column(name, lambda item: local_time(item[key]))
+
+
+def local_time(stamp: str | None) -> str:
+    return f"{datetime.fromisoformat(stamp).astimezone():%Y-%m-%d %H:%M}" if stamp else ""

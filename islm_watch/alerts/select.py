@@ -1,17 +1,23 @@
-"""Which of a check's changes and records the user asked to hear of."""
+"""What is worth an alert: the changes and records that the user asked for, and a watch's health."""
 
 from collections.abc import Callable, Sequence, Set
+from datetime import datetime
 from typing import NamedTuple, TypeAlias
 
-from islm_watch.alerts.model import Event
+from msgspec import Struct
+from msgspec.structs import replace
+
+from islm_watch.alerts.model import Event, HealthEvent
 from islm_watch.changes.model import Change
-from islm_watch.check.model import RECENTLY_GONE
+from islm_watch.check.model import RECENTLY_GONE, Outcome
 from islm_watch.config.conditions import Condition, ConditionError, Fields, condition
-from islm_watch.config.model import Alert
+from islm_watch.config.model import Alert, Health
 from islm_watch.identity.record import Record, Values
 
 Changes: TypeAlias = Sequence[tuple[int, Change]]  # each with its id
 Matches: TypeAlias = dict[str, list[str]]  # for each `where` alone, the keys that match it
+REMINDER_SLACK = 0.99  # of its interval, so that a daily check that comes a moment early reminds
+MISSING_LIST_CHECKS = 2  # a page that merely lacks its list is often whole again the next time
 
 
 class Selection(NamedTuple):
@@ -112,3 +118,56 @@ def _standing(test: Condition, found: Found, keys: list[str]) -> tuple[list[Even
 
 def _old(change: Change) -> Values | None:
     return None if change.kind == "added" else change.values | change.old
+
+
+class Incident(Struct, frozen=True, omit_defaults=True):
+    """The present stretch of trouble; empty while all is well."""
+
+    since: datetime | None = None
+    failures: int = 0  # broken or unavailable checks in a row
+    told: tuple[str, ...] = ()  # the troubles that the user has heard of, the latest last
+    told_at: datetime | None = None
+
+
+def assess(
+    incident: Incident, outcome: Outcome, now: datetime, settings: Health
+) -> tuple[Incident, HealthEvent | None]:
+    """The incident after this check, and what to tell. One flaky poll is no news."""
+    if outcome.status == "repaired":
+        return Incident(), "repaired"
+    if outcome.status == "ok":
+        return Incident(), "recovered" if incident.told else None
+    failures = 0 if outcome.trusted else incident.failures + 1
+    incident = replace(incident, since=incident.since or now, failures=failures)
+    if failures < _patience(outcome, settings.failures):
+        return incident, None
+    trouble = _trouble(outcome)
+    if _is_news(trouble, incident, outcome):
+        told = (trouble,) if outcome.trusted else (*incident.told, trouble)
+        return replace(incident, told=told, told_at=now), outcome.status
+    quiet = abs((now - (incident.told_at or now)).total_seconds())  # a clock can be set back
+    if settings.remind and quiet >= settings.remind * REMINDER_SLACK:
+        return replace(incident, told_at=now), "reminder"
+    return incident, None
+
+
+def _patience(outcome: Outcome, failures: int) -> int:
+    if outcome.status == "unavailable":
+        return failures
+    nothing_found = outcome.verdict is not None and not outcome.verdict.observed.count
+    if outcome.status == "broken" and nothing_found and not outcome.repair:
+        return min(MISSING_LIST_CHECKS, failures)
+    return 0
+
+
+def _trouble(outcome: Outcome) -> str:
+    if outcome.status == "degraded":
+        return " ".join(["degraded", *sorted(outcome.lost_fields)])
+    return f"{outcome.status}, with a proposal" if outcome.repair else outcome.status
+
+
+def _is_news(trouble: str, incident: Incident, outcome: Outcome) -> bool:
+    """A watch that swings between broken and unavailable tells of each only once."""
+    if outcome.trusted:
+        return incident.told != (trouble,) or outcome.repair is not None
+    return not any(told.startswith(trouble) for told in incident.told)
