@@ -28,7 +28,7 @@ from islm_watch.service.pool_worker import YOUNG_OBJECTS
 from islm_watch.service.watches import sync
 from islm_watch.store.database import open_database
 from islm_watch.store.export import history_table
-from islm_watch.store.tables import write_table
+from islm_watch.tables import write_table
 
 TARGET = 12
 LEAST_SECONDS = 0.5  # a task is repeated until it takes this much: CPU is counted in ticks

@@ -20,8 +20,8 @@ from islm_watch.service.model import Report
 from islm_watch.service.pool_worker import YOUNG_OBJECTS
 from islm_watch.store.database import Database, open_database
 from islm_watch.store.records import current_records_json
-from islm_watch.store.tables import json_line
 from islm_watch.store.versions import load_rules
+from islm_watch.tables import json_line
 from islm_watch.wording import counted
 
 CHANGES_SHOWN = 20  # a screenful; `changes` has the rest

@@ -28,7 +28,7 @@ from islm_watch.config.schema import json_schema
 from islm_watch.config.secrets import redact
 from islm_watch.harmless import harmless, harmless_line
 from islm_watch.store.database import stamp
-from islm_watch.store.tables import Item, Table, own_columns
+from islm_watch.tables import Item, Table, own_columns
 from islm_watch.wording import counted
 
 AT_ONCE = 20  # destinations; each may need a socket, a thread or a process

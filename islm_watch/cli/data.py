@@ -19,9 +19,9 @@ from islm_watch.service.feeds import ENTRIES, atom_feed
 from islm_watch.store.database import Database, open_database
 from islm_watch.store.errors import NotStoredError
 from islm_watch.store.export import history_table, records_table
-from islm_watch.store.tables import local_time
 from islm_watch.store.views import refresh_view
 from islm_watch.store.watches import get_watch
+from islm_watch.tables import local_time
 
 _DAYS_BACK = {"today": 0, "yesterday": 1}
 

@@ -14,7 +14,7 @@ from typing import Any, Self, TextIO
 import click
 
 from islm_watch.cli.table import table_lines
-from islm_watch.store.tables import WRITERS, ExportError, Table, export_to_file, write_table
+from islm_watch.tables import WRITERS, ExportError, Table, export_to_file, write_table
 
 DELAY = 0.5  # seconds before the line appears, so that a quick command leaves no flicker
 REDRAW = 0.1

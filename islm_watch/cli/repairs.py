@@ -15,8 +15,8 @@ from islm_watch.repair.model import ColumnChoice, Repair
 from islm_watch.serial import to_json
 from islm_watch.store.database import Database, open_database
 from islm_watch.store.repairs import StoredRepair, all_repairs, get_repair
-from islm_watch.store.tables import json_line
 from islm_watch.store.watches import get_watch
+from islm_watch.tables import json_line
 from islm_watch.wording import counted
 
 _repair_id = click.argument("repair_id", metavar="ID", type=SERIAL_NUMBER)

@@ -13,9 +13,9 @@ from islm_watch.harmless import harmless
 from islm_watch.rules.tree import FieldRule, RuleTree
 from islm_watch.serial import to_json
 from islm_watch.store.database import open_database
-from islm_watch.store.tables import json_line
 from islm_watch.store.versions import StoredVersion, all_versions, get_version
 from islm_watch.store.watches import WatchRow, get_watch
+from islm_watch.tables import json_line
 
 _ENDS_IN_TEXT = re.compile(r"(@[\w:.-]+|text\(\))(\[[^]]*\])*$")  # an attribute or a text node
 _GIVES_TEXT = re.compile(r"(?!text\(|node\(|id\()[\w-]+\(")  # a call of a string function

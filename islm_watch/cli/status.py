@@ -15,7 +15,7 @@ from islm_watch.cli.table import wrapped
 from islm_watch.config.durations import DAY, HOUR, MINUTE
 from islm_watch.harmless import harmless_line
 from islm_watch.service.status import TROUBLE, Overview, overview
-from islm_watch.store.tables import Column, Item, Table, local_time, own_columns
+from islm_watch.tables import Column, Item, Table, local_time, own_columns
 
 _FLAT = (
     "watch status reason state url tags records rule_version lost_fields checked_at "

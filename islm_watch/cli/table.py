@@ -5,7 +5,7 @@ from decimal import Decimal
 from itertools import chain, islice
 
 from islm_watch.harmless import harmless_line
-from islm_watch.store.tables import cell_text
+from islm_watch.tables import cell_text
 from islm_watch.values.model import Value
 
 SAMPLE_ROWS = 1000  # the widths come from these, so that a long table streams

@@ -8,8 +8,8 @@ from operator import itemgetter
 from islm_watch.alerts.describe import describe_change, record_link
 from islm_watch.store.database import Database
 from islm_watch.store.export import ChangeRow, WatchFields, logged_changes
-from islm_watch.store.tables import Column, Item, Table, field_columns, own_columns, time_column
 from islm_watch.store.watches import get_watch
+from islm_watch.tables import Column, Item, Table, field_columns, own_columns, time_column
 
 
 def changes_table(

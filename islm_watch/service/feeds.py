@@ -10,8 +10,8 @@ from islm_watch.config.model import Watch
 from islm_watch.config.secrets import HIDDEN, UnsetVariableError, redact, resolve
 from islm_watch.store.database import Database
 from islm_watch.store.export import ChangeRow, logged_changes
-from islm_watch.store.tables import replace_file
 from islm_watch.store.watches import get_watch
+from islm_watch.tables import replace_file
 
 ENTRIES = 200  # the newest; days of a busy list, and still a small file to poll
 _NEVER = "1970-01-01T00:00:00Z"

@@ -14,8 +14,8 @@ from islm_watch.store import outbox
 from islm_watch.store.daemon_state import DaemonState, running_daemon
 from islm_watch.store.database import Database, open_database, stamp
 from islm_watch.store.schedule import load_schedule
-from islm_watch.store.tables import Item
 from islm_watch.store.watches import WatchRow, all_watches
+from islm_watch.tables import Item
 
 TROUBLE = ("broken", "unavailable", "degraded")
 

@@ -11,7 +11,9 @@ from islm_watch.identity.record import Values
 from islm_watch.rules.tree import RuleTree
 from islm_watch.serial import from_json
 from islm_watch.store.database import Database, stamp
-from islm_watch.store.tables import (
+from islm_watch.store.versions import all_versions
+from islm_watch.store.watches import WatchRow, get_watch
+from islm_watch.tables import (
     Column,
     ExportError,
     Item,
@@ -21,8 +23,6 @@ from islm_watch.store.tables import (
     time_column,
     with_units,
 )
-from islm_watch.store.versions import all_versions
-from islm_watch.store.watches import WatchRow, get_watch
 from islm_watch.values.model import FieldType
 
 

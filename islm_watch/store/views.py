@@ -3,7 +3,7 @@
 from islm_watch.rules.tree import FieldRule, RuleTree
 from islm_watch.serial import from_json
 from islm_watch.store.database import Database
-from islm_watch.store.tables import beside_fields
+from islm_watch.tables import beside_fields
 
 PREFIX = "watch_"
 # SQLite parses every view whenever a program opens the file, so further ones are made on request.

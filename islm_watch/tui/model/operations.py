@@ -131,7 +131,7 @@ class Operations:
     def export(self, name: str, what: str, path: Path) -> str:
         from islm_watch.service.export import changes_table
         from islm_watch.store.export import history_table, records_table
-        from islm_watch.store.tables import export_to_file
+        from islm_watch.tables import export_to_file
 
         tables = {"records": records_table, "changes": changes_table, "history": history_table}
         with open_database(self.db_path, create=False) as db:

@@ -9,7 +9,6 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple, TextIO, TypeAlias
 
-from islm_watch.config.conditions import Fields
 from islm_watch.errors import IslmWatchError
 from islm_watch.harmless import harmless
 from islm_watch.serial import to_json
@@ -148,7 +147,7 @@ def field_columns(names: Iterable[str], part: str = "values", prefix: str = "") 
     return [column(name) for name in names]
 
 
-def with_units(fields: Fields) -> list[Column]:
+def with_units(fields: Iterable[str]) -> list[Column]:
     """For people: a price and its currency in one column."""
 
     def column(name: str) -> Column:

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from islm_watch.harmless import harmless
-from islm_watch.store.tables import Column, ExportError, Table, export_to_file, write_table
+from islm_watch.tables import Column, ExportError, Table, export_to_file, write_table
 
 
 def table_of(values, name="value"):
