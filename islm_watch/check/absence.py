@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from islm_watch.check.conclude import Trusted
+from islm_watch.lexicon.notices import NO_ITEMS
 from islm_watch.repair.search import Found
 from islm_watch.rules.typed import FORMATTED
 from islm_watch.verify.frame import is_same_title, match_frame
 from islm_watch.verify.model import Frame, Verdict
 from islm_watch.verify.outage import Outage, find_outage, is_empty_list, is_notice
-from islm_watch.verify.phrases import NO_ITEMS
 
 _SHORTEST_LIST = 3  # records that make a thin page a page of data after all
 _SPECIFIC = 3  # fields that would not all be found on a stranger's page by chance

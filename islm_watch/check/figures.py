@@ -7,6 +7,7 @@ own instead: against the figure that it replaces, and against what the field has
 from collections.abc import Sequence
 from decimal import Decimal
 
+from islm_watch.candidates.markup import role_of
 from islm_watch.changes.compare import Comparison
 from islm_watch.check.model import Job, Learned, Outcome
 from islm_watch.identity.record import Raw, Record
@@ -17,7 +18,6 @@ from islm_watch.rules.pairing import pair_records
 from islm_watch.rules.tree import FieldRule
 from islm_watch.rules.typed import ANY_MOMENT
 from islm_watch.values.read import read_value
-from islm_watch.verify.figure_role import role_of
 from islm_watch.verify.model import FieldProfile, Profile
 from islm_watch.verify.text_features import token_pattern
 

@@ -64,6 +64,8 @@ class Outcome(Struct, frozen=True):
     profile: Profile | None = None  # of `rule_version`; None where there is nothing to rewrite
     verdict: Verdict | None = None  # on the rules that the check began with
     repair: Repair | None = None
+    # A pending repair that would take up a doubtful field; meanwhile the watch goes on without it.
+    question: Repair | None = None
 
     @property
     def trusted(self) -> bool:

@@ -8,6 +8,8 @@ from typing import Any
 
 import click
 
+from islm_watch.candidates.contour import contour_of
+from islm_watch.candidates.waves import THRESHOLD, Wave, find_waves
 from islm_watch.cli.options import PATH, Locations, with_locations
 from islm_watch.cli.output import standard_output
 from islm_watch.cli.preview import (
@@ -23,9 +25,7 @@ from islm_watch.config.secrets import redact
 from islm_watch.errors import PageError, RuleError
 from islm_watch.fetch.once import fetch_once
 from islm_watch.harmless import harmless_line
-from islm_watch.mining.contour import contour_of
 from islm_watch.mining.lists import Method, MinedList, find_lists
-from islm_watch.mining.waves import THRESHOLD, Wave, find_waves
 from islm_watch.page.document import Document
 from islm_watch.page.tree import Element, Page
 from islm_watch.rules.spec import RuleSpec

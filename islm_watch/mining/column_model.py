@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, TypeAlias
 
-from islm_watch.mining.annotation import annotation_of
+from islm_watch.candidates.labels import annotation_of
 from islm_watch.page.cells import Cell
 
 Source: TypeAlias = Literal["element", "text node", "attribute", "link", "image", "part"]

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from islm_watch.mining.annotation import spread
+from islm_watch.candidates.labels import spread
 from islm_watch.mining.column_model import Column
 from islm_watch.page.cells import Cell
 

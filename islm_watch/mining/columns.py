@@ -6,11 +6,10 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import chain
 from typing import TypeAlias
 
-from islm_watch.mining.block import Block
+from islm_watch.candidates.contour import Block
+from islm_watch.candidates.routes import DEEPEST_FIELD, LONGEST_RUN, Place, Route, Router, strays
 from islm_watch.mining.column_model import Column, Source
 from islm_watch.mining.column_parts import parts_of
-from islm_watch.mining.column_reach import strays
-from islm_watch.mining.column_routes import DEEPEST_FIELD, LONGEST_RUN, Place, Route, Router
 from islm_watch.page.cells import Cell
 from islm_watch.page.links import absolute, image_of
 from islm_watch.page.text import collapse, visible_text, visible_texts

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from itertools import islice
 from typing import TypeVar
 
-from islm_watch.mining.annotation import spread
+from islm_watch.candidates.labels import spread
 from islm_watch.mining.column_model import Column
 from islm_watch.page.cells import Cell
 from islm_watch.page.tree import Element

@@ -5,8 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 
-from islm_watch.mining.annotation import header_of
-from islm_watch.mining.block import Block
+from islm_watch.candidates.contour import Block
+from islm_watch.candidates.labels import header_of
 from islm_watch.mining.column_model import Column
 from islm_watch.mining.field_cells import (
     NEARLY_ALL,

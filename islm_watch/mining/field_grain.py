@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
-from islm_watch.mining.annotation import header_of
+from islm_watch.candidates.labels import header_of
+from islm_watch.candidates.routes import LAST_CHILD
 from islm_watch.mining.column_model import Column
-from islm_watch.mining.column_routes import LAST_CHILD
 from islm_watch.mining.field_cells import (
     HEADINGS,
     NEARLY_ALL,

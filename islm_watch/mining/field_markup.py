@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from functools import lru_cache
 
+from islm_watch.candidates.hints import UTILITY, Hint, hints_of
 from islm_watch.mining.column_model import Column
 from islm_watch.mining.field_cells import (
     NEARLY_ALL,
@@ -13,7 +14,6 @@ from islm_watch.mining.field_cells import (
     sample,
     wrappers,
 )
-from islm_watch.mining.hooks import UTILITY, Hook, hooks_of
 from islm_watch.page.tree import Element
 
 _CELLS_READ = 3
@@ -84,11 +84,11 @@ def _shared(holders_of_cells: list[list[Element]]) -> list[str]:
 
 
 def _names_of(element: Element) -> tuple[str, ...]:
-    return _names(hooks_of(element), "sc-" in element.get("class", ""))
+    return _names(hints_of(element), "sc-" in element.get("class", ""))
 
 
 @lru_cache(maxsize=2048)
-def _names(hooks: tuple[Hook, ...], is_styled: bool) -> tuple[str, ...]:
+def _names(hooks: tuple[Hint, ...], is_styled: bool) -> tuple[str, ...]:
     """`card__post-date--small` gives `date`. A styled component's other class is a hash."""
     names = []
     for hook in hooks:

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterator, Mapping
 from itertools import chain
 
-from islm_watch.mining.annotation import header_of
+from islm_watch.candidates.labels import header_of
 from islm_watch.mining.column_model import Column
 from islm_watch.mining.field_cells import (
     HEADINGS,

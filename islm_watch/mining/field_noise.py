@@ -2,7 +2,7 @@
 
 import re
 
-from islm_watch.mining.annotation import LABEL_TAGS, LONGEST_LABEL, header_of
+from islm_watch.candidates.labels import LABEL_TAGS, LONGEST_LABEL, header_of
 from islm_watch.mining.column_model import Column
 from islm_watch.mining.field_cells import (
     anchor_of,

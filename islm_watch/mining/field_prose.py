@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from islm_watch.mining.block import Block
+from islm_watch.candidates.contour import Block
 from islm_watch.mining.field_cells import NEARLY_ALL, agreement
 from islm_watch.page.tree import Element
 

@@ -7,7 +7,7 @@ from functools import cache, cached_property, lru_cache
 from itertools import filterfalse, islice
 from math import ceil
 
-from islm_watch.mining.block import Block
+from islm_watch.candidates.contour import Block
 from islm_watch.mining.column_model import Column
 from islm_watch.mining.field_cells import (
     NEARLY_ALL,

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from islm_watch.mining.annotation import header_of
-from islm_watch.mining.block import Block
+from islm_watch.candidates.contour import Block
+from islm_watch.candidates.labels import header_of
 from islm_watch.mining.column_model import Column
 from islm_watch.mining.columns import align_columns
 from islm_watch.mining.field_cells import element_of, fill

@@ -6,8 +6,8 @@ from itertools import compress, filterfalse, groupby, pairwise, takewhile
 from operator import itemgetter
 from typing import NamedTuple, TypeAlias
 
+from islm_watch.candidates.waves import dice
 from islm_watch.mining.survey import DATA_CELL, DIGIT, LINK, Survey
-from islm_watch.mining.waves import dice
 
 Nodes: TypeAlias = tuple[int, ...]
 

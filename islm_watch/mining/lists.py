@@ -6,14 +6,13 @@ from functools import cached_property
 from itertools import groupby, pairwise
 from typing import Literal, TypeAlias
 
-from islm_watch.mining.block import Block
-from islm_watch.mining.contour import contour_of
+from islm_watch.candidates.contour import Block, contour_of
+from islm_watch.candidates.paths import records_path
+from islm_watch.candidates.waves import THRESHOLD, Wave, dice, find_waves, segment_of
 from islm_watch.mining.groups import Candidate, find_candidates
 from islm_watch.mining.main_content import is_main_content
-from islm_watch.mining.paths import records_path
 from islm_watch.mining.ranking import Ranker
 from islm_watch.mining.survey import Survey, survey_of
-from islm_watch.mining.waves import THRESHOLD, Wave, dice, find_waves, segment_of
 from islm_watch.page.tree import Element, Page
 
 Method: TypeAlias = Literal["full", "published"]

@@ -2,7 +2,7 @@
 
 import re
 
-from islm_watch.mining.contour import Contour
+from islm_watch.candidates.contour import Contour
 from islm_watch.mining.groups import Candidate
 from islm_watch.mining.survey import IMAGE, LINKED_HEADING, Survey
 

@@ -11,9 +11,9 @@ from math import log, sqrt
 from operator import itemgetter
 from typing import TypeAlias
 
+from islm_watch.candidates.waves import dice
 from islm_watch.mining.groups import Candidate
 from islm_watch.mining.survey import DIGIT, IMAGE, LINK, LINKED_HEADING, Survey
-from islm_watch.mining.waves import dice
 
 # Of the list as a whole.
 _COUNT = 3.3  # for the logarithm of the number of records

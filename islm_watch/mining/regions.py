@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from islm_watch.mining.contour import Contour
+from islm_watch.candidates.contour import Contour
 from islm_watch.page.text import is_hidden
 from islm_watch.page.tree import Element
 

@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import accumulate
 
-from islm_watch.mining.contour import Contour, bit_for
+from islm_watch.candidates.contour import Contour, bit_for
 from islm_watch.mining.regions import find_furniture
 from islm_watch.page.text import UNSHOWN, collapse
 

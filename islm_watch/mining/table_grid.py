@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import groupby
 from typing import TypeAlias
 
-from islm_watch.mining.block import Block
+from islm_watch.candidates.contour import Block
 from islm_watch.mining.column_model import Column
 from islm_watch.mining.columns import align_columns
 from islm_watch.page.tree import Element, Page

@@ -6,6 +6,7 @@ from decimal import Decimal
 from itertools import product
 from statistics import median
 
+from islm_watch.candidates.markup import are_nested
 from islm_watch.identity.spelling import bare_text, spelling
 from islm_watch.repair.fit import Fit, Table
 from islm_watch.repair.model import Decision
@@ -13,7 +14,6 @@ from islm_watch.repair.weights import CONVINCING, FIELD_MARGIN, PLAUSIBLE
 from islm_watch.rules.tree import FieldRule
 from islm_watch.rules.typed import ANY_MOMENT, FORMATTED
 from islm_watch.values.read import read_value
-from islm_watch.verify.markup import are_nested
 
 _RIVALS = 4  # columns with different values that are kept for each field
 _SAME_COLUMN = 0.9  # of the records agree

@@ -8,10 +8,10 @@ from math import log
 
 from msgspec.structs import replace
 
+from islm_watch.candidates.hints import markup_words
+from islm_watch.candidates.labels import spread
 from islm_watch.identity.record import Record
-from islm_watch.mining.annotation import spread
 from islm_watch.mining.column_model import Column, Source
-from islm_watch.mining.hooks import markup_words
 from islm_watch.page.cells import Cell, first_cells
 from islm_watch.page.links import absolute
 from islm_watch.page.struck import price_text

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import islice, product, takewhile
 
+from islm_watch.candidates.hints import hints_of
+from islm_watch.candidates.routes import DEEPEST_FIELD
+from islm_watch.candidates.steps import name_test
 from islm_watch.identity.record import Record
 from islm_watch.identity.spelling import bare_text
 from islm_watch.mining.column_model import Column
-from islm_watch.mining.column_routes import DEEPEST_FIELD
-from islm_watch.mining.hooks import hooks_of
-from islm_watch.mining.steps import name_test
 from islm_watch.page.cells import first_cells
 from islm_watch.page.text import visible_texts
 from islm_watch.page.tree import Element, Page, tag_of
@@ -130,4 +130,4 @@ def _anchors(element: Element, head: Element) -> list[tuple[Element, str]]:
 
 def _named(element: Element) -> list[str]:
     """A step to the element by its most lasting hook, if it has one."""
-    return [f"{name_test(tag_of(element))}[{hook.predicate}]" for hook in hooks_of(element)[:1]]
+    return [f"{name_test(tag_of(element))}[{hook.predicate}]" for hook in hints_of(element)[:1]]

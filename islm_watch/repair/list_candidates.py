@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 
+from islm_watch.candidates.contour import Block
+from islm_watch.candidates.paths import indistinguishable
 from islm_watch.identity.record import Record
-from islm_watch.mining.block import Block
 from islm_watch.mining.lists import MinedList, distinct_lists, find_lists
-from islm_watch.mining.paths import indistinguishable
 from islm_watch.page.selectors import select
 from islm_watch.page.text import HEADINGS
 from islm_watch.page.tree import Element

@@ -1,6 +1,6 @@
 """Find the watched list on a redesigned page, and say whether another would do as well."""
 
-from islm_watch.mining.paths import records_path
+from islm_watch.candidates.paths import records_path
 from islm_watch.repair.case import Case
 from islm_watch.repair.list_contest import read_candidates
 from islm_watch.repair.list_reading import Reading, read_closely

@@ -17,7 +17,7 @@ class ColumnChoice(Struct, frozen=True):
     path: str
     regex: str | None
     samples: list[str]
-    score: float
+    score: float  # the probability that it is the field; log-odds in a repair without `confidence`
 
 
 class FieldEvidence(Struct, frozen=True):
@@ -39,6 +39,17 @@ class BlockMatch(Struct, frozen=True):
     known: bool  # whether it is a record that was seen before
 
 
+class ListChoice(Struct, frozen=True):
+    """One of the lists in question, against the one that the repair reads."""
+
+    rules: RuleTree
+    record_count: int
+    confidence: float
+    samples: list[str]  # its first records, each by the field that names it
+    more: list[str] = []  # the first few records that only this list has
+    fewer: list[str] = []  # and those that it lacks
+
+
 class Repair(Struct, frozen=True):
     state: Literal["applied", "pending"]  # pending: waits for the user
     cause: str  # why it began: the verdict, in words
@@ -51,6 +62,8 @@ class Repair(Struct, frozen=True):
     fields: list[FieldEvidence]
     blocks: list[BlockMatch]  # the first few
     doubts: list[str] = []  # why it was not applied
+    confidence: float | None = None  # that `new_rules` are right; None where no search found them
+    lists: list[ListChoice] = []  # the one that `new_rules` read, and then its rivals
 
     def pending(self) -> "Repair":
         return replace(self, state="pending")

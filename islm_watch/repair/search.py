@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from islm_watch.mining.paths import common_ancestor, only_path
+from islm_watch.candidates.paths import common_ancestor, only_path
 from islm_watch.repair.assignment import Choice
 from islm_watch.repair.case import Case
 from islm_watch.repair.list_repair import repair_list

@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, takewhile
 
-from islm_watch.mining.block import Block
-from islm_watch.mining.column_routes import DEEPEST_FIELD, LONGEST_RUN
-from islm_watch.mining.hooks import stable_classes
+from islm_watch.candidates.contour import Block
+from islm_watch.candidates.hints import stable_classes
+from islm_watch.candidates.routes import DEEPEST_FIELD, LONGEST_RUN
 from islm_watch.page.tree import Element, Page, tag_of
 
 _KINDS_GROWN = 3  # a value may stand in the list, in a sidebar and in a ticker

@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from statistics import fmean
 
+from islm_watch.candidates.labels import spread
+from islm_watch.candidates.markup import markup_of
 from islm_watch.identity.record import Record
-from islm_watch.mining.annotation import spread
 from islm_watch.mining.column_model import Column
 from islm_watch.page.tree import Element
 from islm_watch.repair.known_values import likeness
@@ -15,7 +16,6 @@ from islm_watch.repair.weights import weigh
 from islm_watch.rules.tree import FieldRule
 from islm_watch.values.dates import date_in_field
 from islm_watch.values.kind import text_kind
-from islm_watch.verify.markup import markup_of
 from islm_watch.verify.model import FieldProfile, Shares
 from islm_watch.verify.shares import cosine
 

@@ -2,6 +2,7 @@
 
 from functools import cached_property
 
+from islm_watch.candidates.markup import stands_in_card
 from islm_watch.identity.spelling import bare_text
 from islm_watch.mining.column_model import Column
 from islm_watch.repair.case import Case
@@ -11,7 +12,6 @@ from islm_watch.rules.tree import FieldRule
 from islm_watch.rules.typed import ANY_MOMENT
 from islm_watch.values.model import ValueFormat
 from islm_watch.values.read import read_value
-from islm_watch.verify.figure_role import stands_in_card
 from islm_watch.verify.headline import Headline
 
 _NEARBY = 15  # texts between a value and the page's headline that make no difference

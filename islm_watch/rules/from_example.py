@@ -5,8 +5,8 @@ from functools import partial
 
 from msgspec.structs import replace
 
+from islm_watch.candidates.contour import Block
 from islm_watch.errors import RuleError
-from islm_watch.mining.block import Block
 from islm_watch.mining.lists import find_lists
 from islm_watch.page.selectors import evaluate, select
 from islm_watch.page.tree import Element, Page

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from islm_watch.mining.annotation import header_of
-from islm_watch.mining.block import Block
+from islm_watch.candidates.contour import Block
+from islm_watch.candidates.hints import markup_words, words_of
+from islm_watch.candidates.labels import header_of
+from islm_watch.candidates.routes import Route
 from islm_watch.mining.column_model import Column
 from islm_watch.mining.column_parts import cut, parts_of
-from islm_watch.mining.column_routes import Route
 from islm_watch.mining.columns import source_of
-from islm_watch.mining.hooks import markup_words, words_of
 from islm_watch.page.cells import Cell, read_cells
 from islm_watch.page.text import is_hidden
 from islm_watch.page.tree import Element, Page

@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from itertools import islice
 
-from islm_watch.mining.annotation import label_element
+from islm_watch.candidates.labels import label_element
+from islm_watch.candidates.markup import is_aside
 from islm_watch.mining.lists import MinedList
 from islm_watch.page.text import visible_text
 from islm_watch.page.tree import Element, Page
 from islm_watch.rules.from_example_list import Fit
 from islm_watch.rules.from_example_match import Example, Hits, Match
-from islm_watch.rules.one_record_places import is_aside
 
 _LEAST_QUALITY = 0.5  # below it, the blocks are unlike parts of the layout
 _FEW = 4  # blocks; so few resemble each other by chance, and must match on nearly every field

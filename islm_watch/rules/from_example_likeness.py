@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from islm_watch.mining.hooks import stable_classes
+from islm_watch.candidates.hints import stable_classes
+from islm_watch.candidates.markup import stands_struck
 from islm_watch.page.cells import Cell
 from islm_watch.page.text import collapse
 from islm_watch.page.tree import Element, tag_of
 from islm_watch.rules.from_example_match import Example
-from islm_watch.rules.one_record_places import is_struck
 from islm_watch.values.kind import text_kind
 
 _WRAPPERS = 6  # that are looked through, to the element with the text
@@ -45,7 +45,7 @@ class Judge:
         look, wanted = self._look(cell.element), self._look(model.element)
         if _is_one_paragraph_of_several(cell.element, model.element):
             distance += _CUT_SHORT
-        if is_struck(cell.element) != is_struck(model.element):
+        if stands_struck(cell.element) != is_struck(model.element):
             return _OTHER_FIELD
         if look in self._own:
             return 1.0 - distance

@@ -5,7 +5,7 @@ from itertools import islice
 from math import log
 from typing import NamedTuple
 
-from islm_watch.mining.block import Block
+from islm_watch.candidates.contour import Block
 from islm_watch.mining.lists import MinedList
 from islm_watch.page.tree import Element, Page
 from islm_watch.rules.from_example_column import CellReader, Choice, ColumnChooser

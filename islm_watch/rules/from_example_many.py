@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from itertools import islice
 
-from islm_watch.mining.block import Block
+from islm_watch.candidates.contour import Block
+from islm_watch.candidates.hints import stable_classes
+from islm_watch.candidates.routes import Router
 from islm_watch.mining.column_model import Column
-from islm_watch.mining.column_routes import Router
-from islm_watch.mining.hooks import stable_classes
 from islm_watch.page.selectors import select
 from islm_watch.page.tree import Element, tag_of
 

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from islm_watch.mining.block import Block
-from islm_watch.mining.column_routes import Route, Router
+from islm_watch.candidates.contour import Block
+from islm_watch.candidates.hints import HASHED, hints_of
+from islm_watch.candidates.routes import Route, Router
+from islm_watch.candidates.steps import name_test
 from islm_watch.mining.columns import readings_of
-from islm_watch.mining.hooks import HASHED, hooks_of
-from islm_watch.mining.steps import name_test
 from islm_watch.page.selectors import literal
 from islm_watch.page.text import collapse
 from islm_watch.page.tree import Element, tag_of
@@ -57,12 +57,12 @@ def narrower_routes(element: Element, routes: list[Route]) -> Iterator[Route]:
     if not inside:
         return
     test = name_test(tag_of(element))
-    hooks = hooks_of(element)
+    hooks = hints_of(element)
     if len(hooks) > 1 and (classes := element.get("class")):
         yield f"{start}//{test}[@class={literal(classes)}]", 2.0 + hooks[0].cost
     parent = element.getparent()
     for hook in hooks[:1]:
-        for around in () if parent is None else hooks_of(parent)[:2]:
+        for around in () if parent is None else hints_of(parent)[:2]:
             path = f"{start}//*[{around.predicate}]/{test}[{hook.predicate}]"
             yield path, hook.cost + around.cost
 
@@ -95,6 +95,6 @@ def routes_above(element: Element) -> Iterator[Route]:
         yield f"({row})[*[{width}]][last()]/*[{place}]{inner}", 2.0
         return
     yield f"preceding::{test}[1]{inner}", 2.5
-    for hook in hooks_of(heading)[:2]:
+    for hook in hints_of(heading)[:2]:
         if hook.cost < HASHED:
             yield f"preceding::{test}[{hook.predicate}][1]{inner}", 1.0 + hook.cost

@@ -4,7 +4,7 @@ import re
 
 from msgspec.structs import replace
 
-from islm_watch.mining.paths import only_path
+from islm_watch.candidates.paths import only_path
 from islm_watch.page.cells import read_cells
 from islm_watch.page.selectors import evaluate, literal, select
 from islm_watch.page.tree import Element, Page

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from islm_watch.candidates.contour import Block
 from islm_watch.errors import PageError, RuleError
-from islm_watch.mining.block import Block
 from islm_watch.mining.fields import choose_fields
 from islm_watch.mining.lists import MinedList, find_lists
 from islm_watch.page.selectors import select

@@ -4,7 +4,7 @@ from collections import Counter
 
 from msgspec.structs import replace
 
-from islm_watch.mining.paths import element_path
+from islm_watch.candidates.paths import element_path
 from islm_watch.page.text import UNSHOWN
 from islm_watch.page.tree import Element, Page
 from islm_watch.rules.tree import FieldRule, RuleTree

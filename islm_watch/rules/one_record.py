@@ -4,15 +4,15 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from islm_watch.candidates.hints import UTILITY, hints_of, markup_words, words_of
+from islm_watch.candidates.markup import is_aside, steps_up
+from islm_watch.candidates.paths import element_path, records_path
 from islm_watch.mining.columns import readings_of, source_of
-from islm_watch.mining.hooks import UTILITY, hooks_of, markup_words, words_of
-from islm_watch.mining.paths import element_path, records_path
 from islm_watch.page.cells import keep_part
 from islm_watch.page.tree import Element, Page
 from islm_watch.rules.from_example_cut import patterns_for
 from islm_watch.rules.from_example_many import like_siblings
 from islm_watch.rules.from_example_match import Example, Hits, Match
-from islm_watch.rules.one_record_places import is_aside, steps_up
 from islm_watch.rules.tree import FieldRule
 
 _PLACES_WEIGHED = 40  # of one example; a short number may stand in hundreds
@@ -50,7 +50,7 @@ def _places(example: Example, hits: Hits) -> Iterator[Place]:
 
 def _cost(place: Place, example: Example, heading: Element | None, anchor: Element | None) -> float:
     element = place.element
-    is_named = element.tag == "h1" or any(hook.cost < UTILITY for hook in hooks_of(element))
+    is_named = element.tag == "h1" or any(hook.cost < UTILITY for hook in hints_of(element))
     return (
         _MATCH_COST[place.match]
         + _SUFFIX_COST[source_of(place.suffix)]

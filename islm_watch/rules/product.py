@@ -1,8 +1,8 @@
 """A product page from its URL alone: its name, price and availability."""
 
-from islm_watch.mining.hooks import UTILITY, hooks_of
+from islm_watch.candidates.hints import UTILITY, hints_of
+from islm_watch.candidates.paths import element_path
 from islm_watch.mining.lists import MinedList
-from islm_watch.mining.paths import element_path
 from islm_watch.page.selectors import select
 from islm_watch.page.text import visible_text
 from islm_watch.page.tree import Element, Page, tag_of
@@ -88,12 +88,12 @@ def _stock(page: Page, item: Item | None, shown: ShownProduct | None) -> FieldRu
 
 def _lasting_path(page: Page, element: Element) -> str:
     """A path that needs no class such as `in-stock`, which goes when the stock does."""
-    for hook in hooks_of(element):
-        path = f"//{tag_of(element)}[{hook.predicate}]"
-        is_lasting = hook.cost < UTILITY and not read_availability(hook.name)
+    for hint in hints_of(element):
+        path = f"//{tag_of(element)}[{hint.predicate}]"
+        is_lasting = hint.cost < UTILITY and not read_availability(hint.name)
         if is_lasting and select(path, page.root)[:1] == [element]:
             return path
     path, parent = element_path(page, element), element.getparent()
-    if parent is None or not any(read_availability(hook.name) for hook in hooks_of(element)):
+    if parent is None or not any(read_availability(hint.name) for hint in hints_of(element)):
         return path
     return f"{path} | ({element_path(page, parent)})[1]/*[{_NAMES_STOCK}]"

@@ -5,11 +5,11 @@ from collections import Counter
 from itertools import islice
 from typing import NamedTuple
 
-from islm_watch.mining.annotation import label_before
-from islm_watch.mining.hooks import markup_words, words_of
+from islm_watch.candidates.hints import markup_words, words_of
+from islm_watch.candidates.labels import label_before
+from islm_watch.candidates.markup import stands_struck, steps_up
 from islm_watch.page.cells import Cell
 from islm_watch.page.tree import Element
-from islm_watch.rules.one_record_places import is_struck, steps_up
 from islm_watch.values.folding import plain
 from islm_watch.values.numbers import sole_price
 
@@ -93,7 +93,7 @@ def _own_price(element: Element, text: str) -> tuple[str, bool] | None:
 def _is_other_price(element: Element, text: str, rest: str) -> bool:
     """An old price, a saving or the postage."""
     parent = next(element.iterancestors())
-    if any(map(is_struck, element.iter())):
+    if any(map(stands_struck, element.iter())):
         return True
     label = label_before(Cell(text, element)) or ""
     names = markup_words(element) | (markup_words(parent) - {"list"})

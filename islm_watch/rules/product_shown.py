@@ -7,10 +7,10 @@ from itertools import islice
 
 from rapidfuzz import fuzz
 
-from islm_watch.mining.hooks import markup_words
+from islm_watch.candidates.hints import markup_words
+from islm_watch.candidates.markup import is_aside
 from islm_watch.page.text import UNSHOWN, visible_text
 from islm_watch.page.tree import Element, Page
-from islm_watch.rules.one_record_places import is_aside
 from islm_watch.rules.product_price import is_named_price, shown_prices
 from islm_watch.values.availability import is_stock_phrase, read_availability
 from islm_watch.values.model import Availability

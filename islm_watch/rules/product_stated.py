@@ -5,7 +5,7 @@ Shops keep these through redesigns and sales, so they last longer than a path to
 
 from collections.abc import Iterator
 
-from islm_watch.mining.paths import element_path
+from islm_watch.candidates.paths import element_path
 from islm_watch.page.cells import read_cells
 from islm_watch.page.selectors import literal
 from islm_watch.page.tree import Page

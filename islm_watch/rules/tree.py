@@ -24,6 +24,7 @@ class FieldRule(Struct, frozen=True, omit_defaults=True):
     format: ValueFormat = NO_FORMAT
     volatile: bool = False  # a counter, rank or relative time: stored, but never a change
     lost: bool = False  # no longer on the page, so read as null
+    extra: bool = False  # mining took it along behind the useful columns; nobody asked for it
 
 
 class RuleTree(Struct, frozen=True, omit_defaults=True):

@@ -5,15 +5,14 @@ from collections.abc import Sequence
 from decimal import Decimal
 from statistics import fmean, median
 
-from islm_watch.mining.annotation import annotation_of, spread
+from islm_watch.candidates.labels import annotation_of, spread
+from islm_watch.candidates.markup import is_hyperlink, markup_of, pieces_of, role_of
 from islm_watch.page.cells import Cell
 from islm_watch.page.tree import Element
 from islm_watch.rules.tree import FieldRule
 from islm_watch.rules.typed import ANY_MOMENT, FORMATTED
 from islm_watch.values.kind import text_kind
 from islm_watch.values.read import read_value
-from islm_watch.verify.figure_role import role_of
-from islm_watch.verify.markup import is_hyperlink, markup_of, pieces_of
 from islm_watch.verify.model import FieldProfile
 from islm_watch.verify.shares import normalised, shares_of
 from islm_watch.verify.text_features import character_counts, link_pattern, token_pattern
@@ -52,7 +51,7 @@ def measure(
         patterns=shares_of(map(link_pattern if is_address else token_pattern, texts)),
         low=min(numbers, default=None),
         high=max(numbers, default=None),
-        markup=markup_of(shown, heads),
+        markup=normalised(markup_of(shown, heads)),
         readable=round(fmean(value is not None for value in values), 3),
         roles=_roles(cells, heads) if rule.type == "price" else {},
         pieces=1.0 if is_address else median(map(pieces_of, shown)),

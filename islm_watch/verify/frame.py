@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from zlib import crc32
 
-from islm_watch.mining.paths import element_path
+from islm_watch.candidates.paths import element_path
 from islm_watch.page.selectors import select
 from islm_watch.page.text import UNSHOWN, collapse, is_hidden
 from islm_watch.page.tree import Element, Page

@@ -4,13 +4,13 @@ import re
 from dataclasses import dataclass
 from itertools import islice
 
-from islm_watch.mining.hooks import markup_words, words_of
+from islm_watch.candidates.hints import markup_words, words_of
+from islm_watch.lexicon.notices import NO_ITEMS, OUTAGES
 from islm_watch.page.selectors import select
 from islm_watch.page.text import HEADINGS, visible_text
 from islm_watch.page.tree import Element, Page, tag_of
 from islm_watch.verify.frame import FrameMatch, match_frame, shown_texts
 from islm_watch.verify.model import Frame
-from islm_watch.verify.phrases import NO_ITEMS, OUTAGES
 
 THIN_PAGE = 1200  # characters of content, menus and links aside: a notice, not a page of data
 _LONGEST_NOTICE = 240

@@ -5,10 +5,10 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from islm_watch.candidates.markup import are_nested
 from islm_watch.rules.extract import Extraction
 from islm_watch.rules.tree import FieldRule
 from islm_watch.verify.features import measure
-from islm_watch.verify.markup import are_nested
 from islm_watch.verify.model import FieldProfile, Profile
 from islm_watch.verify.shares import blended
 from islm_watch.verify.wave_extent import list_markup, passed_over

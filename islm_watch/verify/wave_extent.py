@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from islm_watch.mining.hooks import markup_words, stable_classes
+from islm_watch.candidates.hints import markup_words, stable_classes
+from islm_watch.candidates.markup import words_around
 from islm_watch.page.cells import read_cells
 from islm_watch.page.tree import Element, Page, tag_of
 from islm_watch.rules.extract import Extraction
-from islm_watch.verify.markup import words_around
 from islm_watch.verify.model import Shares
 from islm_watch.verify.shares import normalised
 

@@ -1,8 +1,8 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from islm_watch.mining.hooks import stable_classes
-from islm_watch.mining.paths import element_path, records_path
+from islm_watch.candidates.hints import stable_classes
+from islm_watch.candidates.paths import element_path, records_path
 from islm_watch.page.parse import parse_html
 from islm_watch.page.selectors import select
 

@@ -3,10 +3,10 @@ from itertools import groupby, pairwise
 from hypothesis import given
 from hypothesis import strategies as st
 
-from islm_watch.mining.contour import contour_of
+from islm_watch.candidates.contour import contour_of
+from islm_watch.candidates.waves import find_waves
 from islm_watch.mining.fields import MOST_FIELDS, choose_fields
 from islm_watch.mining.lists import find_lists
-from islm_watch.mining.waves import find_waves
 from islm_watch.page.cells import read_cells
 from islm_watch.page.parse import parse_html
 from tests.support.list_pages import URL, card, each, page_of, title

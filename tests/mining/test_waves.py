@@ -1,7 +1,7 @@
 import pytest
 
-from islm_watch.mining.contour import contour_of
-from islm_watch.mining.waves import find_waves
+from islm_watch.candidates.contour import contour_of
+from islm_watch.candidates.waves import find_waves
 from islm_watch.page.parse import parse_html
 
 

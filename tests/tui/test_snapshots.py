@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 from rich.cells import cell_len
 
-from islm_watch.mining.contour import contour_of
-from islm_watch.mining.waves import find_waves
+from islm_watch.candidates.contour import contour_of
+from islm_watch.candidates.waves import find_waves
 from islm_watch.service.preview import Preview
 from islm_watch.tui.add import page_step
 from islm_watch.tui.model import diagnosis

@@ -4,13 +4,12 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import NamedTuple
 
+from islm_watch.candidates.contour import Block, contour_of
+from islm_watch.candidates.hints import stable_classes
+from islm_watch.candidates.waves import Wave, find_waves
 from islm_watch.errors import RuleError
-from islm_watch.mining.block import Block
-from islm_watch.mining.contour import contour_of
 from islm_watch.mining.fields import choose_fields
-from islm_watch.mining.hooks import stable_classes
 from islm_watch.mining.lists import distinct_lists, find_lists
-from islm_watch.mining.waves import Wave, find_waves
 from islm_watch.page.document import Document
 from islm_watch.page.parse import parse
 from islm_watch.page.selectors import select

@@ -8,7 +8,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Container, Vertical
 
-from islm_watch.mining.waves import THRESHOLD
+from islm_watch.candidates.waves import THRESHOLD
 from islm_watch.page.document import Document
 from islm_watch.rules.tree import RuleTree
 from islm_watch.store.database import Database

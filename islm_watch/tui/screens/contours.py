@@ -8,7 +8,7 @@ from textual import on
 from textual.binding import Binding, BindingType
 from textual.widget import Widget
 
-from islm_watch.mining.waves import THRESHOLD
+from islm_watch.candidates.waves import THRESHOLD
 from islm_watch.rules.tree import RuleTree
 from islm_watch.store.pages import load_page
 from islm_watch.store.repairs import StoredRepair

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from islm_watch.mining.hooks import Hook, hooks_of
+from islm_watch.candidates.hints import Hint, hints_of
 from islm_watch.page.selectors import literal
 from islm_watch.page.tree import Element
 
@@ -25,11 +25,11 @@ def label_test(label: Element) -> str:
     return f"preceding-sibling::*[1][{text_test(label)}]"
 
 
-def shared_hooks(elements: Sequence[Element]) -> list[Hook]:
-    shared = list(hooks_of(elements[0]))
+def shared_hints(elements: Sequence[Element]) -> list[Hint]:
+    shared = list(hints_of(elements[0]))
     for element in elements[1:]:
         if not shared:
             break
-        own = hooks_of(element)
-        shared = [hook for hook in shared if hook in own]
+        own = hints_of(element)
+        shared = [hint for hint in shared if hint in own]
     return shared

@@ -1,4 +1,4 @@
-"""What a path can hold on to: an element's classes and naming attributes, by how well they last."""
+"""Selector hints: an element's classes and naming attributes, by how well they last."""
 
 import re
 from functools import lru_cache
@@ -8,7 +8,7 @@ from typing import NamedTuple
 from islm_watch.page.selectors import has_class, literal
 from islm_watch.page.tree import Element
 
-# What it costs a path to rely on a hook: the likelier it is to change, the dearer.
+# What it costs a path to rely on a hint: the likelier it is to change, the dearer.
 NAMED, CLASS, STEM, UTILITY, HASHED = 0.9, 1.0, 1.3, 2.2, 6.0
 
 _NAMING = frozenset({"id", "itemprop", "itemtype", "property", "role", "rel", "name", "headers"})
@@ -40,24 +40,24 @@ _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W\d_a-zA-Z]+")
 _cost = attrgetter("cost")
 
 
-class Hook(NamedTuple):
+class Hint(NamedTuple):
     cost: float
     predicate: str  # XPath, without the brackets
     name: str  # the class, stem or attribute value
 
 
-def hooks_of(element: Element) -> tuple[Hook, ...]:
-    """The element's hooks, most lasting first."""
-    found: tuple[Hook, ...] = ()
+def hints_of(element: Element) -> tuple[Hint, ...]:
+    """The element's hints, most lasting first."""
+    found: tuple[Hint, ...] = ()
     for name, value in element.items():
         if name == "class":
-            hooks = _ranked_class_hooks(value)
+            hints = _ranked_class_hints(value)
         elif (name in _NAMING or name.startswith("data-")) and len(value) < 64:
-            hooks = _attribute_hooks(name, value)
+            hints = _attribute_hints(name, value)
         else:
             continue
-        if hooks:
-            found = tuple(sorted(found + hooks, key=_cost)) if found else hooks
+        if hints:
+            found = tuple(sorted(found + hints, key=_cost)) if found else hints
     return found
 
 
@@ -68,12 +68,12 @@ def stable_classes(element: Element) -> tuple[str, ...]:
 
 def markup_words(element: Element) -> frozenset[str]:
     """The words in which the page's author named the element: `postDate` gives post and date."""
-    return _markup_words(hooks_of(element))
+    return _markup_words(hints_of(element))
 
 
 @lru_cache(maxsize=2048)
-def _markup_words(hooks: tuple[Hook, ...]) -> frozenset[str]:
-    return frozenset().union(*(words_of(hook.name) for hook in hooks if hook.cost < UTILITY))
+def _markup_words(hints: tuple[Hint, ...]) -> frozenset[str]:
+    return frozenset().union(*(words_of(hint.name) for hint in hints if hint.cost < UTILITY))
 
 
 @lru_cache(maxsize=2048)
@@ -83,46 +83,46 @@ def words_of(name: str) -> frozenset[str]:
 
 @lru_cache(maxsize=2048)
 def _stable_classes(classes: str) -> tuple[str, ...]:
-    return tuple(hook.name for hook in _class_hooks(classes) if hook.cost < HASHED)
+    return tuple(hint.name for hint in _class_hints(classes) if hint.cost < HASHED)
 
 
 @lru_cache(maxsize=2048)
-def _ranked_class_hooks(classes: str) -> tuple[Hook, ...]:
-    return tuple(sorted(_class_hooks(classes), key=_cost))
+def _ranked_class_hints(classes: str) -> tuple[Hint, ...]:
+    return tuple(sorted(_class_hints(classes), key=_cost))
 
 
 @lru_cache(maxsize=2048)
-def _attribute_hooks(name: str, value: str) -> tuple[Hook, ...]:
+def _attribute_hints(name: str, value: str) -> tuple[Hint, ...]:
     if not _NAME_LIKE.fullmatch(value) or not re.fullmatch(r"[a-z][a-z-]*", name):
         return ()
     if _hash_start(value) is not None:
         return ()
     says_little = name in ("role", "rel") or " " in value or value in ("true", "false")
     cost = UTILITY if says_little else NAMED if name in _NAMING or "test" in name else STEM
-    return (Hook(cost, f"@{name}={literal(value)}", value.rpartition("/")[2]),)
+    return (Hint(cost, f"@{name}={literal(value)}", value.rpartition("/")[2]),)
 
 
 @lru_cache(maxsize=2048)
-def _class_hooks(classes: str) -> tuple[Hook, ...]:
+def _class_hints(classes: str) -> tuple[Hint, ...]:
     names = dict.fromkeys(re.findall(r"[^ \t\r\n]+", classes))
     is_styled = bool(_STYLED_COMPONENT.search(classes))
-    return tuple(hook for name in names for hook in _hooks_of_class(name, is_styled))
+    return tuple(hint for name in names for hint in _hints_of_class(name, is_styled))
 
 
 @lru_cache(maxsize=2048)
-def _hooks_of_class(name: str, is_styled: bool) -> tuple[Hook, ...]:
+def _hints_of_class(name: str, is_styled: bool) -> tuple[Hint, ...]:
     if _UTILITY.search(name):
-        return (Hook(UTILITY, has_class(name), name),)
-    exact = Hook(HASHED, has_class(name), name)
+        return (Hint(UTILITY, has_class(name), name),)
+    exact = Hint(HASHED, has_class(name), name)
     if _STATE.search(name) or _is_letter_hash(name, is_styled):
         return (exact,)
     start = _hash_start(name)
     if start is None:
-        return (Hook(CLASS, has_class(name), name),)
+        return (Hint(CLASS, has_class(name), name),)
     stem = name[:start]
     if sum(map(str.isalpha, stem)) < 4 or _SEGMENT.findall(name)[-1].isdigit() > ("sc-" in name):
         return (exact,)
-    return Hook(STEM, f"contains(concat(' ',@class),{literal(f' {stem}')})", stem), exact
+    return Hint(STEM, f"contains(concat(' ',@class),{literal(f' {stem}')})", stem), exact
 
 
 def _is_letter_hash(name: str, is_styled: bool) -> bool:

@@ -3,7 +3,7 @@
 import pytest
 from lxml import etree
 
-from islm_watch.mining.hooks import stable_classes
+from islm_watch.candidates.hints import stable_classes
 
 
 def stable(classes):

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 from operator import attrgetter
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from islm_watch.page.tree import Element
 
@@ -103,3 +103,7 @@ def contour_of(root: Element) -> Contour:
             open_node = parents[open_node]
         parents[node], indents[node] = open_node, indents[open_node] + 1
     return Contour(elements, list(map(attrgetter("tag"), elements)), indents, parents, ends)
+
+
+# A record's paths start at the first element, its head.
+Block: TypeAlias = tuple[Element, ...]

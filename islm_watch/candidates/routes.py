@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from operator import itemgetter
 from typing import NamedTuple, TypeAlias
 
-from islm_watch.mining.annotation import label_element
-from islm_watch.mining.block import Block
-from islm_watch.mining.hooks import UTILITY, Hook, hooks_of
-from islm_watch.mining.steps import label_test, name_test, shared_hooks
+from islm_watch.candidates.contour import Block
+from islm_watch.candidates.hints import UTILITY, Hint, hints_of
+from islm_watch.candidates.labels import label_element
+from islm_watch.candidates.steps import label_test, name_test, shared_hints
 from islm_watch.page.text import HEADINGS, UNSHOWN, visible_text
 from islm_watch.page.tree import Element, tag_of
 
@@ -19,8 +19,8 @@ TextOf: TypeAlias = Callable[[Element], str]
 DEEPEST_FIELD = 20  # levels below the head; this also bounds the cost on deep pages
 LONGEST_RUN = 12  # siblings of one record that are looked at
 LAST_CHILD = "/*[last()]"
-_HOOKS_TRIED = 3
-_STEPS_FROM_HOOK = 3
+_HINTS_TRIED = 3
+_STEPS_FROM_HINT = 3
 _POSITION = 0.7  # the cost of one step by position
 _TAG = 1.6  # of finding an element by its tag alone
 _ANY_HEADING = ("h1", "h2", "h3", "h4")
@@ -41,7 +41,7 @@ class Look(NamedTuple):
     is_leaf: bool = False
     is_first: bool = False
     is_last: bool = False
-    hooks: tuple[Hook, ...] = ()
+    hints: tuple[Hint, ...] = ()
     label: str | None = None  # the test for the label before it
     link_tests: tuple[str, ...] = ()
 
@@ -55,7 +55,7 @@ class _Way(NamedTuple):
 
     start: Route  # to the block's element that all this is in
     by_position: Route
-    anchor: Route | None = None  # the nearest ancestor with a hook
+    anchor: Route | None = None  # the nearest ancestor with a hint
     from_anchor: Route | None = None  # by position from there
     steps: int = 0  # below the anchor
 
@@ -81,11 +81,11 @@ class Router:
         heads = [block[0] for block in blocks]
         tags = sorted({tag_of(head) for head in heads})
         followers = {tag_of(element) for block in blocks for element in block[1:]}
-        theirs = {hook for block in blocks for element in block[1:] for hook in hooks_of(element)}
-        own = (hook for hook in shared_hooks(heads) if hook not in theirs)
-        hook = next(own, None) if followers.intersection(tags) else None
-        self._tells_heads = hook is not None or not followers.intersection(tags)
-        suffix = f"[{hook.predicate}]" if hook else ""
+        theirs = {hint for block in blocks for element in block[1:] for hint in hints_of(element)}
+        own = (hint for hint in shared_hints(heads) if hint not in theirs)
+        hint = next(own, None) if followers.intersection(tags) else None
+        self._tells_heads = hint is not None or not followers.intersection(tags)
+        suffix = f"[{hint.predicate}]" if hint else ""
         self._is_head = " or ".join(f"self::{name_test(tag)}{suffix}" for tag in tags)
 
     def routes(self, block: Block) -> list[tuple[Element, list[Route]]]:
@@ -129,7 +129,7 @@ class Router:
             label = label_element(child, text_of) if index else None
             test = None if label is None else label_test(label)
             tests = _link_tests(child) if tag == "a" else ()
-            look = (tag, nth, is_leaf, not index, index == last, hooks_of(child), test, tests)
+            look = (tag, nth, is_leaf, not index, index == last, hints_of(child), test, tests)
             if (place := parent.children.get(look)) is None:
                 place = parent.children[look] = _place_below(parent, Look(*look))
                 self.places.append(place)
@@ -145,8 +145,8 @@ class Router:
         # libxml2 stops at the first hit only where [1] is the last predicate.
         skip = f"following-sibling::*[1]/self::*[not({self._is_head})]/"
         routes = [(f"{skip * index}self::{test}", _POSITION * index + 1)]
-        hooked = [(f"{test}[{h.predicate}]", h.cost - 0.5) for h in hooks_of(sibling)[:1]]
-        for step, cost in [*hooked, (test, _TAG)]:
+        hinted = [(f"{test}[{h.predicate}]", h.cost - 0.5) for h in hints_of(sibling)[:1]]
+        for step, cost in [*hinted, (test, _TAG)]:
             first = f"following-sibling::*[self::{step} or {self._is_head}][1]"
             routes.append((f"{first}/self::*[not({self._is_head})]", cost))
         return routes
@@ -160,10 +160,10 @@ def _place_below(parent: Place, look: Look) -> Place:
     routes = [*own, by_position]
     if anchor and from_anchor:
         from_anchor = (from_anchor[0] + step, from_anchor[1] + cost)
-        routes += _routes_below_hook(look, from_anchor, anchor)
+        routes += _routes_below_hint(look, from_anchor, anchor)
     if own and (own[0][1] < start[1] + UTILITY or not anchor):
         way = _Way(start, by_position, own[0], own[0])
-    elif steps + 1 >= _STEPS_FROM_HOOK:
+    elif steps + 1 >= _STEPS_FROM_HINT:
         way = _Way(start, by_position)
     else:
         way = _Way(start, by_position, anchor, from_anchor, steps + 1)
@@ -171,12 +171,12 @@ def _place_below(parent: Place, look: Look) -> Place:
 
 
 def _own_routes(look: Look, start: Route) -> list[Route]:
-    tag, hooks = look.tag, look.hooks[:_HOOKS_TRIED]
+    tag, hints = look.tag, look.hints[:_HINTS_TRIED]
     prefix, base = f"{start[0]}//", start[1]
     test = name_test(tag)
-    routes = [(f"{prefix}{test}[{hook.predicate}]", base + hook.cost) for hook in hooks]
-    if hooks and hooks[0].cost < UTILITY:  # variants of a card may differ in the tag alone
-        routes.append((f"{prefix}*[{hooks[0].predicate}]", base + hooks[0].cost + 0.1))
+    routes = [(f"{prefix}{test}[{hint.predicate}]", base + hint.cost) for hint in hints]
+    if hints and hints[0].cost < UTILITY:  # variants of a card may differ in the tag alone
+        routes.append((f"{prefix}*[{hints[0].predicate}]", base + hints[0].cost + 0.1))
     if tag in TELLING_TAGS:
         routes.append((prefix + tag, base + (_TAG - 0.4 if tag in HEADINGS else _TAG + 0.6)))
     if tag in _ANY_HEADING:
@@ -195,10 +195,38 @@ def _link_tests(link: Element) -> tuple[str, ...]:
     return (*tests, f"starts-with(@href,'{section[0]}')") if section else tests
 
 
-def _routes_below_hook(look: Look, from_hook: Route, anchor: Route) -> list[Route]:
-    routes = [from_hook]
+def _routes_below_hint(look: Look, from_hint: Route, anchor: Route) -> list[Route]:
+    routes = [from_hint]
     if look.tag in TELLING_TAGS:
         routes.append((f"{anchor[0]}//{look.tag}", anchor[1] + _POSITION - 0.1))
     if look.is_last and not look.is_first:
-        routes.append((from_hook[0].rpartition("/")[0] + LAST_CHILD, from_hook[1] + 1))
+        routes.append((from_hint[0].rpartition("/")[0] + LAST_CHILD, from_hint[1] + 1))
     return routes
+
+
+def strays(places: Sequence[Place]) -> dict[Place, list[str]]:
+    """For each place, the paths that were made for other places and lead to this one too."""
+    offered = {path for place in places for path, _ in place.routes}
+    anchors = {place.way.anchor[0] for place in places if place.way.anchor}
+    leading: dict[Place | None, list[str]] = {}
+    above: dict[Place | None, list[str]] = {}  # the anchors at and above a place
+    found = {}
+    for place in places:
+        own = [path for path, _ in place.routes]
+        outer = above.get(place.parent, [])
+        paths = _paths_to(place, leading[place.parent], outer) if place.parent else []
+        found[place] = [p for p in dict.fromkeys(paths) if p in offered and p not in own]
+        if place.children:
+            leading[place] = own + found[place]
+            above[place] = outer + [path for path in leading[place] if path in anchors]
+    return found
+
+
+def _paths_to(place: Place, to_parent: list[str], anchors: list[str]) -> list[str]:
+    look, start = place.look, place.way.start[0]
+    steps = (look.step, LAST_CHILD) if look.is_last else (look.step,)
+    paths = [path + step for path in to_parent for step in steps]
+    if look.tag in TELLING_TAGS:
+        paths += [f"{anchor}//{look.tag}" for anchor in anchors]
+    tests = (name_test(look.tag), "*")
+    return paths + [f"{start}//{test}[{hint.predicate}]" for hint in look.hints for test in tests]

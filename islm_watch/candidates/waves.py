@@ -4,8 +4,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
-from islm_watch.mining.block import Block
-from islm_watch.mining.contour import Contour
+from islm_watch.candidates.contour import Block, Contour
 
 THRESHOLD = 0.5  # the paper's: where its precision and recall were both highest
 

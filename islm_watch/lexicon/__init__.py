@@ -1,0 +1,1 @@
+"""Every word list. They feed features and names, and veto nothing by themselves."""

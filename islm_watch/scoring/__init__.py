@@ -1,0 +1,1 @@
+"""Named features, and the one fitted model that weighs them."""
