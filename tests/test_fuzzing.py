@@ -13,11 +13,10 @@ from hypothesis import strategies as st
 
 from islm_watch import api
 from islm_watch.cli.data import parse_since
-from islm_watch.config.cron import parse_cron
-from islm_watch.config.durations import parse_duration
 from islm_watch.config.importers.detect import read_export
 from islm_watch.config.importers.plan import plan_import
 from islm_watch.config.model import Config
+from islm_watch.config.schedule import parse_cron, parse_duration
 from islm_watch.errors import IslmWatchError
 from tests.support.designs import PLAIN_RULES, URL, books, plain
 

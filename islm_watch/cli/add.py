@@ -16,14 +16,14 @@ from islm_watch.cli.preview import (
     reading_page,
     with_page_options,
 )
-from islm_watch.config.alert_settings import check_apprise
 from islm_watch.config.edit import add_watch, draft_watch, file_for_new_watches, watch_yaml
 from islm_watch.config.load import load_config
 from islm_watch.config.names import free_name, name_for_url
 from islm_watch.config.paths import absolute, config_path, database_path
 from islm_watch.config.problems import BadValueError
 from islm_watch.config.secrets import UnsetVariableError, redact, resolve
-from islm_watch.fetch.once import fetch_once
+from islm_watch.config.settings.alerts import check_apprise
+from islm_watch.fetch.client import fetch_once
 from islm_watch.harmless import harmless
 from islm_watch.mining.lists import find_lists
 from islm_watch.page.document import Document

@@ -19,12 +19,10 @@ from islm_watch.cli.output import print_table
 from islm_watch.config.edit import add_watches, file_for_new_watches
 from islm_watch.config.importers.detect import read_export
 from islm_watch.config.importers.plan import Step, plan_import
-from islm_watch.config.inspection import inspect_config
-from islm_watch.config.load import load_config, watch_from
+from islm_watch.config.load import inspect_config, json_schema, load_config, watch_from
 from islm_watch.config.model import Destination, Watch
 from islm_watch.config.paths import config_path
 from islm_watch.config.problems import BadValueError, ConfigError, Problem
-from islm_watch.config.schema import json_schema
 from islm_watch.config.secrets import redact
 from islm_watch.harmless import harmless, harmless_line
 from islm_watch.store.database import stamp

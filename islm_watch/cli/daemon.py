@@ -94,7 +94,7 @@ def _passed_on(listen: str | None, log_format: str, verbose: bool, **_: object) 
 def _address(listen: str | None) -> "Listen | None":
     if listen is None:
         return None
-    from islm_watch.config.settings import parse_listen
+    from islm_watch.config.settings.tables import parse_listen
 
     try:
         return parse_listen(listen)

@@ -10,9 +10,9 @@ import click
 
 from islm_watch.cli.options import Locations, watch_argument, with_locations
 from islm_watch.cli.output import format_options, print_table, standard_output
-from islm_watch.config.durations import parse_duration
 from islm_watch.config.paths import database_path
 from islm_watch.config.problems import BadValueError
+from islm_watch.config.schedule import parse_duration
 from islm_watch.harmless import harmless_line
 from islm_watch.service.export import changes_table
 from islm_watch.service.feeds import ENTRIES, atom_feed

@@ -23,7 +23,7 @@ from islm_watch.cli.preview import (
 from islm_watch.config.load import watch_from
 from islm_watch.config.secrets import redact
 from islm_watch.errors import PageError, RuleError
-from islm_watch.fetch.once import fetch_once
+from islm_watch.fetch.client import fetch_once
 from islm_watch.harmless import harmless_line
 from islm_watch.mining.lists import Method, MinedList, find_lists
 from islm_watch.page.document import Document

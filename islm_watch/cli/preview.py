@@ -12,8 +12,8 @@ from islm_watch.cli.output import Progress, screen_width
 from islm_watch.cli.table import GAP, NARROWEST, cut, table_lines, wrapped
 from islm_watch.config.secrets import redact
 from islm_watch.errors import PageError, RuleError
+from islm_watch.fetch.client import source_url
 from islm_watch.fetch.model import FetchError
-from islm_watch.fetch.once import source_url
 from islm_watch.harmless import harmless, harmless_line
 from islm_watch.rules.tree import FieldRule
 from islm_watch.service.preview import Preview

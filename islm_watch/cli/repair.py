@@ -13,9 +13,9 @@ from islm_watch.cli.options import PATH
 from islm_watch.cli.output import standard_output
 from islm_watch.cli.preview import reading_page, selector_setting
 from islm_watch.cli.rules import path_lines, plain_xpath
-from islm_watch.config.layout import to_yaml
+from islm_watch.config.yaml.layout import to_yaml
 from islm_watch.errors import PageError, RuleError
-from islm_watch.fetch.once import fetch_once
+from islm_watch.fetch.client import fetch_once
 from islm_watch.harmless import harmless, harmless_line
 from islm_watch.page.document import Document
 from islm_watch.rules.tree import RuleTree

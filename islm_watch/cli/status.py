@@ -12,7 +12,7 @@ import click
 from islm_watch.cli.options import Locations, watch_argument, with_locations
 from islm_watch.cli.output import format_options, print_table, screen_width, standard_output
 from islm_watch.cli.table import wrapped
-from islm_watch.config.durations import DAY, HOUR, MINUTE
+from islm_watch.config.schedule import DAY, HOUR, MINUTE
 from islm_watch.harmless import harmless_line
 from islm_watch.service.status import TROUBLE, Overview, overview
 from islm_watch.tables import Column, Item, Table, local_time, own_columns

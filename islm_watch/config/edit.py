@@ -13,13 +13,13 @@ from pathlib import Path
 from tempfile import mkstemp
 from typing import Any, NamedTuple
 
-from islm_watch.config import layout
-from islm_watch.config.files import SavedText, read_text
 from islm_watch.config.load import load_config, raise_for, read_config
 from islm_watch.config.model import Config, Watch
 from islm_watch.config.names import check_name
 from islm_watch.config.paths import CONFIG_NAME, config_files, is_folder
 from islm_watch.config.problems import ConfigError
+from islm_watch.config.yaml import layout
+from islm_watch.config.yaml.files import SavedText, read_text
 
 
 class _Edit(NamedTuple):

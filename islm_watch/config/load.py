@@ -1,26 +1,44 @@
-"""Loading a config: one file or a folder of them."""
+"""Loading a config, from one file or a folder of them; validating it; and its JSON Schema."""
 
 import gc
-from collections.abc import Iterator
+import os
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from islm_watch.config.files import read_text
 from islm_watch.config.model import Config, Place, Settings, Watch
 from islm_watch.config.names import check_name
-from islm_watch.config.nodes import Mapping, Node, Scalar, node_of
 from islm_watch.config.paths import config_files
-from islm_watch.config.problems import BadValueError, ConfigError, InvalidConfigError, Problem
-from islm_watch.config.reading import FAILED, Kind, Reading, Setting, Table, as_mapping, usable
-from islm_watch.config.secrets import redact
-from islm_watch.config.settings import GLOBAL_SETTINGS, WATCH_SETTINGS
-from islm_watch.config.syntax import parse
-from islm_watch.config.watches import NO_DEFAULTS, Layer, read_layer, read_watch
+from islm_watch.config.problems import (
+    BadValueError,
+    ConfigError,
+    InvalidConfigError,
+    MissingFileError,
+    Problem,
+    closest,
+)
+from islm_watch.config.secrets import UnsetVariableError, redact
+from islm_watch.config.settings.kinds import (
+    FAILED,
+    Kind,
+    Reader,
+    Schema,
+    Setting,
+    Table,
+    as_mapping,
+    table_schema,
+    usable,
+)
+from islm_watch.config.settings.tables import GLOBAL_SETTINGS, WATCH_SETTINGS
+from islm_watch.config.settings.watch import NO_DEFAULTS, Layer, read_layer, read_watch
+from islm_watch.config.yaml.files import read_text
+from islm_watch.config.yaml.nodes import Mapping, Node, Scalar, node_of, parse
+from islm_watch.errors import IslmWatchError
 
 TOP_SETTINGS: Table = {
     "defaults": Setting(
-        Kind(lambda node, reading: read_layer(node, reading, "`defaults`"), {}),
+        Kind(lambda node, reader: read_layer(node, reader, "`defaults`"), {}),
         "Settings for every watch that does not give its own.",
         "global common job_defaults",
     ),
@@ -31,22 +49,24 @@ TOP_SETTINGS: Table = {
     ),
     **GLOBAL_SETTINGS,
 }
-_TOP = Kind(lambda node, reading: reading.section(node, TOP_SETTINGS, "the top level"), {})
+_TOP = Kind(lambda node, reader: reader.section(node, TOP_SETTINGS, "the top level"), {})
+
+_SETTINGS = {"$ref": "#/definitions/settings"}
 
 
 class Loaded(NamedTuple):
     """A config as far as it could be read, with what was noted on the way."""
 
     config: Config
-    readings: list[Reading]
+    readers: list[Reader]
 
     @property
     def problems(self) -> list[Problem]:
-        return [problem for reading in self.readings for problem in reading.problems]
+        return [problem for reader in self.readers for problem in reader.problems]
 
 
 class _File(NamedTuple):
-    reading: Reading
+    reader: Reader
     values: dict[str, Any]
     lines: dict[str, int]
 
@@ -64,10 +84,10 @@ def load_config(path: str | Path, *, missing_ok: bool = False) -> Config:
 def watch_from(name: str, settings: dict[str, Any], base: Path | None = None) -> Watch:
     """A watch from plain data in the shape of the YAML; paths are counted from `base`."""
     check_name(name)
-    reading = Reading((base or Path.cwd()) / name)
-    watch = read_watch(name, 1, node_of(settings), NO_DEFAULTS, reading)
-    if watch is None or reading.problems:
-        raise BadValueError("\n".join(redact(problem.message) for problem in reading.problems))
+    reader = Reader((base or Path.cwd()) / name)
+    watch = read_watch(name, 1, node_of(settings), NO_DEFAULTS, reader)
+    if watch is None or reader.problems:
+        raise BadValueError("\n".join(redact(problem.message) for problem in reader.problems))
     return watch
 
 
@@ -104,50 +124,48 @@ def _collector_paused() -> Iterator[None]:
 def _combined(path: Path, files: list[_File]) -> Loaded:
     config = Config(path, settings=Settings(**_given_once(files)))
     _read_watches(files, config)
-    return Loaded(config, [file.reading for file in files])
+    return Loaded(config, [file.reader for file in files])
 
 
 def _read_file(path: Path, draft: str | None) -> _File:
-    reading = Reading(path)
+    reader = Reader(path)
     try:
-        reading.text = read_text(path).text if draft is None else draft
-        documents, reading.problems = parse(reading.text, path)
+        reader.text = read_text(path).text if draft is None else draft
+        documents, reader.problems = parse(reader.text, path)
     except InvalidConfigError as error:
-        reading.problems = error.problems
-        return _File(reading, {}, {})
-    top = _top_level(documents, reading)
-    values = reading.value("config", top, _TOP)
-    return _File(reading, {} if values is FAILED else values, top.lines)
+        reader.problems = error.problems
+        return _File(reader, {}, {})
+    top = _top_level(documents, reader)
+    values = reader.value("config", top, _TOP)
+    return _File(reader, {} if values is FAILED else values, top.lines)
 
 
-def _top_level(documents: list[Node], reading: Reading) -> Mapping:
+def _top_level(documents: list[Node], reader: Reader) -> Mapping:
     documents = [node for node in documents if not (isinstance(node, Scalar) and node.is_blank)]
     top = documents[0] if documents else Mapping(1, {}, {})
     if len(documents) > 1:
         advice = "remove the ---, or for another monitor's jobs use `islm-watch import`"
-        reading.report(documents[1].line, f"a second YAML document begins here; {advice}")
+        reader.report(documents[1].line, f"a second YAML document begins here; {advice}")
     elif not isinstance(top, Mapping):
         advice = "for a list of URLs, use `islm-watch import`"
-        reading.report(top.line, f"a config begins with `watches:`; {advice}")
+        reader.report(top.line, f"a config begins with `watches:`; {advice}")
     else:
-        return _without_strays(top, reading)
+        return _without_strays(top, reader)
     return Mapping(1, {}, {})
 
 
-def _without_strays(top: Mapping, reading: Reading) -> Mapping:
+def _without_strays(top: Mapping, reader: Reader) -> Mapping:
     """Drop the `x-` keys, which hold anchors, and report what belongs one level down."""
     kept = {}
     for key, node in top.values.items():
         if key in TOP_SETTINGS:
             kept[key] = node
         elif key in WATCH_SETTINGS:
-            reading.report(top.lines[key], f"`{key}` belongs under a watch or under `defaults:`")
+            reader.report(top.lines[key], f"`{key}` belongs under a watch or under `defaults:`")
         elif key.startswith("x-") or key == "$schema":
             continue
         elif isinstance(node, Mapping) and "url" in node.values:
-            reading.report(
-                top.lines[key], f"{key!r} looks like a watch; indent it under `watches:`"
-            )
+            reader.report(top.lines[key], f"{key!r} looks like a watch; indent it under `watches:`")
         else:
             kept[key] = node
     return Mapping(top.line, kept, top.lines)
@@ -156,11 +174,11 @@ def _without_strays(top: Mapping, reading: Reading) -> Mapping:
 def _given_once(files: list[_File]) -> dict[str, Any]:
     values: dict[str, Any] = {}
     first: dict[str, Place] = {}
-    for reading, given, lines in files:
+    for reader, given, lines in files:
         for key in usable(given).keys() & GLOBAL_SETTINGS:
-            place = Place(reading.file, lines[key])
+            place = Place(reader.file, lines[key])
             if first.setdefault(key, place) != place:
-                reading.report(place.line, f"`{key}` is also set at {first[key]}; keep one")
+                reader.report(place.line, f"`{key}` is also set at {first[key]}; keep one")
             values[key] = given[key]
     return values
 
@@ -176,11 +194,11 @@ def _read_watches(files: list[_File], config: Config) -> None:
         defaults = _defaults(file).over(shared)
         block = usable(file.values).get("watches") or Mapping(1, {}, {})
         for name, node in block.values.items():
-            place = Place(file.reading.file, block.lines[name])
-            _claim_name(name, place, places, file.reading)
-            if watch := read_watch(name, place.line, node, defaults, file.reading):
+            place = Place(file.reader.file, block.lines[name])
+            _claim_name(name, place, places, file.reader)
+            if watch := read_watch(name, place.line, node, defaults, file.reader):
                 config.watches[name], config.places[name] = watch, place
-    _report_shared_feeds(config, {file.reading.file: file.reading for file in files})
+    _report_shared_feeds(config, {file.reader.file: file.reader for file in files})
 
 
 def _defaults(file: _File) -> Layer:
@@ -188,21 +206,69 @@ def _defaults(file: _File) -> Layer:
     return layer
 
 
-def _claim_name(name: str, place: Place, places: dict[str, Place], reading: Reading) -> None:
+def _claim_name(name: str, place: Place, places: dict[str, Place], reader: Reader) -> None:
     try:
         check_name(name)
     except BadValueError as error:
-        reading.report(place.line, str(error))
+        reader.report(place.line, str(error))
     first = places.setdefault(name.casefold(), place)
     if first is not place:
         taken = f"the name {name!r} is taken at {first} (case does not count); rename one"
-        reading.report(place.line, taken)
+        reader.report(place.line, taken)
 
 
-def _report_shared_feeds(config: Config, readings: dict[Path, Reading]) -> None:
+def _report_shared_feeds(config: Config, readers: dict[Path, Reader]) -> None:
     writers: dict[str, str] = {}
     for name, watch in config.watches.items():
         if watch.feed and writers.setdefault(watch.feed, name) != name:
             place = config.places[name]
             shared = f"{name} and {writers[watch.feed]} write one feed; put {{watch}} in its path"
-            readings[place.file].report(place.line, shared)
+            readers[place.file].report(place.line, shared)
+
+
+def inspect_config(path: Path, warn: Callable[[Problem], None]) -> Config:
+    """Like `load_config`, but also raises for what would fail only when it is used."""
+    loaded = read_config(path)
+    problems = loaded.problems
+    for reader in loaded.readers:
+        problems += [*_unset_variables(reader), *_failed_checks(reader, warn)]
+    raise_for(problems)
+    return loaded.config
+
+
+def _unset_variables(reader: Reader) -> Iterator[Problem]:
+    first_lines = dict(reversed(reader.variables))
+    for name, line in first_lines.items():
+        if name not in os.environ:
+            near = closest(name, os.environ)
+            advice = f"did you mean {near}?" if near else f"set it with: export {name}=..."
+            yield Problem(reader.file, line, f"{UnsetVariableError(name)}; {advice}")
+
+
+def _failed_checks(reader: Reader, warn: Callable[[Problem], None]) -> Iterator[Problem]:
+    for check, line in reader.deferred:
+        try:
+            check()
+        except UnsetVariableError:
+            continue  # reported once, above
+        except MissingFileError as error:
+            warn(Problem(reader.file, line, str(error)))
+        except IslmWatchError as error:
+            yield Problem(reader.file, line, str(error))
+
+
+def json_schema() -> Schema:
+    top = table_schema(TOP_SETTINGS)
+    properties: dict[str, Any] = top["properties"]
+    properties["defaults"] |= {"anyOf": [_SETTINGS, {"type": "null"}]}
+    properties["watches"] |= {
+        "type": ["object", "null"],
+        "additionalProperties": {"anyOf": [_SETTINGS, {"type": "string"}]},
+    }
+    return {
+        "$schema": "http://json-schema.org/draft-07/schema#",
+        "title": "islm-watch config",
+        **top,
+        "patternProperties": {"^x-": {"description": "Free, for YAML anchors."}, r"^\$schema$": {}},
+        "definitions": {"settings": table_schema(WATCH_SETTINGS)},
+    }

@@ -14,9 +14,8 @@ from apscheduler.triggers.combining import OrTrigger
 from apscheduler.triggers.cron import CronTrigger
 from tzlocal import get_localzone
 
-from islm_watch.config.cron import Cron
-from islm_watch.config.durations import HOUR, MINUTE
 from islm_watch.config.model import Watch
+from islm_watch.config.schedule import HOUR, MINUTE, Cron
 from islm_watch.serial import to_json
 from islm_watch.store.schedule import ScheduleEntry
 

@@ -14,14 +14,14 @@ from apscheduler.jobstores.base import JobLookupError
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 from apscheduler.triggers.date import DateTrigger
 
-from islm_watch.config.durations import MINUTE
 from islm_watch.config.model import Config, Watch
+from islm_watch.config.schedule import MINUTE
 from islm_watch.daemon.lanes import Lanes, Pace
 from islm_watch.daemon.logs import CheckLog, facts
 from islm_watch.daemon.metrics import Counters
 from islm_watch.daemon.schedule import following, opening, recurrence_of, spread, times_merged
-from islm_watch.fetch.limits import MAX_REQUESTS_PER_ORIGIN
 from islm_watch.fetch.local import is_local
+from islm_watch.fetch.model import MAX_REQUESTS_PER_ORIGIN
 from islm_watch.service.checks import Checker
 from islm_watch.service.model import Report
 from islm_watch.service.watches import sync

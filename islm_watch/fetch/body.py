@@ -5,8 +5,7 @@ import zlib
 from collections.abc import AsyncIterator
 from contextlib import ExitStack
 
-from islm_watch.fetch.limits import MAX_BODY_BYTES, MEGABYTE, USUAL_BODY_BYTES
-from islm_watch.fetch.model import FetchError
+from islm_watch.fetch.model import MAX_BODY_BYTES, MEGABYTE, USUAL_BODY_BYTES, FetchError
 
 ACCEPT_ENCODING = "gzip, deflate"
 TOO_LARGE = f"the page is larger than the limit of {MAX_BODY_BYTES // MEGABYTE} MB"

@@ -1,8 +1,11 @@
-"""Connections, each kept for the next request that goes the same way."""
+"""Connections through httpx: proxies, TLS, reuse, and network errors in plain words."""
 
 import asyncio
+import errno
+import socket
 import ssl
 import time
+from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -10,16 +13,29 @@ from urllib.request import getproxies, proxy_bypass
 
 import httpx
 
-from islm_watch.fetch.address import Origin
-from islm_watch.fetch.answer import WHOLE_PAGE, Answer
 from islm_watch.fetch.body import TOO_LARGE, read_body
-from islm_watch.fetch.causes import NETWORK_ERRORS, cause_of
-from islm_watch.fetch.limits import MAX_BODY_BYTES, MAX_LARGE_BODIES, MAX_REQUESTS
-from islm_watch.fetch.model import FetchError, Unreachable
+from islm_watch.fetch.model import (
+    MAX_BODY_BYTES,
+    MAX_LARGE_BODIES,
+    MAX_REQUESTS,
+    FetchError,
+    Unreachable,
+)
+from islm_watch.fetch.response import WHOLE_PAGE, Origin, Response
 from islm_watch.fetch.transport import DirectTransport
 
 IDLE_SECONDS = 4.0  # many servers hang up after five
 _SHORT_BODY_BYTES = 16 * 1024  # an unwanted body this short is read, to keep the connection
+
+NETWORK_ERRORS = (httpx.HTTPError, OSError, UnicodeError)
+
+_OS_ERRORS = {
+    errno.ECONNREFUSED: "the connection to {peer} was refused",
+    errno.ECONNRESET: "{peer} reset the connection",
+    errno.ENETUNREACH: "the network is unreachable from here",
+    errno.EHOSTUNREACH: "there is no route to {peer}",
+    errno.ETIMEDOUT: "the connection to {peer} timed out",
+}
 
 
 class Route(NamedTuple):
@@ -36,7 +52,9 @@ class Connections:
         self._contexts: dict[bool | str, ssl.SSLContext] = {}
         self._large_bodies = asyncio.Semaphore(MAX_LARGE_BODIES)
 
-    async def send(self, request: httpx.Request, route: Route, *, any_body: bool = False) -> Answer:
+    async def send(
+        self, request: httpx.Request, route: Route, *, any_body: bool = False
+    ) -> Response:
         """The answer, with its body if that is a page or `any_body` is set."""
         transport = self._reuse(route) or self._open(route)
         try:
@@ -50,7 +68,7 @@ class Connections:
             raise Unreachable(cause_of(error, peer)) from error
         self._idle.append((route, transport, time.monotonic()))
         await self._close_idle(keep=MAX_REQUESTS)
-        return Answer(request.url, response.status_code, response.headers, body)
+        return Response(request.url, response.status_code, response.headers, body)
 
     def proxy_for(self, url: httpx.URL) -> str | None:
         """The proxy that the environment names for this address."""
@@ -119,3 +137,47 @@ def _new_context(verify: bool | str) -> ssl.SSLContext:
     except OSError as error:
         why = "it holds no PEM certificate" if isinstance(error, ssl.SSLError) else error.strerror
         raise FetchError(f"cannot use the CA file {verify}: {why}") from error
+
+
+def cause_of(error: Exception, peer: str) -> str:
+    """`peer` names what we connected to: the site's host, or the proxy."""
+    for cause in _chain(error):
+        if isinstance(cause, ssl.SSLCertVerificationError):
+            return (
+                f"the TLS certificate is not trusted ({cause.verify_message}); "
+                "for a private CA, set `verify` to its certificate file"
+            )
+        if isinstance(cause, ssl.SSLError) and getattr(cause, "reason", None):
+            return f"TLS with {peer} failed: {cause.reason.replace('_', ' ').lower()}"
+        if isinstance(cause, socket.gaierror):
+            return f"the name of {peer} was not found in DNS"
+        if isinstance(cause, OSError) and cause.errno in _OS_ERRORS:
+            return _OS_ERRORS[cause.errno].format(peer=peer)
+    return _protocol_cause(error, peer)
+
+
+def _protocol_cause(error: Exception, peer: str) -> str:
+    detail = str(error)
+    if isinstance(error, httpx.ProxyError):
+        return f"the proxy refused the request: {detail}"
+    if isinstance(error, httpx.LocalProtocolError):
+        # Its message would quote the header's value.
+        return "the request cannot be sent: its method or a header is not valid HTTP"
+    if "complete message body" in detail:
+        return f"the page was cut off: {peer} closed the connection before its end"
+    if isinstance(error, httpx.RemoteProtocolError) and "disconnected" not in detail:
+        return f"the answer of {peer} is not valid HTTP"
+    if f"[Errno {errno.ECONNREFUSED}]" in detail:  # for each of the host's addresses
+        return _OS_ERRORS[errno.ECONNREFUSED].format(peer=peer)
+    if isinstance(error, httpx.ConnectError | OSError | UnicodeError):
+        return f"cannot connect to {peer}" + (f": {detail}" if detail else "")
+    return f"{peer} closed the connection without a complete answer"
+
+
+def _chain(error: BaseException | None) -> Iterator[BaseException]:
+    while error is not None:
+        yield error
+        if isinstance(error, BaseExceptionGroup):
+            error = error.exceptions[0]
+        else:
+            error = error.__cause__ or error.__context__

@@ -1,19 +1,83 @@
-"""Each origin's turn, and what it has asked of us."""
+"""Each origin's turn, its robots.txt and Retry-After, and the limit on requests in flight."""
 
 import asyncio
+import re
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from functools import lru_cache
 from hashlib import blake2b
+from typing import TYPE_CHECKING, TypeAlias
 
+import httpx
 from msgspec.structs import replace
 
-from islm_watch.fetch.limits import MAX_REQUESTS_PER_ORIGIN
-from islm_watch.fetch.model import FetchError, OriginState
-from islm_watch.fetch.slots import Slots
+from islm_watch.fetch.model import (
+    MAX_CRAWL_DELAY_SECONDS,
+    MAX_REQUESTS,
+    MAX_REQUESTS_PER_ORIGIN,
+    MAX_ROBOTS_BYTES,
+    ROBOTS_SECONDS,
+    FetchError,
+    OriginState,
+    TimedOut,
+    Unreachable,
+)
+from islm_watch.fetch.response import REDIRECTS, Response, in_words
+
+if TYPE_CHECKING:
+    from protego import Protego
+
+Get: TypeAlias = Callable[[httpx.URL], Awaitable[Response]]
+
+AGENT = "islm-watch"
+
+_MAX_REDIRECTS = 5  # RFC 9309
+_STALE_SECONDS = 3600.0  # an old copy serves this long while the file cannot be had
+_MAX_VERDICTS = 20_000  # an origin's; "next" links that carry a token never repeat
+_RULE = re.compile(r"^[ \t]*(?:diss?all?ow|crawl.?delay)[ \t]*:[ \t]*[^\s#]", re.I | re.M)
 
 
-class Manners:
+class Slots:
+    def __init__(self, backlog: int) -> None:
+        self._requests = asyncio.Semaphore(MAX_REQUESTS)
+        self._spare = backlog
+        self._has_room = asyncio.Event()
+
+    async def __aenter__(self) -> None:
+        await self.acquire()
+
+    async def __aexit__(self, *_: object) -> None:
+        self.release()
+
+    async def acquire(self) -> None:
+        await self._requests.acquire()
+        try:
+            await self.room()
+        except asyncio.CancelledError:
+            self.release()
+            raise
+
+    def release(self) -> None:
+        self._requests.release()
+
+    async def room(self) -> None:
+        while self._spare <= 0:
+            self._has_room.clear()
+            await self._has_room.wait()
+
+    @contextmanager
+    def backlogged(self) -> Iterator[None]:
+        self._spare -= 1
+        try:
+            yield
+        finally:
+            self._spare += 1
+            if self._spare > 0:
+                self._has_room.set()
+
+
+class Throttle:
     """Our dealings with one origin."""
 
     def __init__(self, state: OriginState, changed: dict[str, OriginState]) -> None:
@@ -107,13 +171,13 @@ class Manners:
 
 
 class Politeness:
-    """The manners of every origin, and their states on the way to and from storage."""
+    """The throttle of every origin, and their states on the way to and from storage."""
 
     def __init__(self, states: Iterable[OriginState] = ()) -> None:
         self._changed: dict[str, OriginState] = {}
-        self._manners = {state.key: Manners(state, self._changed) for state in states}
+        self._throttle = {state.key: Throttle(state, self._changed) for state in states}
 
-    def towards(self, origin: str) -> Manners:
+    def towards(self, origin: str) -> Throttle:
         return self._by_key(blake2b(origin.encode(), digest_size=12).hexdigest())
 
     def adopt(self, states: Iterable[OriginState]) -> None:
@@ -125,13 +189,79 @@ class Politeness:
         self._changed.clear()
         return changed
 
-    def _by_key(self, key: str) -> Manners:
-        if key not in self._manners:
-            self._manners[key] = Manners(OriginState(key), self._changed)
-        return self._manners[key]
+    def _by_key(self, key: str) -> Throttle:
+        if key not in self._throttle:
+            self._throttle[key] = Throttle(OriginState(key), self._changed)
+        return self._throttle[key]
 
 
-def in_words(seconds: float) -> str:
-    if seconds < 120:
-        return f"{max(1, round(seconds))} s"
-    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.0f} h"
+async def crawl_delay(url: httpx.URL, throttle: Throttle, get: Get) -> float:
+    """The seconds that the site wants between requests; raises if the address is forbidden."""
+    if throttle.state.robots_expire_at < time.time():
+        await throttle.once_for_all(lambda: _renew(url, throttle, get))
+    if not (rules := throttle.state.robots):
+        return 0.0
+    path = url.raw_path.decode()
+    if path not in throttle.verdicts:
+        verdict = await asyncio.to_thread(_verdict, rules, str(url))  # a long file takes a while
+        if len(throttle.verdicts) > _MAX_VERDICTS:
+            throttle.verdicts.clear()
+        throttle.verdicts[path] = verdict
+    if (seconds := throttle.verdicts[path]) is None:
+        raise FetchError(
+            f"robots.txt of {url.netloc.decode()} forbids this page; "
+            "if you have the site's consent, set `robots: false`"
+        )
+    return seconds
+
+
+async def _renew(page: httpx.URL, throttle: Throttle, get: Get) -> None:
+    try:
+        rules = await _read(page.join("/robots.txt"), throttle, get)
+    except Unreachable as error:
+        if throttle.state.robots_expire_at:
+            throttle.keep_robots(throttle.state.robots, _STALE_SECONDS)
+        elif isinstance(error, TimedOut):
+            raise TimedOut(f"{error} for robots.txt") from error
+        else:
+            raise
+    except FetchError:  # a file that cannot be read forbids nothing
+        throttle.keep_robots("", ROBOTS_SECONDS)
+    else:
+        throttle.keep_robots(rules, ROBOTS_SECONDS)
+
+
+async def _read(url: httpx.URL, throttle: Throttle, get: Get) -> str:
+    for _ in range(_MAX_REDIRECTS + 1):
+        response = await get(url)
+        if response.status not in REDIRECTS or (target := response.redirect()) is None:
+            break
+        url = target
+    if response.is_outage:
+        if seconds := response.retry_after:
+            throttle.hold(seconds)
+        raise Unreachable(str(response.refusal("robots.txt")), seconds)
+    return _rules_in(response.body)
+
+
+def _rules_in(body: bytes) -> str:
+    """The text that is worth keeping: no comments, and nothing where nothing is forbidden."""
+    if len(body) > MAX_ROBOTS_BYTES:
+        body = body[:MAX_ROBOTS_BYTES].rpartition(b"\n")[0]
+    lines = (line.partition("#")[0] for line in body.decode("utf-8-sig", "replace").splitlines())
+    text = "\n".join(filter(None, map(str.strip, lines)))
+    return text if _RULE.search(text) else ""
+
+
+def _verdict(rules: str, url: str) -> float | None:
+    parsed = _parsed(rules)
+    if not parsed.can_fetch(url, AGENT):
+        return None
+    return min(parsed.crawl_delay(AGENT) or 0.0, MAX_CRAWL_DELAY_SECONDS)
+
+
+@lru_cache(maxsize=16)
+def _parsed(rules: str) -> "Protego":
+    from protego import Protego  # slow to import, and many sites have no rules
+
+    return Protego.parse(rules)

@@ -13,7 +13,7 @@ from typing import cast
 import h11
 import httpx
 
-from islm_watch.fetch.address import port_of
+from islm_watch.fetch.response import port_of
 
 _NEXT_ADDRESS_SECONDS = 0.25  # RFC 8305: do not wait long on a broken IPv6 route
 _BUFFERED_BYTES = 256 * 1024

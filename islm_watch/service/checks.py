@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from islm_watch import __version__
 from islm_watch.check.model import Memory, Outcome
 from islm_watch.config.model import Config, Settings, Watch
-from islm_watch.fetch.fetcher import Fetcher
+from islm_watch.fetch.client import Fetcher
 from islm_watch.fetch.model import Failed, FetchResult, NotModified, OriginState, Validators
 from islm_watch.serial import from_json, to_json
 from islm_watch.service.alerting import deliver
@@ -36,7 +36,7 @@ _READ = "islm_watch.service.reading:read"
 _REPLAY = "islm_watch.service.reading:replay"
 KEPT_PAGES_A_LIMIT = 10  # replaying this many takes less than the repair that one call allows
 if TYPE_CHECKING:
-    from islm_watch.fetch.fetcher import Fetcher
+    from islm_watch.fetch.client import Fetcher
 
 
 class Checker:

@@ -16,8 +16,8 @@ from typing import Concatenate, ParamSpec, TypeVar
 from islm_watch.alerts.deliver import send
 from islm_watch.alerts.destinations import destinations_of, label, labels_of
 from islm_watch.alerts.model import Alert, DeliveryError, NoAnswerError, RefusedError
-from islm_watch.config.durations import HOUR, WEEK
 from islm_watch.config.model import Destination, Watch
+from islm_watch.config.schedule import HOUR, WEEK
 from islm_watch.serial import from_json
 from islm_watch.store import outbox
 from islm_watch.store.database import Database, open_database, stamp

@@ -8,8 +8,7 @@ import pytest
 import yaml
 from jsonschema import Draft7Validator
 
-from islm_watch.config.load import load_config
-from islm_watch.config.schema import json_schema
+from islm_watch.config.load import json_schema, load_config
 
 ROOT = Path(__file__).parents[2]
 MANUAL = (ROOT / "docs/config.md").read_text("utf-8")

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from islm_watch.config.load import load_config, read_config, watch_from
 from islm_watch.config.problems import ConfigError, InvalidConfigError
-from islm_watch.config.settings import WATCH_SETTINGS
+from islm_watch.config.settings.tables import WATCH_SETTINGS
 
 
 @pytest.mark.parametrize(

@@ -4,9 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from islm_watch.config.cron import parse_cron
-from islm_watch.config.durations import format_duration, parse_duration
 from islm_watch.config.problems import BadValueError
+from islm_watch.config.schedule import format_duration, parse_cron, parse_duration
 from tests.support.crontab import runs_on
 
 

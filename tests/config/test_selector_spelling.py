@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from lxml import etree
 
 from islm_watch.config.load import watch_from
-from islm_watch.config.selector_spelling import field_setting, region_setting
+from islm_watch.config.settings.selectors import field_setting, region_setting
 from islm_watch.page.selectors import evaluate, has_class
 
 ITEM, PRICE = has_class("item"), has_class("price")

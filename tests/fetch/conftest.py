@@ -1,7 +1,7 @@
 import pytest
 
 from islm_watch.config.request import Request
-from islm_watch.fetch.fetcher import Fetcher
+from islm_watch.fetch.client import Fetcher
 
 
 @pytest.fixture

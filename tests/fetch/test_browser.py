@@ -7,7 +7,7 @@ import pytest
 import pytest_asyncio
 
 from islm_watch.config.request import Request
-from islm_watch.fetch.fetcher import Fetcher
+from islm_watch.fetch.client import Fetcher
 from islm_watch.page.parse import parse
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")

@@ -9,8 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from islm_watch.fetch.body import read_body
-from islm_watch.fetch.limits import MAX_BODY_BYTES
-from islm_watch.fetch.model import FetchError
+from islm_watch.fetch.model import MAX_BODY_BYTES, FetchError
 
 PAGE = b"".join(b"<p>%d</p>" % number for number in range(5000))
 PACKINGS = [

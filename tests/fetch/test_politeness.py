@@ -7,8 +7,8 @@ import pytest
 from msgspec.structs import replace
 
 from islm_watch.config.request import Request
-from islm_watch.fetch.fetcher import Fetcher
-from islm_watch.fetch.limits import MAX_REQUESTS, MAX_RETRY_AFTER_SECONDS
+from islm_watch.fetch.client import Fetcher
+from islm_watch.fetch.model import MAX_REQUESTS, MAX_RETRY_AFTER_SECONDS
 
 LONG = 600  # a delay that no test outlasts
 

@@ -6,8 +6,8 @@ from email.utils import formatdate
 import msgspec
 import pytest
 
+from islm_watch.fetch.client import fetch_once, source_url
 from islm_watch.fetch.model import Failed, Fetched, FetchError, FetchResult, NotModified
-from islm_watch.fetch.once import fetch_once, source_url
 
 
 async def test_a_page_comes_with_its_final_address_and_an_honest_agent(site, get):

@@ -2,7 +2,7 @@ import asyncio
 import threading
 from decimal import Decimal
 
-from islm_watch.fetch.fetcher import Fetcher
+from islm_watch.fetch.client import Fetcher
 from islm_watch.serial import from_json, to_json
 from islm_watch.service.checks import Checker, perform, prepare
 from islm_watch.service.commit import commit

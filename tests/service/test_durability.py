@@ -15,7 +15,7 @@ KILLED_AT = """
 import asyncio, os, sys
 from pathlib import Path
 from islm_watch.config.load import load_config
-from islm_watch.fetch.fetcher import Fetcher
+from islm_watch.fetch.client import Fetcher
 from islm_watch.service.commit import commit
 from islm_watch.service.checks import perform
 from islm_watch.service.checks import prepare

@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 from islm_watch.config.load import load_config
-from islm_watch.fetch.fetcher import Fetcher
+from islm_watch.fetch.client import Fetcher
 from islm_watch.service.checks import perform, prepare
 from islm_watch.service.commit import commit
 from islm_watch.service.watches import sync

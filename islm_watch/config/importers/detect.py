@@ -1,18 +1,25 @@
-"""Telling by its content which monitor a file is from."""
+"""Telling by its content which monitor a file is from, or that it is a plain list of URLs."""
 
 import re
 from pathlib import Path, PurePosixPath
 
-from islm_watch.config.files import read_text
-from islm_watch.config.importers.backup_files import MAIN_FILES, Backup, read_folder, read_zip
-from islm_watch.config.importers.changedetection import read_backup
-from islm_watch.config.importers.foreign import yaml_documents
-from islm_watch.config.importers.model import Export, UnreadableExportError
-from islm_watch.config.importers.url_list import read_url_list
+from islm_watch.config.importers.changedetection import (
+    MAIN_FILES,
+    Backup,
+    read_backup,
+    read_folder,
+    read_zip,
+)
+from islm_watch.config.importers.draft import Draft, Export, UnreadableExportError, yaml_documents
 from islm_watch.config.importers.urlwatch import is_job, read_jobs
+from islm_watch.config.yaml.files import read_text
 
 _JOB_LINE = re.compile(r"""(?m)(?:^|[{,])[- \t]{0,20}["']?(?:url|navigate|command)["']?:\s""")
 _FORMATS = "a urlwatch or webchanges job file, a changedetection.io backup or a list of URLs"
+
+_WITH_SCHEME = re.compile(r"(?:https?|file)://\S+", re.IGNORECASE)
+_BARE = re.compile(r"(?:[\w-]+\.)+[^\W\d_]{2,}(?::\d+)?(?:[/?]\S*)?")
+_BULLET = re.compile(r"(?:[-*•]|\d+[.)])\s+")
 
 
 def read_export(path: Path) -> Export:
@@ -49,3 +56,27 @@ def _read_jobs(text: str, path: Path) -> Export:
     export = read_jobs(jobs if any(map(is_job, jobs)) else [], path)
     export.left.extend(f"line {problem.line}: {problem.message}" for problem in problems)
     return export
+
+
+def read_url_list(text: str) -> Export:
+    drafts, left = [], []
+    for number, line in enumerate(text.split("\n"), 1):
+        words = re.sub(r"(?:^|\s)#.*", "", line).strip()
+        bullet = _BULLET.match(words)
+        address, *rest = words[bullet.end() if bullet else 0 :].split(None, 1) or [""]
+        if url := _url(address.rstrip(",;").strip("\"'<>")):
+            drafts.append(Draft("", url))
+            drafts[-1].carry(tags=_tags("".join(rest)))
+        elif words.strip(",;"):
+            left.append(f"line {number}: it is not a URL")
+    return Export("a list of URLs", drafts, left)
+
+
+def _url(word: str) -> str | None:
+    if _WITH_SCHEME.fullmatch(word):
+        return word
+    return f"https://{word}" if _BARE.fullmatch(word) else None
+
+
+def _tags(text: str) -> list[str]:
+    return [tag for part in text.split(",") if (tag := part.strip(" \t[]'\""))]

@@ -5,14 +5,14 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from islm_watch.config.addresses import scheme_of
-from islm_watch.config.alert_settings import check_apprise
-from islm_watch.config.importers.model import Draft, literal
+from islm_watch.config.importers.draft import Draft, literal
 from islm_watch.config.load import watch_from
 from islm_watch.config.model import Config, Watch
 from islm_watch.config.names import name_for_url, slug
 from islm_watch.config.problems import BadValueError
 from islm_watch.config.secrets import resolve
+from islm_watch.config.settings.alerts import check_apprise
+from islm_watch.config.settings.request import scheme_of
 from islm_watch.serial import to_json
 
 

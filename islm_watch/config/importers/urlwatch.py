@@ -1,17 +1,28 @@
-"""Job files of urlwatch and of webchanges, which grew out of it."""
+"""Job files of urlwatch and of webchanges, which grew out of it: jobs, filters and reporters."""
 
 import json
+import re
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
 
-from islm_watch.config.durations import format_duration
-from islm_watch.config.files import read_text
-from islm_watch.config.importers.foreign import Foreign, as_text, yaml_documents
-from islm_watch.config.importers.model import Draft, Export, literal
-from islm_watch.config.importers.urlwatch_filters import carry_filters
-from islm_watch.config.importers.urlwatch_reporters import carry_reporters
-from islm_watch.config.problems import ConfigError
+from islm_watch.config.importers.draft import (
+    Draft,
+    Export,
+    Foreign,
+    Selector,
+    as_text,
+    css_region,
+    inside,
+    json_region,
+    literal,
+    xpath_region,
+    yaml_documents,
+)
+from islm_watch.config.problems import BadValueError, ConfigError
+from islm_watch.config.schedule import format_duration
+from islm_watch.config.yaml.files import read_text
 
 _SETTINGS_FILES = ("urlwatch.yaml", "config.yaml")
 # These tune a line diff, a cache, or error reports that health alerts replace.
@@ -19,6 +30,17 @@ _UNNEEDED = """kind compared_versions contextlines differ monospace is_markdown 
 no_conditional_request http_client treat_new_as_changed markdown_padded_tables empty_as_transient
 ignore_connection_errors ignore_timeout_errors ignore_too_many_redirects ignore_incomplete_reads
 suppress_repeated_errors"""
+
+# These prepare a page for a line diff, which records make needless.
+_NEEDLESS = """html2text beautify strip striplines sort reverse format-json format-xml pretty-xml
+jsontoyaml absolute_links remove-duplicate-lines remove_repeated sha1sum sha256sum"""
+_NOT_PAGES = "pdf2text pypdf ocr ical2text csv2text hexdump ascii85 base64"
+_PROGRAMS = "shellpipe execute"
+_LINE_FILTERS = "grep grepi keep_lines_containing delete_lines_containing"
+_ATTRIBUTES = {f"element-by-{name}": name for name in ("id", "class", "style")}
+_REGIONS = {"css": css_region, "xpath": xpath_region, "jq": json_region}
+
+_NOT_DESTINATIONS = ("stdout", "text", "markdown", "html", "tz", "footnote", "browser")
 
 
 def is_job(document: object) -> bool:
@@ -136,3 +158,104 @@ def _form(data: object) -> str:
 
 def _seconds(seconds: float) -> str | None:
     return format_duration(seconds) if seconds else None
+
+
+def carry_filters(chain: Any, draft: Draft) -> None:
+    for name, options in _filters(chain):
+        if name in _NOT_PAGES.split():
+            draft.refusal = f"its {name} filter reads a file that is no web page"
+        elif name in _PROGRAMS.split():
+            draft.left.append(f"filter {name}: programs are never imported or run")
+        elif name in _LINE_FILTERS.split():
+            draft.left.append(f"filter {name}: use `where` in an alert, or `exclude`")
+        elif name in _REGIONS or name in _ATTRIBUTES or name == "element-by-tag":
+            try:
+                _narrow(name, options, draft)
+            except BadValueError as error:
+                draft.left.append(f"filter {name}, so more of the page is watched: {error}")
+        elif name not in _NEEDLESS.split():
+            draft.left.append(f"filter {name}")
+
+
+def _filters(chain: Any) -> Iterator[tuple[str, Any]]:
+    if isinstance(chain, str):
+        for step in chain.split(","):
+            name, _, argument = step.strip().partition(":")
+            yield name, argument
+        return
+    for step in chain if isinstance(chain, list) else [chain] if chain else []:
+        yield from step.items() if isinstance(step, dict) else [(as_text(step), None)]
+
+
+def _narrow(name: str, given: Any, draft: Draft) -> None:
+    options = Foreign(given if isinstance(given, dict) else {"selector": given})
+    written = options.text("selector", "path", "query", "id", "class", "style", "tag")
+    if not written:
+        raise BadValueError("it has no selector")
+    region = _region(name, written)
+    if "within" in draft.settings:
+        region = inside(draft.settings["within"], region)
+    draft.carry(within=region)
+    draft.left += [f"filter {name}: {key}" for key in options.unread(("method", "sort", "exclude"))]
+    if excluded := options.text("exclude"):
+        draft.settings.setdefault("exclude", []).append(_region(name, excluded))
+
+
+def _region(name: str, written: str) -> Selector:
+    if name == "element-by-id" and re.fullmatch(r"[A-Za-z][\w-]*", written):
+        return f"#{written}"
+    if name in _ATTRIBUTES:  # the whole attribute must match, also for a class
+        return css_region(f"[{_ATTRIBUTES[name]}={json.dumps(written, ensure_ascii=False)}]")
+    return _REGIONS.get(name, css_region)(written)
+
+
+def carry_reporters(report: Foreign) -> tuple[list[str], list[str]]:
+    """The URLs of those that are turned on, and notes on the ones that have none."""
+    urls, left = [], []
+    for name in report.values:
+        reporter = report.block(name)
+        if name in _NOT_DESTINATIONS or not reporter.flag("enabled"):
+            continue
+        if name in _URLS and (url := _URLS[name](reporter)):
+            urls.append(url)
+        else:
+            left.append(f"the {name} reporter: add it to `notify` yourself")
+    return urls, left
+
+
+def _own_webhook(reporter: Foreign) -> str:
+    """Apprise takes these two services' own addresses."""
+    url = reporter.text("webhook_url")
+    known = ("https://hooks.slack.com/", "https://discord.com/", "https://discordapp.com/")
+    return url if url.startswith(known) else ""
+
+
+def _filled(pattern: str, *keys: str) -> Callable[[Foreign], str]:
+    def url(reporter: Foreign) -> str:
+        parts = ["/".join(reporter.texts(key)) for key in keys]
+        return pattern.format(*parts) if all(parts) else ""
+
+    return url
+
+
+def _self_hosted(service: str, address: str, *rest: str) -> str:
+    scheme, _, place = address.partition("://")
+    if not (place and all(rest)):
+        return ""
+    return "/".join([f"{service}{'s' if scheme == 'https' else ''}:/", place.rstrip("/"), *rest])
+
+
+_URLS: dict[str, Callable[[Foreign], str]] = {
+    "slack": _own_webhook,
+    "discord": _own_webhook,
+    "webhook": _own_webhook,
+    "telegram": _filled("tgram://{}/{}", "bot_token", "chat_id"),
+    "pushover": _filled("pover://{}@{}", "user", "app"),
+    "pushbullet": _filled("pbul://{}", "api_key"),
+    "prowl": _filled("prowl://{}", "api_key"),
+    "ifttt": _filled("ifttt://{}@{}", "key", "event"),
+    "gotify": lambda given: _self_hosted("gotify", given.text("server_url"), given.text("token")),
+    "ntfy": lambda given: (
+        "" if given.get("authorization") else _self_hosted("ntfy", given.text("topic_url"))
+    ),
+}

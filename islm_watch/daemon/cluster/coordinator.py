@@ -10,9 +10,8 @@ from islm_watch.daemon.cluster.wire import Done, Order
 from islm_watch.daemon.lanes import Pace
 from islm_watch.daemon.logs import facts
 from islm_watch.daemon.scheduler import local_pace
-from islm_watch.fetch.limits import MAX_CRAWL_DELAY_SECONDS
 from islm_watch.fetch.local import is_local
-from islm_watch.fetch.model import Failed
+from islm_watch.fetch.model import MAX_CRAWL_DELAY_SECONDS, Failed
 from islm_watch.service.checks import Checker, prepare
 from islm_watch.service.model import Performed, Report, Task
 from islm_watch.service.pool import CPU_LIMIT, WALL_MARGIN

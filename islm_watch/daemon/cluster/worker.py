@@ -22,7 +22,7 @@ from islm_watch import __version__
 from islm_watch.daemon.cluster import wire
 from islm_watch.daemon.cluster.wire import Done, Lost, Order, Reply
 from islm_watch.daemon.logs import facts
-from islm_watch.fetch.fetcher import Fetcher
+from islm_watch.fetch.client import Fetcher
 from islm_watch.fetch.local import is_local
 from islm_watch.service.checks import perform
 from islm_watch.service.model import Performed

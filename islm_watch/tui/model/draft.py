@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from islm_watch.config.edit import draft_watch
 from islm_watch.errors import IslmWatchError
-from islm_watch.fetch.once import fetch_once, source_url
+from islm_watch.fetch.client import fetch_once, source_url
 from islm_watch.mining.lists import find_lists
 from islm_watch.rules.tree import FieldRule
 from islm_watch.service.preview import (

@@ -114,7 +114,7 @@ def test_a_cut_or_foreign_or_swollen_zip_is_refused(tmp_path, run_import, config
         run_import(path)
     with pytest.raises(ConfigError, match="is no changedetection"):
         run_import(zipped(tmp_path, {"photo.txt": "x"}))
-    monkeypatch.setattr("islm_watch.config.importers.backup_files.MOST_BYTES", 2**20)
+    monkeypatch.setattr("islm_watch.config.importers.changedetection.MOST_BYTES", 2**20)
     with pytest.raises(ConfigError, match="over 1 MB"):
         run_import(zipped(tmp_path, {"a/watch.json": " " * 2**21}))
     assert not config_file.exists()

@@ -1,18 +1,16 @@
-"""Fetch watches' pages, many at once."""
+"""Fetch watches' pages: many at once, or one and wait for it."""
 
 import asyncio
+import re
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
-from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 import httpx
 
 from islm_watch.config.request import Request
 from islm_watch.errors import IslmWatchError
-from islm_watch.fetch.address import origin_of, web_address
-from islm_watch.fetch.answer import NOT_MODIFIED, Answer
-from islm_watch.fetch.credentials import CookieJar
 from islm_watch.fetch.local import is_local, read_files
 from islm_watch.fetch.masking import filled_in, masked_documents, masked_reason
 from islm_watch.fetch.model import (
@@ -24,13 +22,20 @@ from islm_watch.fetch.model import (
     OriginState,
     Validators,
 )
-from islm_watch.fetch.paging import Paging, numbered
+from islm_watch.fetch.paging import LinkSearch, Paging, numbered
 from islm_watch.fetch.politeness import Politeness
-from islm_watch.fetch.visit import Network, Visit
+from islm_watch.fetch.response import NOT_MODIFIED, Response, origin_of, web_address
+from islm_watch.fetch.session import CookieJar, Network, Session
+from islm_watch.page.document import Document
 
 if TYPE_CHECKING:
     from islm_watch.fetch.browser import Browser
-    from islm_watch.fetch.link_search import LinkSearch
+
+_HAS_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*://|file:|\$\{", re.I)
+_LOCAL_HOST = re.compile(r"(localhost|[\d.]+|\[[\da-f:]+\])(:\d+)?([/?]|$)", re.I)
+_BARE_HOST = re.compile(
+    r"([\w-]+\.)+(?!(x?html?|json|xml|rss|atom|txt|pdf)\b)[a-z]{2,}([:/?]|$)", re.I
+)
 
 
 class Fetcher:
@@ -41,6 +46,7 @@ class Fetcher:
     ) -> None:
         self._network = Network(Politeness(origins), backlog)
         self._jars: dict[str, tuple[Request, CookieJar]] = {}
+        self._link_search = LinkSearch()
         self._browser_path = browser
         self._browser: Browser | None = None
 
@@ -89,12 +95,14 @@ class Fetcher:
             filled = numbered(filled_in(request), 1)
             if is_local(filled.url):
                 return []
-            visit = Visit(self._network, filled, web_address(filled.url), CookieJar())
-            manners = self._network.politeness.towards(origin_of(visit.url))
-            await manners.reserve(await visit.allowed_delay(visit.url, manners), request.pages)
+            session = Session(self._network, filled, web_address(filled.url), CookieJar())
+            throttle = self._network.politeness.towards(origin_of(session.url))
+            await throttle.reserve(
+                await session.allowed_delay(session.url, throttle), request.pages
+            )
         except IslmWatchError as error:
             return _failure(error, request)
-        return [manners.state]
+        return [throttle.state]
 
     def changed_origins(self) -> list[OriginState]:
         """The states that have changed since the last call, to be stored by their keys."""
@@ -113,38 +121,40 @@ class Fetcher:
         first = numbered(request, 1)
         if is_local(first.url):
             return await self._fetch_local(request)
-        visit = Visit(self._network, request, web_address(first.url), jar)
+        session = Session(self._network, request, web_address(first.url), jar)
         if request.pages == 1 and request.method == "GET" and not request.render:
-            answer = await visit.page(visit.url, first, validators=validators, has_turn=admitted)
-            if answer.status == NOT_MODIFIED:
+            response = await session.page(
+                session.url, first, validators=validators, has_turn=admitted
+            )
+            if response.status == NOT_MODIFIED:
                 return NotModified()
-            validators = answer.validators(visit.scope_of(answer.url))
-            return Fetched([answer.document(request)], validators)
+            validators = response.validators(session.scope_of(response.url))
+            return Fetched([response.document(request)], validators)
 
-        async def load(url: httpx.URL, asked: Request | None, has_turn: bool = False) -> Answer:
+        async def load(url: httpx.URL, asked: Request | None, has_turn: bool = False) -> Response:
             if request.render:
                 await self._shared_browser().start()  # without one, the site is not troubled
-            visit.seconds_left = request.timeout
-            answer = await visit.page(url, asked, has_turn=has_turn)
-            return await self._shared_browser().render(answer, visit) if request.render else answer
+            session.seconds_left = request.timeout
+            response = await session.page(url, asked, has_turn=has_turn)
+            return (
+                await self._shared_browser().render(response, session)
+                if request.render
+                else response
+            )
 
         paging = Paging(request, load, self._link_search)
-        answers = await paging.from_first(await load(visit.url, first, admitted))
-        return Fetched([answer.document(request) for answer in answers])
+        responses = await paging.from_first(await load(session.url, first, admitted))
+        return Fetched([response.document(request) for response in responses])
 
     async def _fetch_local(self, request: Request) -> Fetched:
         await self._network.slots.room()
-        answers = await asyncio.to_thread(read_files, request)
+        responses = await asyncio.to_thread(read_files, request)
         if request.render:
-            visit = Visit(self._network, request, answers[0].url, CookieJar())
-            answers = [await self._shared_browser().render(answer, visit) for answer in answers]
-        return Fetched([answer.document(request) for answer in answers])
-
-    @cached_property
-    def _link_search(self) -> "LinkSearch":
-        from islm_watch.fetch.link_search import LinkSearch  # most watches need no parser here
-
-        return LinkSearch()
+            session = Session(self._network, request, responses[0].url, CookieJar())
+            responses = [
+                await self._shared_browser().render(response, session) for response in responses
+            ]
+        return Fetched([response.document(request) for response in responses])
 
     def _shared_browser(self) -> "Browser":
         if self._browser is None:
@@ -161,3 +171,39 @@ class Fetcher:
 def _failure(error: IslmWatchError, request: Request) -> Failed:
     retry_after = error.retry_after if isinstance(error, FetchError) else None
     return Failed(masked_reason(str(error), request), retry_after)
+
+
+def source_url(source: str) -> str:
+    """The URL for what a user typed: a URL, a file's path, or an address without its scheme."""
+    if _HAS_SCHEME.match(source):
+        return source
+    path = Path(source).expanduser()
+    if not _exists(path):
+        if _LOCAL_HOST.match(source) and not source.startswith("."):
+            return f"http://{source}"
+        if _BARE_HOST.match(source):
+            return f"https://{source}"
+    return path.resolve().as_uri()
+
+
+def fetch_once(source: str | Request) -> list[Document]:
+    """Raises `FetchError` with the cause."""
+    request = source if isinstance(source, Request) else Request(source_url(source))
+    result = asyncio.run(_fetch(request))
+    if isinstance(result, Failed):
+        raise FetchError(result.reason, result.retry_after)
+    assert isinstance(result, Fetched)  # no validators were sent
+    return result.documents
+
+
+async def _fetch(request: Request) -> FetchResult:
+
+    async with Fetcher() as fetcher:
+        return await fetcher.fetch("", request)
+
+
+def _exists(path: Path) -> bool:
+    try:
+        return path.exists()
+    except OSError:  # a long address is too long for a file's name
+        return False

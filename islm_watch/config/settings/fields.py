@@ -5,11 +5,25 @@ from typing import Any, get_args
 
 from msgspec.structs import replace
 
-from islm_watch.config.kinds import FLAG, STRING, TEXT, WHOLE_TEXT, choice, mapping_of, parsed
-from islm_watch.config.nodes import Mapping, Node, Sequence
 from islm_watch.config.problems import BadValueError, quoted
-from islm_watch.config.reading import FAILED, Kind, Reading, Setting, Table, table_schema, usable
-from islm_watch.config.selectors import XPATH, field_from_css, with_attribute
+from islm_watch.config.settings.kinds import (
+    FAILED,
+    FLAG,
+    STRING,
+    TEXT,
+    WHOLE_TEXT,
+    Kind,
+    Reader,
+    Setting,
+    Table,
+    choice,
+    mapping_of,
+    parsed,
+    table_schema,
+    usable,
+)
+from islm_watch.config.settings.selectors import XPATH, field_from_css, with_attribute
+from islm_watch.config.yaml.nodes import Mapping, Node, Sequence
 from islm_watch.harmless import harmless
 from islm_watch.rules.spec import FieldSpec
 from islm_watch.values.model import FieldType
@@ -51,15 +65,15 @@ FIELD_SETTINGS: Table = {
 }
 
 
-def _read_field(node: Node, reading: Reading) -> Any:
+def _read_field(node: Node, reader: Reader) -> Any:
     """The spec is nameless here: the name is the key above it."""
     if isinstance(node, Sequence):
         raise BadValueError("YAML takes [...] for a list; put the selector in quotes")
     if not isinstance(node, Mapping):
-        return FieldSpec("", _CSS.read(node, reading))
-    earlier = len(reading.problems)
-    given = usable(reading.section(node, FIELD_SETTINGS, "a field"))
-    if len(reading.problems) > earlier:
+        return FieldSpec("", _CSS.read(node, reader))
+    earlier = len(reader.problems)
+    given = usable(reader.section(node, FIELD_SETTINGS, "a field"))
+    if len(reader.problems) > earlier:
         return FAILED
     if len(given.keys() & {"css", "xpath", "example"}) > 1:
         raise BadValueError("give only one of `css`, `xpath` and `example`")
@@ -77,12 +91,12 @@ _FIELD = Kind(_read_field, {"anyOf": [STRING, table_schema(FIELD_SETTINGS)]})
 _BY_NAME = mapping_of(_FIELD, check_field_name, "title: h2 a")
 
 
-def _read_fields(node: Node, reading: Reading) -> tuple[FieldSpec, ...]:
+def _read_fields(node: Node, reader: Reader) -> tuple[FieldSpec, ...]:
     if isinstance(node, Mapping) and len(node.values) > MOST_FIELDS:
         raise BadValueError(f"a watch has at most {MOST_FIELDS} fields")
-    specs = _BY_NAME.read(node, reading)
+    specs = _BY_NAME.read(node, reader)
     if isinstance(node, Mapping):
-        _report_clashes(node, specs, reading)
+        _report_clashes(node, specs, reader)
     # A faulty field keeps its name, so that `key` and `where` are not blamed for it as well.
     return tuple(
         FieldSpec(name) if spec is FAILED else replace(spec, name=name)
@@ -90,17 +104,17 @@ def _read_fields(node: Node, reading: Reading) -> tuple[FieldSpec, ...]:
     )
 
 
-def _report_clashes(fields: Mapping, specs: dict[str, FieldSpec], reading: Reading) -> None:
+def _report_clashes(fields: Mapping, specs: dict[str, FieldSpec], reader: Reader) -> None:
     """Fields become SQL columns, whose names have no case."""
     seen: dict[str, str] = {}
     for name, line in fields.lines.items():
         first = seen.setdefault(name.casefold(), name)
         if first != name:
-            reading.report(line, f"the fields {first!r} and {name!r} differ only in case")
+            reader.report(line, f"the fields {first!r} and {name!r} differ only in case")
     for name, line in fields.lines.items():
         owner = name.removesuffix("_currency")
         if owner != name and _may_be_price(specs.get(owner, FAILED)):
-            reading.report(line, f"{name!r} is kept for the currency of {owner!r}; rename it")
+            reader.report(line, f"{name!r} is kept for the currency of {owner!r}; rename it")
 
 
 def _may_be_price(spec: FieldSpec) -> bool:

@@ -10,7 +10,7 @@ from decimal import Decimal
 from functools import lru_cache, partial
 from typing import Any
 
-from islm_watch.config.condition_sql import ConditionError
+from islm_watch.config.conditions.sql import ConditionError
 
 MAX_STEPS = 1_000_000  # of SQLite's machine, for one record; an ordinary condition takes twenty
 MAX_TEXT_BYTES = 25_000_000  # of any value; above the largest page

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from islm_watch.config.model import Health, Schedule, Template, Watch
-from islm_watch.config.nodes import Mapping, Node, Scalar
 from islm_watch.config.problems import BadValueError, quoted, suggestion
-from islm_watch.config.reading import Reading, usable
 from islm_watch.config.request import Request
-from islm_watch.config.request_settings import REQUEST_SETTINGS
 from islm_watch.config.secrets import remember_request
-from islm_watch.config.settings import RULE_SETTINGS, WATCH_SETTINGS
+from islm_watch.config.settings.kinds import Reader, usable
+from islm_watch.config.settings.request import REQUEST_SETTINGS
+from islm_watch.config.settings.tables import RULE_SETTINGS, WATCH_SETTINGS
 from islm_watch.config.templates import TemplateError, check_template
+from islm_watch.config.yaml.nodes import Mapping, Node, Scalar
 from islm_watch.rules.spec import RuleSpec
 from islm_watch.values.model import FieldType
 
@@ -40,31 +40,31 @@ class Layer(NamedTuple):
 NO_DEFAULTS = Layer({}, {})
 
 
-def read_layer(node: Node, reading: Reading, what: str) -> Layer:
-    values = reading.section(node, WATCH_SETTINGS, what)
+def read_layer(node: Node, reader: Reader, what: str) -> Layer:
+    values = reader.section(node, WATCH_SETTINGS, what)
     lines = node.lines if isinstance(node, Mapping) else {}
     if values.get("every") and values.get("cron"):
-        reading.report(lines["cron"], "give either `every` or `cron`, not both")
+        reader.report(lines["cron"], "give either `every` or `cron`, not both")
     return Layer(values, lines)
 
 
-def read_watch(name: str, line: int, node: Node, defaults: Layer, reading: Reading) -> Watch | None:
-    """None if the watch has no usable URL. Any mistake is reported to `reading`."""
+def read_watch(name: str, line: int, node: Node, defaults: Layer, reader: Reader) -> Watch | None:
+    """None if the watch has no usable URL. Any mistake is reported to `reader`."""
     if isinstance(node, Scalar) and not (node.is_blank or node.is_null):
         node = Mapping(line, {"url": node}, {"url": line})
     try:
-        own = read_layer(node, reading, "a watch")
+        own = read_layer(node, reader, "a watch")
     except BadValueError as error:
-        reading.report(line, f"{name}: {error}")
+        reader.report(line, f"{name}: {error}")
         return None
     values = own.over(defaults).values
     given = usable(values)
     if values.get("url") is None:
-        reading.report(line, f"{name} has no `url`; add the page's address under it")
+        reader.report(line, f"{name} has no `url`; add the page's address under it")
     for key, message in _contradictions(given, own):
-        reading.report(own.lines.get(key, line), f"{name}: {message}")
+        reader.report(own.lines.get(key, line), f"{name}: {message}")
     for at, message in _wording_mistakes(given, own, line):
-        reading.report(at, f"{name}: {message}")
+        reader.report(at, f"{name}: {message}")
     return _assemble(name, given) if "url" in given else None
 
 

@@ -7,8 +7,8 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import TypeAlias
 
-from islm_watch.config.condition_engine import compile_regexp, evaluate, sql_number
-from islm_watch.config.condition_sql import (
+from islm_watch.config.conditions.engine import compile_regexp, evaluate, sql_number
+from islm_watch.config.conditions.sql import (
     ConditionError,
     Token,
     bind_fields,

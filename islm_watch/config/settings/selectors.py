@@ -1,13 +1,23 @@
-"""Selectors as users write them, turned into checked XPath."""
+"""Selectors: from CSS or XPath as users write it to checked XPath, and back."""
 
 import re
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
-from islm_watch.config.kinds import STRING, WHOLE_TEXT, parsed, read_whole
-from islm_watch.config.nodes import Mapping, Node, Sequence
 from islm_watch.config.problems import BadValueError, quoted
-from islm_watch.config.reading import FAILED, Kind, Reading, Setting, Table, table_schema
+from islm_watch.config.settings.kinds import (
+    FAILED,
+    STRING,
+    WHOLE_TEXT,
+    Kind,
+    Reader,
+    Setting,
+    Table,
+    parsed,
+    read_whole,
+    table_schema,
+)
+from islm_watch.config.yaml.nodes import Mapping, Node, Sequence
 from islm_watch.errors import RuleError
 
 LONGEST_SELECTOR = 4000  # a browser's "copy selector" gives a few hundred characters
@@ -19,6 +29,19 @@ _FUNCTIONS = """last position count id local-name namespace-uri name string conc
 contains substring-before substring-after substring string-length normalize-space translate boolean
 not true false lang number sum floor ceiling round re:test re:match re:replace
 node text comment processing-instruction and or div mod"""
+
+_NAME = r"[A-Za-z_][A-Za-z0-9_-]*"
+_CLASS = rf"contains\(concat\(' ',normalize-space\(@class\),' '\),' ({_NAME}) '\)"
+_STEP = re.compile(r"(//?)([a-z][a-z0-9]*|\*)((?:\[[^][]*\])*)")
+_ATTRIBUTE_AT_END = re.compile(r"(.+)/@([a-z][a-z-]*)")
+_TESTS = {
+    _CLASS: r".\1",
+    rf"not\({_CLASS}\)": r":not(.\1)",
+    rf"@id='({_NAME})'": r"#\1",
+    rf"@([a-z][a-z-]*)='({_NAME})'": r"[\1=\2]",
+    r"""@([a-z][a-z-]*)='([^'"\\\n]*)'""": r'[\1="\2"]',
+    r"@([a-z][a-z-]*)": r"[\1]",
+}
 
 
 @lru_cache(maxsize=4096)
@@ -106,12 +129,12 @@ _SPELLINGS: Table = {
 }
 
 
-def _read_selector(node: Node, reading: Reading) -> Any:
+def _read_selector(node: Node, reader: Reader) -> Any:
     if isinstance(node, Sequence):
         raise BadValueError("YAML takes [...] for a list; put the selector in quotes")
     if not isinstance(node, Mapping):
-        return from_css(read_whole(node, reading))
-    given = [path for path in reading.section(node, _SPELLINGS, "a selector").values() if path]
+        return from_css(read_whole(node, reader))
+    given = [path for path in reader.section(node, _SPELLINGS, "a selector").values() if path]
     if len(given) == 1:
         return given[0]
     if not given and node.values.keys() - _SPELLINGS:
@@ -120,3 +143,69 @@ def _read_selector(node: Node, reading: Reading) -> Any:
 
 
 SELECTOR = Kind(_read_selector, {"anyOf": [STRING, table_schema(_SPELLINGS)]})
+
+
+class _Step(NamedTuple):
+    is_child: bool  # else a descendant
+    tag: str
+    tests: str  # in CSS
+
+
+def region_setting(path: str) -> str | dict[str, str]:
+    """For `records`, `within` and `exclude`, whose paths start at the top of the page."""
+    steps = _steps(path) if path.startswith("//") else None
+    return _css(steps).lstrip() if steps else {"xpath": path}
+
+
+def field_setting(path: str, records: str | None) -> dict[str, str]:
+    at_end = _ATTRIBUTE_AT_END.fullmatch(path)
+    elements, attribute = (at_end[1], {"attr": at_end[2]}) if at_end else (path, {})
+    steps = _steps(elements[1:]) if elements.startswith("./") else None
+    if not steps:
+        return {"xpath": path}
+    # A CSS selector may also match the record itself, which `.//` never does.
+    is_apart = not steps[0].is_child and _never_the_record(steps[0].tag, records)
+    return {"css": _css(steps).lstrip() if is_apart else f":scope{_css(steps)}", **attribute}
+
+
+def _never_the_record(tag: str, records: str | None) -> bool:
+    bare = re.sub(r"\[[^][]*\]", "", records or "/html")
+    last = re.fullmatch(r"[\w/*]*/([a-z][a-z0-9]*)", bare)
+    return bool(last and tag not in ("*", last[1]))
+
+
+def _steps(path: str) -> list[_Step] | None:
+    """None where CSS cannot say it, and where the XPath tests no value and so is as plain."""
+    found = list(_STEP.finditer(path))
+    if "'" not in path or "".join(step[0] for step in found) != path:
+        return None
+    steps = []
+    for axis, tag, predicates in (step.groups() for step in found):
+        texts = re.findall(r"\[([^]]*)\]", predicates)
+        tests = [
+            (index == 0 and _place(text, tag)) or _test(text) for index, text in enumerate(texts)
+        ]
+        if not all(tests):
+            return None
+        steps.append(_Step(axis == "/", tag, "".join(tests)))
+    return steps
+
+
+def _place(predicate: str, tag: str) -> str:
+    """Only as a step's first predicate: a later one counts among those that passed the others."""
+    among = "child" if tag == "*" else "of-type"
+    if re.fullmatch(r"[2-9]|[1-9][0-9]+", predicate):
+        return f":nth-{among}({predicate})"
+    return {"1": f":first-{among}", "last()": f":last-{among}"}.get(predicate, "")
+
+
+def _test(predicate: str) -> str:
+    matches = ((re.fullmatch(pattern, predicate), css) for pattern, css in _TESTS.items())
+    return next((found.expand(css) for found, css in matches if found), "")
+
+
+def _css(steps: list[_Step]) -> str:
+    return "".join(
+        (" > " if step.is_child else " ") + (step.tag.strip("*") + step.tests or "*")
+        for step in steps
+    )

@@ -4,37 +4,48 @@ from functools import cache, partial
 from typing import Any, get_args
 
 from islm_watch.changes.model import ChangeKind
-from islm_watch.config.addresses import WEB_SCHEMES, checked_url, scheme_of
-from islm_watch.config.kinds import (
+from islm_watch.config.model import Alert, Destination, Health
+from islm_watch.config.problems import BadValueError, MissingFileError
+from islm_watch.config.secrets import remember_headers, remember_literal, resolve
+from islm_watch.config.settings.kinds import (
+    FAILED,
     SECRET,
     STRING,
     TEXT,
     WHOLE_TEXT,
+    Kind,
+    Reader,
+    Setting,
+    Table,
     block_of,
     choice,
     duration,
     list_of,
     or_switch,
     read_secret,
+    table_schema,
+    usable,
     whole_number,
 )
-from islm_watch.config.model import Alert, Destination, Health
-from islm_watch.config.nodes import Mapping, Node, Scalar
-from islm_watch.config.problems import BadValueError, MissingFileError
-from islm_watch.config.reading import FAILED, Kind, Reading, Setting, Table, table_schema, usable
-from islm_watch.config.request_settings import HEADERS, read_path
-from islm_watch.config.secrets import remember_headers, remember_literal, resolve
+from islm_watch.config.settings.request import (
+    HEADERS,
+    WEB_SCHEMES,
+    checked_url,
+    read_path,
+    scheme_of,
+)
+from islm_watch.config.yaml.nodes import Mapping, Node, Scalar
 
 
-def _read_apprise(node: Node, reading: Reading) -> Destination:
-    url = read_secret(node, reading).strip()
+def _read_apprise(node: Node, reader: Reader) -> Destination:
+    url = read_secret(node, reader).strip()
     if not url.startswith("${") and scheme_of(url) is None:
         raise BadValueError(
             "expected an Apprise URL such as ntfy://topic, a ${VARIABLE}, `webhook: URL` "
             "or `command: [...]`"
         )
     remember_literal(url)
-    reading.deferred.append((lambda: check_apprise(resolve(url)), node.line))
+    reader.deferred.append((lambda: check_apprise(resolve(url)), node.line))
     return Destination("apprise", url)
 
 
@@ -50,30 +61,30 @@ def check_apprise(url: str) -> None:
         raise BadValueError(f"Apprise cannot use {what}; check the service's name and its parts")
 
 
-def _read_webhook(node: Node, reading: Reading) -> str:
-    url = checked_url(read_secret(node, reading).strip(), WEB_SCHEMES)
-    reading.deferred.append((lambda: checked_url(resolve(url), WEB_SCHEMES), node.line))
+def _read_webhook(node: Node, reader: Reader) -> str:
+    url = checked_url(read_secret(node, reader).strip(), WEB_SCHEMES)
+    reader.deferred.append((lambda: checked_url(resolve(url), WEB_SCHEMES), node.line))
     return url
 
 
 _ARGUMENTS = list_of(SECRET, "command")
 
 
-def _read_command(node: Node, reading: Reading) -> tuple[str, ...]:
+def _read_command(node: Node, reader: Reader) -> tuple[str, ...]:
     if isinstance(node, Scalar) and " " in node.text:
         raise BadValueError("there is no shell; give a list of words, as in [./notify.sh, --all]")
-    argv: tuple[str, ...] = _ARGUMENTS.read(node, reading)
+    argv: tuple[str, ...] = _ARGUMENTS.read(node, reader)
     if not argv or not argv[0]:
         raise BadValueError("name a program, as in [./notify.sh]")
-    reading.deferred.append((partial(_check_program, argv[0], reading), node.line))
+    reader.deferred.append((partial(_check_program, argv[0], reader), node.line))
     return argv
 
 
-def _check_program(program: str, reading: Reading) -> None:
+def _check_program(program: str, reader: Reader) -> None:
     from shutil import which
 
     name = resolve(program)
-    if which(reading.folder / name if "/" in name else name) is None:
+    if which(reader.folder / name if "/" in name else name) is None:
         raise MissingFileError(
             f"{program} is missing or not executable; a path is counted from the config file"
         )
@@ -89,12 +100,12 @@ DESTINATION_SETTINGS: Table = {
 }
 
 
-def _read_destination(node: Node, reading: Reading) -> Any:
+def _read_destination(node: Node, reader: Reader) -> Any:
     if not isinstance(node, Mapping):
-        return _read_apprise(node, reading)
-    earlier = len(reading.problems)
-    given = usable(reading.section(node, DESTINATION_SETTINGS, "a destination"))
-    if len(reading.problems) > earlier:
+        return _read_apprise(node, reader)
+    earlier = len(reader.problems)
+    given = usable(reader.section(node, DESTINATION_SETTINGS, "a destination"))
+    if len(reader.problems) > earlier:
         return FAILED
     if ("webhook" in given) == ("command" in given):
         raise BadValueError("give either `webhook` or `command`; begin each with its own dash")
@@ -103,13 +114,13 @@ def _read_destination(node: Node, reading: Reading) -> Any:
         return Destination("webhook", given.pop("webhook"), **given)
     if "headers" in given:
         raise BadValueError("only a webhook has `headers`")
-    return Destination("command", argv=given.pop("command"), cwd=str(reading.folder), **given)
+    return Destination("command", argv=given.pop("command"), cwd=str(reader.folder), **given)
 
 
-def _read_where(node: Node, reading: Reading) -> Any:
+def _read_where(node: Node, reader: Reader) -> Any:
     """A `#` belongs to a condition only inside a string, whose closing quote then goes missing."""
     is_cut = isinstance(node, Scalar) and node.text.count("'") % 2
-    return (WHOLE_TEXT if is_cut else TEXT).read(node, reading)
+    return (WHOLE_TEXT if is_cut else TEXT).read(node, reader)
 
 
 _DESTINATION = Kind(_read_destination, {"anyOf": [STRING, table_schema(DESTINATION_SETTINGS)]})
@@ -123,13 +134,13 @@ ALERT_SETTINGS: Table = {
 }
 
 
-def _read_alert(node: Node, reading: Reading) -> tuple[Alert, int]:
+def _read_alert(node: Node, reader: Reader) -> tuple[Alert, int]:
     """With the line of its condition, which is checked once the watch's fields are known."""
     if not isinstance(node, Mapping) or not node.values:
         raise BadValueError("an alert is written like `when: added` or `where: price < 20`")
-    earlier = len(reading.problems)
-    alert = Alert(**usable(reading.section(node, ALERT_SETTINGS, "an alert")))
-    if not (alert.when or alert.where) and len(reading.problems) == earlier:
+    earlier = len(reader.problems)
+    alert = Alert(**usable(reader.section(node, ALERT_SETTINGS, "an alert")))
+    if not (alert.when or alert.where) and len(reader.problems) == earlier:
         raise BadValueError("an alert needs `when`, `where` or both")
     return alert, node.lines.get("where", node.line)
 
@@ -141,10 +152,10 @@ TEMPLATE_SETTINGS: Table = {
 _TEMPLATE = block_of(TEMPLATE_SETTINGS, "`template`")
 
 
-def _read_template(node: Node, reading: Reading) -> Any:
+def _read_template(node: Node, reader: Reader) -> Any:
     if isinstance(node, Mapping):
-        return _TEMPLATE.read(node, reading)
-    return {"line": TEXT.read(node, reading)}
+        return _TEMPLATE.read(node, reader)
+    return {"line": TEXT.read(node, reader)}
 
 
 HEALTH_SETTINGS: Table = {

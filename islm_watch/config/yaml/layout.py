@@ -7,9 +7,8 @@ from typing import Any, NamedTuple
 import yaml
 from yaml import events
 
-from islm_watch.config.nodes import Parser
 from islm_watch.config.problems import ConfigError
-from islm_watch.config.syntax import is_json
+from islm_watch.config.yaml.nodes import Parser, is_json
 
 USUAL_INDENT = 2
 

@@ -1,30 +1,43 @@
-"""The settings that make up a watch's `Request`."""
+"""The settings that make up a watch's `Request`. No message quotes a URL: it may hold a secret."""
 
 import os
 import re
 from functools import cache, partial
+from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
+from urllib.parse import quote, unquote, urlsplit
 
-from islm_watch.config.addresses import WEB_SCHEMES, as_url, checked_url
-from islm_watch.config.kinds import (
+from islm_watch.config.paths import absolute
+from islm_watch.config.problems import BadValueError, MissingFileError, quoted, suggestion
+from islm_watch.config.secrets import resolve
+from islm_watch.config.settings.kinds import (
+    FAILED,
     FLAG,
     SECRET,
     STRING,
+    Kind,
+    Reader,
+    Setting,
+    Table,
     choice,
     duration,
     mapping_of,
     or_switch,
     parsed,
     read_secret,
+    table_schema,
+    usable,
     whole_number,
 )
-from islm_watch.config.nodes import Mapping, Node, Sequence
-from islm_watch.config.paths import absolute
-from islm_watch.config.problems import BadValueError, MissingFileError, quoted
-from islm_watch.config.reading import FAILED, Kind, Reading, Setting, Table, table_schema, usable
-from islm_watch.config.secrets import resolve
-from islm_watch.config.selectors import SELECTOR
+from islm_watch.config.settings.selectors import SELECTOR
+from islm_watch.config.yaml.nodes import Mapping, Node, Sequence
+
+WEB_SCHEMES = ("http", "https")
+
+_SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]{0,30})://")
+_ORDINARY = re.compile(r"https?://[a-z0-9.-]+(?::[1-5]?[0-9]{1,4})?(?:[/?][!-~]*)?")
+_HOST = re.compile(r"(?:localhost|[\w-]+(?:\.[\w-]+)+)(?::\d+)?(?=[/?]|$)")
+_PAGE_SUFFIX = re.compile(r"\.(?:[xs]?html?|json|xml|rss|atom|txt|d)$", re.IGNORECASE)
 
 MOST_PAGES = 1000  # all pages of a list are held in memory for one check
 MOST_SCROLLS = 100
@@ -34,15 +47,62 @@ _TOKEN = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _PROXY_SCHEMES = (*WEB_SCHEMES, "socks5", "socks5h")
 
 
-def _read_url(node: Node, reading: Reading) -> str:
-    text = read_secret(node, reading)
+def as_url(address: str, base: Path) -> str:
+    """A web address as it is, or a local path as a file:// URL, counted from `base`."""
+    address = address.strip()
+    if _ORDINARY.fullmatch(address) or address.startswith("${"):
+        return address
+    if address.lower().startswith("file:"):
+        return address
+    if _SCHEME.match(address):
+        return checked_url(address, WEB_SCHEMES)
+    if re.match("https?[:/]", address, re.IGNORECASE):
+        raise BadValueError("the address is mistyped; it begins with https:// or http://")
+    path = absolute(address, base)
+    host = _HOST.match(address)
+    if host and not _PAGE_SUFFIX.search(host[0]) and not os.path.lexists(base / host[0]):
+        raise BadValueError(f"there is no such file; for the site {host[0]}, begin with https://")
+    return "file://" + quote("/" + path.as_posix().lstrip("/"), "/:${}", errors="surrogateescape")
+
+
+def checked_url(url: str, schemes: tuple[str, ...]) -> str:
+    """The URL with its scheme in lower case. Parts that come from variables are taken on trust."""
+    if url.startswith("${"):
+        return url
+    scheme = scheme_of(url)
+    if scheme is None:
+        raise BadValueError(f"expected a URL that begins with {schemes[0]}://")
+    if scheme not in schemes:
+        raise BadValueError(f"{quoted(scheme)} URLs do not work here{suggestion(scheme, schemes)}")
+    if not url.isprintable():
+        raise BadValueError("the URL holds a line break or an invisible character; retype it")
+    if "${" not in url and not _has_host(url):
+        raise BadValueError(f"the URL's host or port is wrong; write {scheme}://example.org/path")
+    return scheme + url[len(scheme) :]
+
+
+def scheme_of(url: str) -> str | None:
+    match = _SCHEME.match(url)
+    return match[1].lower() if match else None
+
+
+def _has_host(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        return parts.hostname is not None and " " not in parts.hostname and parts.port != 0
+    except ValueError:
+        return False
+
+
+def _read_url(node: Node, reader: Reader) -> str:
+    text = read_secret(node, reader)
     if not text:
         raise BadValueError("the value is missing; give the page's address")
-    url = as_url(text, reading.folder)
+    url = as_url(text, reader.folder)
     if "${" in url and not url.startswith("file:"):
-        reading.deferred.append((lambda: checked_url(resolve(url), WEB_SCHEMES), node.line))
+        reader.deferred.append((lambda: checked_url(resolve(url), WEB_SCHEMES), node.line))
     elif url.startswith("file:///") and "{page}" not in url:
-        reading.deferred.append((partial(check_exists, unquote(url[len("file://") :])), node.line))
+        reader.deferred.append((partial(check_exists, unquote(url[len("file://") :])), node.line))
     return url
 
 
@@ -67,7 +127,7 @@ def _one_line(text: str) -> str:
 
 
 def _lines_by_name(by_name: Kind) -> Kind:
-    return Kind(lambda node, reading: usable(by_name.read(node, reading)), by_name.schema)
+    return Kind(lambda node, reader: usable(by_name.read(node, reader)), by_name.schema)
 
 
 _LINE = parsed(_one_line, SECRET, SECRET.schema)
@@ -79,33 +139,33 @@ AUTH_SETTINGS: Table = {
 }
 
 
-def _read_auth(node: Node, reading: Reading) -> Any:
+def _read_auth(node: Node, reader: Reader) -> Any:
     if isinstance(node, Mapping):
-        earlier = len(reading.problems)
-        given = usable(reading.section(node, AUTH_SETTINGS, "`auth`"))
-        if len(reading.problems) > earlier:
+        earlier = len(reader.problems)
+        given = usable(reader.section(node, AUTH_SETTINGS, "`auth`"))
+        if len(reader.problems) > earlier:
             return FAILED
         parts = [given[key] for key in AUTH_SETTINGS if key in given]
     elif isinstance(node, Sequence):
-        parts = [read_secret(item, reading) for item in node.items]
+        parts = [read_secret(item, reader) for item in node.items]
     else:
-        parts = read_secret(node, reading).split(":", 1)
+        parts = read_secret(node, reader).split(":", 1)
     if len(parts) != len(AUTH_SETTINGS):
         raise BadValueError("give a name and a password, as in me:${PASSWORD}")
     return tuple(parts)
 
 
-def read_path(node: Node, reading: Reading) -> str:
+def read_path(node: Node, reader: Reader) -> str:
     """A path counted from the config file, unless it begins with a variable."""
-    text = read_secret(node, reading)
+    text = read_secret(node, reader)
     if not text:
         raise BadValueError("the value is missing; give a path")
-    return text if text.startswith("${") else str(absolute(text, reading.folder))
+    return text if text.startswith("${") else str(absolute(text, reader.folder))
 
 
-def _read_bundle(node: Node, reading: Reading) -> str:
-    path = read_path(node, reading)
-    reading.deferred.append((partial(check_exists, path), node.line))
+def _read_bundle(node: Node, reader: Reader) -> str:
+    path = read_path(node, reader)
+    reader.deferred.append((partial(check_exists, path), node.line))
     return path
 
 

@@ -3,15 +3,20 @@
 import re
 from functools import cache, partial
 
-from islm_watch.config.addresses import scheme_of
-from islm_watch.config.alert_settings import NOTIFY_SETTINGS
-from islm_watch.config.cron import parse_cron
-from islm_watch.config.fields import FIELDS
-from islm_watch.config.kinds import (
+from islm_watch.config.model import Listen, Retention
+from islm_watch.config.problems import BadValueError, closest, quoted
+from islm_watch.config.schedule import parse_cron
+from islm_watch.config.settings.alerts import NOTIFY_SETTINGS
+from islm_watch.config.settings.fields import FIELDS
+from islm_watch.config.settings.kinds import (
     FLAG,
     SECRET,
     STRING,
     TEXT,
+    Kind,
+    Reader,
+    Setting,
+    Table,
     block_of,
     choice,
     duration,
@@ -21,12 +26,9 @@ from islm_watch.config.kinds import (
     read_secret,
     whole_number,
 )
-from islm_watch.config.model import Listen, Retention
-from islm_watch.config.nodes import Node
-from islm_watch.config.problems import BadValueError, closest, quoted
-from islm_watch.config.reading import Kind, Reading, Setting, Table
-from islm_watch.config.request_settings import REQUEST_SETTINGS, check_exists, read_path
-from islm_watch.config.selectors import SELECTOR
+from islm_watch.config.settings.request import REQUEST_SETTINGS, check_exists, read_path, scheme_of
+from islm_watch.config.settings.selectors import SELECTOR
+from islm_watch.config.yaml.nodes import Node
 
 HIGHEST_PORT = 65535
 
@@ -70,12 +72,12 @@ def _checked_broker(url: str) -> str:
     return url
 
 
-def _read_browser(node: Node, reading: Reading) -> str:
-    name = read_secret(node, reading)
+def _read_browser(node: Node, reader: Reader) -> str:
+    name = read_secret(node, reader)
     if "/" not in name:
         return name  # a program on PATH
-    path = read_path(node, reading)
-    reading.deferred.append((partial(check_exists, path), node.line))
+    path = read_path(node, reader)
+    reader.deferred.append((partial(check_exists, path), node.line))
     return path
 
 
@@ -120,7 +122,7 @@ GLOBAL_SETTINGS: Table = {
         "port metrics",
     ),
     "retention": Setting(
-        Kind(lambda node, reading: Retention(**_KEPT.read(node, reading)), _KEPT.schema),
+        Kind(lambda node, reader: Retention(**_KEPT.read(node, reader)), _KEPT.schema),
         "How long runs and pages are kept.",
         "keep",
     ),

@@ -1,19 +1,25 @@
-"""A server's answer, and what its status and headers mean."""
+"""Web addresses, a server's response, and what its status and headers mean."""
 
+import asyncio
 import re
 import time
 from email.utils import mktime_tz, parsedate_tz
 from html import unescape
-from typing import NamedTuple
+from ipaddress import ip_address
+from typing import NamedTuple, TypeAlias
 
 import httpx
 
 from islm_watch.config.request import Request
-from islm_watch.fetch.address import followed
-from islm_watch.fetch.limits import MAX_RETRY_AFTER_SECONDS
-from islm_watch.fetch.model import FetchError, NotFound, Validators
-from islm_watch.fetch.politeness import in_words
+from islm_watch.fetch.model import MAX_RETRY_AFTER_SECONDS, FetchError, NotFound, Validators
 from islm_watch.page.document import Document
+from islm_watch.page.links import absolute
+
+Origin: TypeAlias = str  # scheme://host:port
+
+_DEFAULT_PORTS = {"http": 80, "https": 443}
+_HIGHEST_PORT = 65535
+_HOST = re.compile(rb"[\w.:-]+")
 
 REDIRECTS = frozenset({301, 302, 303, 307, 308})
 WHOLE_PAGE = frozenset({200, 201, 203})
@@ -32,7 +38,51 @@ _HINTS = {
 }
 
 
-class Answer(NamedTuple):
+def web_address(text: str) -> httpx.URL:
+    try:
+        url = httpx.URL(text.strip())
+        _ = url.host  # raises for faulty Punycode
+    except (httpx.InvalidURL, UnicodeError) as error:
+        raise FetchError("the address is not a valid URL") from error
+    if url.scheme not in _DEFAULT_PORTS:
+        raise FetchError("the address does not begin with http:// or https://")
+    if not _HOST.fullmatch(url.raw_host) or not 0 <= (url.port or 0) <= _HIGHEST_PORT:
+        raise FetchError("the address has no valid host and port")
+    return url
+
+
+def followed(link: str, base: httpx.URL, what: str) -> httpx.URL:
+    """Where a site's redirect or link leads: always to the web, never to a local file."""
+    try:
+        url = web_address(absolute(link, str(base)))
+    except FetchError as error:
+        raise FetchError(f"{what} leads to {link[:80]!r}, which is not a web address") from error
+    return without_login(url)
+
+
+def without_login(url: httpx.URL) -> httpx.URL:
+    return url.copy_with(userinfo=b"") if url.userinfo else url
+
+
+def origin_of(url: httpx.URL) -> Origin:
+    return f"{url.scheme}://{url.raw_host.decode()}:{port_of(url)}"
+
+
+async def is_on_local_network(url: httpx.URL) -> bool:
+    if not url.raw_host:
+        return False
+    try:
+        found = await asyncio.get_running_loop().getaddrinfo(url.raw_host, None)
+    except OSError:
+        return False
+    return all(ip_address(address[0]).is_private for *_, address in found)
+
+
+def port_of(url: httpx.URL) -> int:
+    return url.port or _DEFAULT_PORTS.get(url.scheme, 0)
+
+
+class Response(NamedTuple):
     url: httpx.URL
     status: int
     headers: httpx.Headers
@@ -110,3 +160,9 @@ def _moment(http_date: str) -> float | None:
         return mktime_tz(parts) if parts else None
     except (ValueError, OverflowError):
         return None
+
+
+def in_words(seconds: float) -> str:
+    if seconds < 120:
+        return f"{max(1, round(seconds))} s"
+    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.0f} h"
