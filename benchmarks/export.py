@@ -14,11 +14,10 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from islm_watch.changes.model import Change
 from islm_watch.check.model import Outcome
 from islm_watch.config.model import Alert, Destination, Watch
 from islm_watch.config.request import Request
-from islm_watch.identity.record import Record
+from islm_watch.identity import Change, Record
 from islm_watch.rules.tree import FieldRule, RuleTree, RuleVersion
 from islm_watch.service.alerting import queue_alerts
 from islm_watch.store.database import Database, open_database, stamp

@@ -9,14 +9,12 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from islm_watch.changes.model import Change
-from islm_watch.check.model import Job, Memory, Outcome, RepairMode
+from islm_watch.check.model import Job, Memory, Outcome, RepairMode, remember
 from islm_watch.check.pages import full_pages
-from islm_watch.check.remember import remember
 from islm_watch.check.run import run_check
 from islm_watch.config.load import watch_from
 from islm_watch.errors import IslmWatchError, PageError, RuleError
-from islm_watch.identity.record import Record
+from islm_watch.identity import Change, Record
 from islm_watch.mining.lists import find_lists
 from islm_watch.page.document import Document
 from islm_watch.page.parse import parse
@@ -28,7 +26,7 @@ from islm_watch.rules.tree import FieldRule, RuleTree
 from islm_watch.rules.typed import typed_values
 from islm_watch.serial import from_json, to_json
 from islm_watch.service.preview import Preview, preview_lists
-from islm_watch.verify import verdict
+from islm_watch.verify import checks
 from islm_watch.verify.model import Finding, Verdict
 
 __all__ = [
@@ -114,7 +112,7 @@ def verify(page: Source, extractor: Extractor) -> Verdict:
     found = extraction.extract(full_pages(_job(page, extractor)), extractor.rules)
     active, known = extractor.memory.active, extractor.memory.records
     assert active is not None  # it has rules
-    return verdict.verify(found, active.profile, pair_records(found, known), known)
+    return checks.verify(found, active.profile, pair_records(found, known), known)
 
 
 def repair(

@@ -4,8 +4,7 @@ import re
 from difflib import SequenceMatcher
 
 from islm_watch.alerts.model import Event
-from islm_watch.changes.model import Change
-from islm_watch.identity.record import Raw
+from islm_watch.identity import Change, Raw
 from islm_watch.rules.tree import RuleTree
 from islm_watch.values.model import Value
 

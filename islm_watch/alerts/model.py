@@ -4,9 +4,8 @@ from typing import Literal, TypeAlias
 
 from msgspec import Struct
 
-from islm_watch.changes.model import Change, ChangeKind
 from islm_watch.errors import IslmWatchError
-from islm_watch.identity.record import Raw, Values
+from islm_watch.identity import Change, ChangeKind, Raw, Values
 
 # `matched`: the record meets a `where` without having changed, as at the baseline.
 EventKind: TypeAlias = ChangeKind | Literal["matched"]

@@ -8,11 +8,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from islm_watch.alerts.model import Event, HealthEvent
-from islm_watch.changes.model import Change
 from islm_watch.check.model import RECENTLY_GONE, Outcome
 from islm_watch.config.conditions import Condition, ConditionError, Fields, condition
 from islm_watch.config.model import Alert, Health
-from islm_watch.identity.record import Record, Values
+from islm_watch.identity import Change, Record, Values
 
 Changes: TypeAlias = Sequence[tuple[int, Change]]  # each with its id
 Matches: TypeAlias = dict[str, list[str]]  # for each `where` alone, the keys that match it

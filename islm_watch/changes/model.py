@@ -1,19 +1,5 @@
-"""What happened to one record between two checks."""
+"""Moved to `islm_watch.identity`."""
 
-from typing import Literal, TypeAlias
+from islm_watch.identity import Change
 
-from msgspec import Struct
-
-from islm_watch.identity.record import Raw, Values
-
-ChangeKind: TypeAlias = Literal["added", "changed", "removed", "returned"]
-
-
-class Change(Struct, frozen=True):
-    kind: ChangeKind
-    key: str
-    values: Values  # the whole record now; a removed record's last values
-    raw: Raw
-    old: Values = {}  # only the fields that differ, for `changed` and `returned`
-    old_raw: Raw = {}
-    slid_off: bool = False  # removed only because newer records pushed it off a rolling list
+__all__ = ["Change"]

@@ -5,11 +5,11 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from islm_watch.changes.compare import Comparison
-from islm_watch.check.imprint import markup_of
+from islm_watch.changes import Comparison
+from islm_watch.check.fingerprint import markup_of
 from islm_watch.check.model import Job, Outcome, Status
 from islm_watch.check.pages import agreeing_fast_pages
-from islm_watch.identity.match import Pairs
+from islm_watch.identity import Pairs
 from islm_watch.page.tree import Page
 from islm_watch.repair.model import Repair
 from islm_watch.repair.wording import lost_in_words
@@ -17,7 +17,7 @@ from islm_watch.rules.extract import Extraction
 from islm_watch.rules.pairing import pair_records
 from islm_watch.rules.tree import Origin, RuleVersion
 from islm_watch.verify.frame import learn_frame
-from islm_watch.verify.model import Imprint, Profile, Verdict
+from islm_watch.verify.model import Fingerprint, Profile, Verdict
 from islm_watch.verify.profile import learn, observe
 
 _FRAME_EVERY = 20  # learning runs; the frame drifts slowly and costs a walk over the whole page
@@ -107,6 +107,6 @@ class Trusted:
             seen,
             fields=seen.fields | kept,
             frame=learn_frame(self.extraction, self.page),
-            imprint=markup.imprint(outcome.records) if markup else Imprint(),
+            fingerprint=markup.fingerprint(outcome.records) if markup else Fingerprint(),
             fast_tree=fast is not None,
         )

@@ -5,8 +5,7 @@ from typing import Literal, TypeAlias
 
 from msgspec import Struct
 
-from islm_watch.changes.model import Change
-from islm_watch.identity.record import Record
+from islm_watch.identity import Change, Record
 from islm_watch.page.document import Document
 from islm_watch.repair.model import Repair
 from islm_watch.rules.spec import RuleSpec
@@ -70,3 +69,25 @@ class Outcome(Struct, frozen=True):
     @property
     def trusted(self) -> bool:
         return self.status in TRUSTED
+
+
+def remember(memory: Memory, outcome: Outcome) -> Memory:
+    if not outcome.trusted:
+        return memory
+    known = [learned for learned in (memory.active, *memory.earlier) if learned]
+    if outcome.new_version:
+        active = Learned(outcome.new_version, outcome.profile or Profile())
+    else:
+        before = next(one for one in known if one.version.number == outcome.rule_version)
+        active = Learned(before.version, outcome.profile or before.profile)
+    number = active.version.number
+    present = {record.key for record in outcome.records}
+    gone = [record for record in (*memory.records, *memory.gone) if record.key not in present]
+    return Memory(
+        active=active,
+        earlier=[one for one in known if one.version.number != number][:EARLIER_VERSIONS],
+        last_version=max(memory.last_version, number),
+        rejected=memory.rejected,
+        records=outcome.records,
+        gone=gone[:RECENTLY_GONE],
+    )

@@ -5,10 +5,10 @@ from typing import Literal
 
 from msgspec import Struct
 
-from islm_watch.changes.model import ChangeKind
 from islm_watch.config.problems import UnknownWatchError
 from islm_watch.config.request import Request
 from islm_watch.config.schedule import DAY, HOUR, Cron
+from islm_watch.identity import ChangeKind
 from islm_watch.rules.spec import RuleSpec
 
 

@@ -7,7 +7,7 @@ from itertools import product
 from statistics import median
 
 from islm_watch.candidates.markup import are_nested
-from islm_watch.identity.spelling import bare_text, spelling
+from islm_watch.identity import bare_text, spelling
 from islm_watch.repair.fit import Fit, Table
 from islm_watch.repair.model import Decision
 from islm_watch.repair.weights import CONVINCING, FIELD_MARGIN, PLAUSIBLE

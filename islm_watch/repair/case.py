@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from islm_watch.identity.record import Record
+from islm_watch.identity import Record
 from islm_watch.page.selectors import select
 from islm_watch.page.tree import Page
 from islm_watch.repair.known_values import KnownValues, Recogniser
@@ -13,7 +13,7 @@ from islm_watch.rules.extract import Extraction
 from islm_watch.rules.scope import narrow
 from islm_watch.rules.spec import RuleSpec
 from islm_watch.rules.tree import RuleTree, RuleVersion
-from islm_watch.verify.field_checks import is_expected
+from islm_watch.verify.checks import is_expected
 from islm_watch.verify.model import FieldProfile, Profile, Verdict
 
 _MAIN_NAMES = ("title", "name", "link", "price", "date")

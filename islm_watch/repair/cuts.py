@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from islm_watch.identity.record import Record
-from islm_watch.identity.spelling import plain_text
+from islm_watch.identity import Record, plain_text
 from islm_watch.mining.column_model import Column
 from islm_watch.mining.column_parts import LONGEST_WHOLE, cut
 from islm_watch.rules.from_example_cut import patterns_for

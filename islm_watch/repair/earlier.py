@@ -4,8 +4,8 @@ from islm_watch.repair.case import Case
 from islm_watch.rules.extract import Extraction, extract
 from islm_watch.rules.pairing import pair_records
 from islm_watch.rules.tree import RuleTree
+from islm_watch.verify.checks import verify
 from islm_watch.verify.model import Profile
-from islm_watch.verify.verdict import verify
 
 
 def earlier_design(case: Case, rules: RuleTree, profile: Profile) -> Extraction | None:

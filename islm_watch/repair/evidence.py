@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from islm_watch.identity.match import Pairs
-from islm_watch.identity.record import Raw, Record
+from islm_watch.identity import Pairs, Raw, Record
 from islm_watch.repair.assignment import Choice
 from islm_watch.repair.case import Case
 from islm_watch.repair.fit import Fit
@@ -11,8 +10,7 @@ from islm_watch.repair.model import BlockMatch, ColumnChoice, FieldEvidence
 from islm_watch.repair.wording import listed, lost_in_words
 from islm_watch.rules.extract import Extraction
 from islm_watch.rules.tree import RuleTree
-from islm_watch.verify.model import FieldProfile
-from islm_watch.verify.shares import commonest
+from islm_watch.verify.model import FieldProfile, commonest
 
 _SAMPLES = 3
 _BLOCKS = 5

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from islm_watch.candidates.hints import markup_words
 from islm_watch.candidates.labels import spread
-from islm_watch.identity.record import Record
+from islm_watch.identity import Record
 from islm_watch.mining.column_model import Column, Source
 from islm_watch.page.cells import Cell, first_cells
 from islm_watch.page.links import absolute
@@ -24,9 +24,9 @@ from islm_watch.repair.signals import Signals, feature_signals, known_signals, s
 from islm_watch.repair.weights import weigh
 from islm_watch.rules.tree import FieldRule
 from islm_watch.rules.typed import FORMATTED, readable_count, with_format
-from islm_watch.verify.features import SAMPLED_TEXTS, measure
-from islm_watch.verify.junk import junk_in
+from islm_watch.verify.checks import junk_in
 from islm_watch.verify.model import FieldProfile
+from islm_watch.verify.profile import SAMPLED_TEXTS, measure
 
 _ADDRESS = re.compile(r"(?:https?:/)?/\S+")
 _OUT_OF_SIGHT = frozenset({"modal", "popover", "popup", "tooltip", "dialog", "preload"})

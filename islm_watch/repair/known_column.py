@@ -7,8 +7,7 @@ from itertools import islice, product, takewhile
 from islm_watch.candidates.hints import hints_of
 from islm_watch.candidates.routes import DEEPEST_FIELD
 from islm_watch.candidates.steps import name_test
-from islm_watch.identity.record import Record
-from islm_watch.identity.spelling import bare_text
+from islm_watch.identity import Record, bare_text
 from islm_watch.mining.column_model import Column
 from islm_watch.page.cells import first_cells
 from islm_watch.page.text import visible_texts

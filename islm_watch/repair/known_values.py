@@ -9,8 +9,7 @@ from sys import float_info
 from rapidfuzz import fuzz
 
 from islm_watch.candidates.contour import Block
-from islm_watch.identity.record import Record
-from islm_watch.identity.spelling import bare_text, link_marks, plain_link
+from islm_watch.identity import Record, bare_text, link_marks, plain_link
 from islm_watch.page.links import absolute
 from islm_watch.page.text import UNSHOWN, visible_text
 from islm_watch.page.tree import Element, Page

@@ -7,7 +7,7 @@ from itertools import islice
 
 from islm_watch.candidates.contour import Block
 from islm_watch.candidates.paths import indistinguishable
-from islm_watch.identity.record import Record
+from islm_watch.identity import Record
 from islm_watch.mining.lists import MinedList, distinct_lists, find_lists
 from islm_watch.page.selectors import select
 from islm_watch.page.text import HEADINGS
@@ -15,8 +15,7 @@ from islm_watch.page.tree import Element
 from islm_watch.repair.case import Case
 from islm_watch.repair.model import Source
 from islm_watch.repair.semantic_blocks import grow_blocks, with_following
-from islm_watch.verify.model import Shares
-from islm_watch.verify.shares import cosine
+from islm_watch.verify.model import Shares, cosine
 from islm_watch.verify.wave_extent import list_markup, passed_over
 
 _BEST_WAVES = 4  # with their variants

@@ -26,8 +26,8 @@ from islm_watch.repair.variants import cover_variants
 from islm_watch.repair.weights import FIELD_CAP, IN_A_LIST, NAMING, OF_A_LIST, weigh
 from islm_watch.rules.tree import FieldRule
 from islm_watch.rules.typed import FORMATTED, readable_count
-from islm_watch.verify.known_checks import misses_known_text
-from islm_watch.verify.shares import cosine
+from islm_watch.verify.known import misses_known_text
+from islm_watch.verify.model import cosine
 
 
 class _Effort(NamedTuple):

@@ -6,7 +6,7 @@ from itertools import islice
 from msgspec.structs import replace
 
 from islm_watch.candidates.paths import element_path
-from islm_watch.identity.spelling import packed
+from islm_watch.identity import packed
 from islm_watch.mining.column_model import Column
 from islm_watch.mining.columns import readings_of, source_of
 from islm_watch.page.cells import Cell

@@ -1,6 +1,6 @@
 """Write a repair down, with its evidence."""
 
-from islm_watch.identity.match import Pairs
+from islm_watch.identity import Pairs
 from islm_watch.repair.case import Case
 from islm_watch.repair.evidence import (
     Samples,
@@ -12,7 +12,7 @@ from islm_watch.repair.evidence import (
 from islm_watch.repair.model import FieldEvidence, Repair, Source
 from islm_watch.repair.search import Found
 from islm_watch.rules.extract import Extraction
-from islm_watch.verify.verdict import in_words
+from islm_watch.verify.checks import in_words
 
 
 def report_found(case: Case, found: Found, pairs: Pairs) -> Repair:

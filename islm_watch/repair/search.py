@@ -15,7 +15,7 @@ from islm_watch.repair.weights import FIELD_MARGIN, NAMING
 from islm_watch.rules.extract import Extraction, extract
 from islm_watch.rules.pairing import pair_records
 from islm_watch.rules.tree import FieldRule, RuleTree
-from islm_watch.verify.known_checks import misses_known_text
+from islm_watch.verify.known import misses_known_text
 
 _READ_BACK = 0.95  # of a column's values must come back when its path is run
 

@@ -4,7 +4,7 @@ from islm_watch.repair.assignment import Choice
 from islm_watch.repair.case import Case
 from islm_watch.repair.fit import Fit
 from islm_watch.repair.weights import CONVINCING, FIELD_MARGIN, SHOWS_KNOWN
-from islm_watch.verify.field_checks import out_of_range
+from islm_watch.verify.checks import out_of_range
 
 _OUT_OF_REACH = 8.0  # a figure that scores this far below the old path is no rival
 _BEFORE_A_SALE = frozenset({"regular", "list", "normal", "standard", "base", "retail"})

@@ -7,7 +7,7 @@ from statistics import fmean
 
 from islm_watch.candidates.labels import spread
 from islm_watch.candidates.markup import markup_of
-from islm_watch.identity.record import Record
+from islm_watch.identity import Record
 from islm_watch.mining.column_model import Column
 from islm_watch.page.tree import Element
 from islm_watch.repair.known_values import likeness
@@ -16,8 +16,7 @@ from islm_watch.repair.weights import weigh
 from islm_watch.rules.tree import FieldRule
 from islm_watch.values.dates import date_in_field
 from islm_watch.values.kind import text_kind
-from islm_watch.verify.model import FieldProfile, Shares
-from islm_watch.verify.shares import cosine
+from islm_watch.verify.model import FieldProfile, Shares, cosine
 
 _LEAST_FILL = 0.3  # of the learned fill
 _MOST_LENGTH_FACTOR = 10

@@ -10,15 +10,13 @@ from rapidfuzz import fuzz
 
 from islm_watch.candidates.hints import words_of
 from islm_watch.candidates.markup import synonym_of
-from islm_watch.identity.record import Record
-from islm_watch.identity.spelling import bare_text
+from islm_watch.identity import Record, bare_text
 from islm_watch.mining.column_model import Column
 from islm_watch.repair.known_values import KnownValues, likeness
 from islm_watch.rules.tree import FieldRule
 from islm_watch.rules.typed import ANY_MOMENT
 from islm_watch.values.read import read_value
-from islm_watch.verify.model import FieldProfile, Shares
-from islm_watch.verify.shares import cosine, overlap
+from islm_watch.verify.model import FieldProfile, Shares, cosine, overlap
 
 Signals = dict[str, float]
 

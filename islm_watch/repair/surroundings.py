@@ -3,7 +3,7 @@
 from functools import cached_property
 
 from islm_watch.candidates.markup import stands_in_card
-from islm_watch.identity.spelling import bare_text
+from islm_watch.identity import bare_text
 from islm_watch.mining.column_model import Column
 from islm_watch.repair.case import Case
 from islm_watch.repair.signals import Signals, log_gap
@@ -12,7 +12,7 @@ from islm_watch.rules.tree import FieldRule
 from islm_watch.rules.typed import ANY_MOMENT
 from islm_watch.values.model import ValueFormat
 from islm_watch.values.read import read_value
-from islm_watch.verify.headline import Headline
+from islm_watch.verify.frame import Headline
 
 _NEARBY = 15  # texts between a value and the page's headline that make no difference
 _SHORTEST_IN_TITLE = 3

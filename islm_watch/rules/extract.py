@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from islm_watch.errors import PageError
-from islm_watch.identity.record import Raw
+from islm_watch.identity import Raw
 from islm_watch.page.cells import Cell, keep_part, read_cells
 from islm_watch.page.selectors import select
 from islm_watch.page.tree import Element, Page

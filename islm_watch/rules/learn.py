@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from msgspec.structs import replace
 
 from islm_watch.errors import RuleError
-from islm_watch.identity.key import choose_key
+from islm_watch.identity import choose_key
 from islm_watch.page.selectors import select
 from islm_watch.page.tree import Page
 from islm_watch.rules.extract import Extraction, extract

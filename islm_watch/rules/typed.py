@@ -5,7 +5,7 @@ from datetime import datetime
 
 from msgspec.structs import replace
 
-from islm_watch.identity.record import Raw, Values
+from islm_watch.identity import Raw, Values
 from islm_watch.page.tree import Page
 from islm_watch.rules.extract import Extraction
 from islm_watch.rules.tree import NO_FORMAT, FieldRule, RuleTree

@@ -9,7 +9,7 @@ from islm_watch.check.model import Job
 from islm_watch.check.run import run_check
 from islm_watch.config.settings.selectors import field_setting, region_setting
 from islm_watch.errors import PageError, RuleError
-from islm_watch.identity.record import Raw
+from islm_watch.identity import Raw
 from islm_watch.mining.lists import MinedList, distinct_lists
 from islm_watch.page.document import Document
 from islm_watch.page.parse import parse

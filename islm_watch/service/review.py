@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from islm_watch.alerts.describe import record_title
 from islm_watch.config.model import Config, Watch
-from islm_watch.identity.record import Record
+from islm_watch.identity import Record
 from islm_watch.page.parse import parse
 from islm_watch.page.text import visible_text
 from islm_watch.repair.model import ColumnChoice

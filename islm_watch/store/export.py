@@ -5,9 +5,8 @@ from collections.abc import Collection, Iterator
 from datetime import datetime
 from typing import NamedTuple
 
-from islm_watch.changes.model import Change
 from islm_watch.config.conditions import ConditionError, Fields, condition, fields_of
-from islm_watch.identity.record import Values
+from islm_watch.identity import Change, Values
 from islm_watch.rules.tree import RuleTree
 from islm_watch.serial import from_json
 from islm_watch.store.database import Database, stamp

@@ -4,8 +4,7 @@ import sqlite3
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from islm_watch.changes.model import Change
-from islm_watch.identity.record import Raw, Record, Values
+from islm_watch.identity import Change, Raw, Record, Values
 from islm_watch.rules.tree import RuleTree
 from islm_watch.serial import from_json
 from islm_watch.store.database import Database

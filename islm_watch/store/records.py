@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from islm_watch.changes.model import Change
-from islm_watch.identity.record import Record, Values
+from islm_watch.identity import Change, Record, Values
 from islm_watch.serial import from_json, to_json
 from islm_watch.store.database import Database
 

@@ -1,16 +1,20 @@
 """The page around the records. An empty list stands in its usual frame; an outage page does not."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from zlib import crc32
 
+from rapidfuzz import fuzz
+
 from islm_watch.candidates.paths import element_path
+from islm_watch.identity import bare_text
 from islm_watch.page.selectors import select
 from islm_watch.page.text import UNSHOWN, collapse, is_hidden
 from islm_watch.page.tree import Element, Page
 from islm_watch.rules.extract import Extraction
-from islm_watch.verify.headline import Headline
 from islm_watch.verify.model import Frame
 
 _MOST_TEXTS = 600
@@ -18,6 +22,8 @@ _USUAL_FRAME = 0.7  # of its texts are still there
 _DIGEST = 5  # hexadecimal digits
 _MAY_BE_HIDDEN = "descendant::*[@hidden or @style]"
 _NUMBERS = re.compile(r"\d+")
+_LONGEST_HEADING = 300
+_FIRST_RANK = 30  # what being an h1 adds to a heading's likeness to the title, out of 100
 
 
 @dataclass(frozen=True)
@@ -100,3 +106,30 @@ def shown_texts(root: Element, without: Collection[Element] = ()) -> Iterator[tu
 
 def _digest(text: str) -> str:
     return f"{crc32(_NUMBERS.sub('', text).encode(errors='replace')):08x}"[:_DIGEST]
+
+
+class Headline:
+    def __init__(self, page: Page) -> None:
+        self._page = page
+        self._order = {element: index for index, element in enumerate(page.root.iter())}
+        self._texts = [
+            index for element, index in self._order.items() if (element.text or "").strip()
+        ]
+
+    def distance(self, element: Element) -> int:
+        """In texts."""
+        return abs(self._position(element) - self._own_position)
+
+    def _position(self, element: Element) -> int:
+        return bisect_left(self._texts, self._order.get(element, 0))
+
+    @cached_property
+    def _own_position(self) -> int:
+        title = bare_text(self._page.title)
+
+        def likeness(heading: Element) -> float:
+            text = bare_text(" ".join("".join(heading.itertext()).split())[:_LONGEST_HEADING])
+            return fuzz.ratio(text, title) + _FIRST_RANK * (heading.tag == "h1") if text else 0
+
+        heading = max(self._page.body.iter("h1", "h2"), key=likeness, default=None)
+        return 0 if heading is None else self._position(heading)

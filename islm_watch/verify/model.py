@@ -1,10 +1,15 @@
 """What verified runs taught about a watch, and the verdict on one more run."""
 
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from math import sqrt
 from typing import Literal, TypeAlias
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 Shares: TypeAlias = dict[str, float]  # a distribution: the shares add up to at most 1
+_KEPT = 24  # entries of one distribution
+_NEGLIGIBLE = 0.005
 
 
 class FieldProfile(Struct, frozen=True, omit_defaults=True):
@@ -40,7 +45,7 @@ class Frame(Struct, frozen=True, omit_defaults=True):
     distances: dict[str, int] = {}  # of a one-record page's fields from its headline
 
 
-class Imprint(Struct, frozen=True, omit_defaults=True):
+class Fingerprint(Struct, frozen=True, omit_defaults=True):
     """Digests of a list as it last verified."""
 
     markup: str = ""  # of the whole, and then of each block
@@ -56,7 +61,7 @@ class Profile(Struct, frozen=True, omit_defaults=True):
     passed_over: float = 0.0  # blocks like the records that the rule does not take
     skipped: float = 0.0  # blocks that the rule takes and finds blank
     frame: Frame = Frame()
-    imprint: Imprint = Imprint()
+    fingerprint: Fingerprint = field(default=Fingerprint(), name="imprint")  # its stored name
     fast_tree: bool = False  # the quick parser was seen to give the same records
 
 
@@ -80,3 +85,33 @@ class Verdict(Struct, frozen=True):
     @property
     def failures(self) -> list[Finding]:
         return [finding for finding in self.findings if finding.severity == "fail"]
+
+
+def shares_of(items: Iterable[str]) -> Shares:
+    return normalised(Counter(items))
+
+
+def normalised(weights: Mapping[str, float]) -> Shares:
+    total = sum(weights.values())
+    largest = sorted(weights.items(), key=lambda item: (-item[1], item[0]))[:_KEPT]
+    return {name: round(w / total, 3) for name, w in largest if w > _NEGLIGIBLE * total}
+
+
+def overlap(one: Shares, other: Shares) -> float:
+    """1 for equal distributions, 0 for those with nothing in common."""
+    return sum(min(share, other[name]) for name, share in one.items() if name in other)
+
+
+def cosine(one: Shares, other: Shares) -> float:
+    shared = sum(share * other[name] for name, share in one.items() if name in other)
+    return shared and shared / sqrt(
+        sum(s * s for s in one.values()) * sum(s * s for s in other.values())
+    )
+
+
+def blended(old: Shares, new: Shares, rate: float) -> Shares:
+    return normalised({n: (1 - rate) * old.get(n, 0) + rate * new.get(n, 0) for n in old | new})
+
+
+def commonest(shares: Shares) -> str:
+    return max(shares, key=shares.__getitem__, default="")

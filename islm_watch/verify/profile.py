@@ -1,22 +1,45 @@
-"""Learn a watch's profile from verified runs, and forget slowly."""
+"""Measure a column's data features, learn a watch's profile from them, and forget slowly."""
 
-from collections.abc import Collection
+import re
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from decimal import Decimal
+from functools import lru_cache
+from statistics import fmean, median
 from typing import Any
+from urllib.parse import urlsplit
 
 from msgspec.structs import replace
 
-from islm_watch.candidates.markup import are_nested
+from islm_watch.candidates.labels import annotation_of, spread
+from islm_watch.candidates.markup import are_nested, is_hyperlink, markup_of, pieces_of, role_of
+from islm_watch.page.cells import Cell
+from islm_watch.page.tree import Element
 from islm_watch.rules.extract import Extraction
 from islm_watch.rules.tree import FieldRule
-from islm_watch.verify.features import measure
-from islm_watch.verify.model import FieldProfile, Profile
-from islm_watch.verify.shares import blended
+from islm_watch.rules.typed import ANY_MOMENT, FORMATTED
+from islm_watch.values.kind import text_kind
+from islm_watch.values.read import read_value
+from islm_watch.verify.model import FieldProfile, Profile, blended, normalised, shares_of
 from islm_watch.verify.wave_extent import list_markup, passed_over
 
 SLOWEST_LEARNING = 0.2  # a run's weight once there is history: real drift wins in a few runs
 _FORGOTTEN_FILL = 0.02  # a run; one thin day does not excuse a field for ever
 _AVERAGED = ("hyperlink", "fill", "unique", "length", "readable", "pieces", "hits", "place")
 _DISTRIBUTIONS = ("kinds", "characters", "patterns", "markup", "roles")
+SAMPLED_TEXTS = 16
+SAMPLED_ELEMENTS = 3  # markup repeats from record to record, and costs more to read
+_READ = 80  # characters of a text; more say nothing new about its make-up
+_PATTERN_TOKENS = 6
+_CLASSES = {
+    "letters": re.compile(r"[^\W\d_A-ZÀ-ÞА-Я]"),
+    "capitals": re.compile(r"[A-ZÀ-ÞА-Я]"),
+    "digits": re.compile(r"\d"),
+    "spaces": re.compile(" "),
+}
+_TOKEN = re.compile(r"(\d+(?:[.,]\d+)*)|([^\W\d_]+(?: [^\W\d_]+)+)|([^\W\d_]+)|(\S)")
+_VARYING = re.compile(r"\d+")
+_LONGEST_SECTION = 14  # a longer piece of a path is a slug
 
 
 def observe(extraction: Extraction) -> Profile:
@@ -109,3 +132,134 @@ def _learn_field(known: FieldProfile | None, seen: FieldProfile, rate: float) ->
 
 def _towards(old: float, new: float, rate: float) -> float:
     return round(old + rate * (new - old), 3)
+
+
+def measure(
+    rule: FieldRule,
+    cells: Sequence[Cell],
+    total: int,
+    heads: frozenset[Element],
+    hits: float = 1.0,
+) -> FieldProfile:
+    """`cells` are the values that `total` records have between them."""
+    if not cells:
+        return FieldProfile()
+    texts = [cell.text for cell in spread(cells, SAMPLED_TEXTS)]
+    shown = spread(cells, SAMPLED_ELEMENTS)
+    is_address = rule.type in ("url", "image")
+    values = _values(rule, texts)
+    numbers = [float(value) for value in values if isinstance(value, Decimal)]
+    fill = round(len(cells) / total, 3)
+    return FieldProfile(
+        hyperlink=round(fmean(map(is_hyperlink, shown)), 2),
+        annotation=annotation_of(cells),
+        kinds={rule.type: 1.0}
+        if is_address
+        else shares_of(text_kind(t, rule.format.language) for t in texts),
+        fill=fill,
+        least_fill=fill,
+        unique=round(len({cell.text for cell in cells}) / len(cells), 3),
+        length=median(map(len, texts)),
+        characters=_characters(texts),
+        patterns=shares_of(map(link_pattern if is_address else token_pattern, texts)),
+        low=min(numbers, default=None),
+        high=max(numbers, default=None),
+        markup=normalised(markup_of(shown, heads)),
+        readable=round(fmean(value is not None for value in values), 3),
+        roles=_roles(cells, heads) if rule.type == "price" else {},
+        pieces=1.0 if is_address else median(map(pieces_of, shown)),
+        hits=round(hits, 2),
+        place=round(fmean(_place(cell, heads) for cell in shown), 2),
+    )
+
+
+def _values(rule: FieldRule, texts: list[str]) -> Sequence[object]:
+    if rule.type not in FORMATTED:
+        return texts
+    return [read_value(text, rule.type, rule.format, ANY_MOMENT).value for text in texts]
+
+
+def _roles(cells: Sequence[Cell], heads: frozenset[Element]) -> dict[str, float]:
+    """One cell speaks for all that are marked up alike, so that a few odd ones are not missed."""
+    alike: dict[object, list[Cell]] = defaultdict(list)
+    for cell in cells:
+        holders = (
+            ()
+            if cell.element is None
+            else (cell.element, cell.element.getparent(), *cell.element[:1])
+        )
+        alike[
+            tuple((e.tag, e.get("class")) for e in holders if e is not None and e not in heads)
+        ].append(cell)
+    roles: dict[str, float] = defaultdict(float)
+    for group in sorted(alike.values(), key=len, reverse=True)[:SAMPLED_TEXTS]:
+        roles[role_of(group[len(group) // 2], heads)] += len(group)
+    return normalised(roles)
+
+
+def _characters(texts: list[str]) -> dict[str, float]:
+    totals: dict[str, float] = {}
+    for text in texts:
+        for name, share in character_counts(text):
+            totals[name] = totals.get(name, 0) + share
+    return normalised(totals)
+
+
+def _place(cell: Cell, heads: frozenset[Element]) -> float:
+    """From the position among its siblings at each level below the record's head."""
+    place, element = 0.5, cell.element
+    while element is not None and element not in heads:
+        parent = element.getparent()
+        if parent is None:
+            return 1.0  # in a sibling of the head
+        place = (parent.index(element) + place) / len(parent)
+        element = parent
+    return place
+
+
+class _ClassOf(dict[int, str]):
+    """A table for `str.translate`, from a character to its class's initial. It fills with use."""
+
+    def __missing__(self, code: int) -> str:
+        found = (name[0] for name, pattern in _CLASSES.items() if pattern.match(chr(code)))
+        return self.setdefault(code, next(found, "?"))
+
+
+_CLASS_OF = _ClassOf()
+
+
+@lru_cache(maxsize=2048)
+def character_counts(text: str) -> tuple[tuple[str, float], ...]:
+    """The share of each class of character."""
+    text = text[:_READ]
+    classes = text.translate(_CLASS_OF)
+    counts = {name: classes.count(name[0]) for name in _CLASSES}
+    counts["signs"] = len(text) - sum(counts.values())
+    return tuple((name, count / len(text)) for name, count in counts.items() if count > 0)
+
+
+@lru_cache(maxsize=2048)
+def token_pattern(text: str) -> str:
+    """ "May 3, 2024" gives "a 9 , 9"; a run of words is "aa"."""
+    tokens = _TOKEN.findall(text[:_READ])
+    shown = [
+        "9" if digits else "aa" if words else "a" if word else sign
+        for digits, words, word, sign in tokens
+    ]
+    return " ".join(shown[:_PATTERN_TOKENS]) + ("…" if len(shown) > _PATTERN_TOKENS else "")
+
+
+@lru_cache(maxsize=2048)
+def link_pattern(link: str) -> str:
+    """The host and the first section: "shop.example/books/*"."""
+    try:
+        parts = urlsplit(link)
+        host = (parts.hostname or parts.scheme).removeprefix("www.")
+    except ValueError:
+        return "?"
+    pieces = [piece for piece in parts.path.split("/") if piece]
+    is_section = len(pieces) > 1 or (pieces and parts.query)
+    section = (
+        _VARYING.sub("9", pieces[0]) if is_section and len(pieces[0]) <= _LONGEST_SECTION else ""
+    )
+    return f"{host}/{section}/*" if section else f"{host}/*"

@@ -8,8 +8,7 @@ from islm_watch.candidates.markup import words_around
 from islm_watch.page.cells import read_cells
 from islm_watch.page.tree import Element, Page, tag_of
 from islm_watch.rules.extract import Extraction
-from islm_watch.verify.model import Shares
-from islm_watch.verify.shares import normalised
+from islm_watch.verify.model import Shares, normalised
 
 _MOST_LOOKED_AT = 60
 _ALWAYS_FILLED = 0.9

@@ -1,7 +1,6 @@
 from islm_watch.alerts.select import Found, select
-from islm_watch.changes.model import Change
 from islm_watch.config.model import Alert
-from islm_watch.identity.record import Record
+from islm_watch.identity import Change, Record
 
 FIELDS = {"price": "price", "note": "text"}
 CHEAP = Alert(where="price < 290")

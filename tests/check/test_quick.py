@@ -8,9 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from islm_watch.check.model import Job, Memory
+from islm_watch.check.model import Job, Memory, remember
 from islm_watch.check.quick import quick_check
-from islm_watch.check.remember import remember
 from islm_watch.check.run import run_check
 from islm_watch.page.document import Document
 from islm_watch.page.links import absolute
@@ -29,7 +28,7 @@ def job_for(page, memory, spec=SPEC):
 
 
 def settled(spec=SPEC, page=PAGE):
-    """The memory after a first check, which takes an imprint."""
+    """The memory after a first check, which takes a fingerprint."""
     return remember(Memory(), run_check(job_for(page, Memory(), spec)))
 
 
@@ -70,7 +69,7 @@ def test_it_declines_whatever_verification_would_doubt(page):
     assert quick_check(job) is None
 
 
-def test_an_imprint_vouches_only_for_the_records_that_it_was_taken_with():
+def test_a_fingerprint_vouches_only_for_the_records_that_it_was_taken_with():
     memory = settled()
     other = run_check(job_for(old_design(LAMPS | {"Cedar Lamp": "9.90"}), memory)).records
     assert len(run_check(job_for(PAGE, replace(memory, records=other))).changes) == 1

@@ -1,5 +1,4 @@
-from islm_watch.identity.key import choose_key
-from islm_watch.identity.spelling import link_marks, plain_link
+from islm_watch.identity import choose_key, link_marks, plain_link
 
 
 def rows(**columns):

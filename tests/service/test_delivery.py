@@ -6,10 +6,10 @@ from datetime import UTC, datetime
 
 import pytest
 
-from islm_watch.changes.model import Change
 from islm_watch.check.model import Outcome
 from islm_watch.config.model import Destination, Watch
 from islm_watch.config.request import Request
+from islm_watch.identity import Change
 from islm_watch.rules.tree import FieldRule, RuleTree
 from islm_watch.service.alerting import queue_alerts
 from islm_watch.service.delivery import Dispatcher, deliver_due

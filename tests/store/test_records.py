@@ -8,8 +8,7 @@ from pathlib import Path
 from hypothesis import given
 from hypothesis import strategies as st
 
-from islm_watch.changes.model import Change
-from islm_watch.identity.record import Record
+from islm_watch.identity import Change, Record
 from islm_watch.page.document import Document
 from islm_watch.rules.tree import FieldRule, RuleTree, RuleVersion
 from islm_watch.serial import to_json

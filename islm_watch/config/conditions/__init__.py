@@ -15,7 +15,7 @@ from islm_watch.config.conditions.sql import (
     exact_sql,
     tokenize,
 )
-from islm_watch.identity.record import Values
+from islm_watch.identity import Values
 from islm_watch.rules.tree import RuleTree
 from islm_watch.serial import to_json
 from islm_watch.values.model import FieldType, Value

@@ -3,7 +3,6 @@
 from functools import cache, partial
 from typing import Any, get_args
 
-from islm_watch.changes.model import ChangeKind
 from islm_watch.config.model import Alert, Destination, Health
 from islm_watch.config.problems import BadValueError, MissingFileError
 from islm_watch.config.secrets import remember_headers, remember_literal, resolve
@@ -35,6 +34,7 @@ from islm_watch.config.settings.request import (
     scheme_of,
 )
 from islm_watch.config.yaml.nodes import Mapping, Node, Scalar
+from islm_watch.identity import ChangeKind
 
 
 def _read_apprise(node: Node, reader: Reader) -> Destination:

@@ -4,10 +4,15 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from statistics import median
 
-from islm_watch.identity.key import identifying_fields
-from islm_watch.identity.match import Pairs
-from islm_watch.identity.record import Record
-from islm_watch.identity.spelling import bare_text, packed, plain_text, spelling
+from islm_watch.identity import (
+    Pairs,
+    Record,
+    bare_text,
+    identifying_fields,
+    packed,
+    plain_text,
+    spelling,
+)
 from islm_watch.page.text import visible_text
 from islm_watch.page.tree import Element
 from islm_watch.rules.extract import Extraction

@@ -11,12 +11,12 @@ from hashlib import sha1
 
 from lxml import etree
 
-from islm_watch.identity.record import Record
+from islm_watch.identity import Record
 from islm_watch.page.selectors import select
 from islm_watch.page.tree import Element, Page
 from islm_watch.rules.tree import RuleTree
 from islm_watch.serial import to_json
-from islm_watch.verify.model import Imprint
+from islm_watch.verify.model import Fingerprint
 from islm_watch.verify.wave_extent import neighbours
 
 # A path that may reach beyond the record's siblings: upwards, onwards, or from the root.
@@ -25,7 +25,7 @@ _DIGEST_LENGTH = 16
 
 
 class ListMarkup:
-    """An imprint's `markup` is the digest of the whole, and then that of each block."""
+    """A fingerprint's `markup` is the digest of the whole, and then that of each block."""
 
     def __init__(self, pages: Sequence[Page], records_path: str, *, by_block: bool) -> None:
         found = [(page, select(records_path, page.root)) for page in pages]
@@ -33,26 +33,26 @@ class ListMarkup:
         self._markup = b"\0".join(part for page, heads in found for part in _markup(page, heads))
         self._whole = _digest(self._markup)
 
-    def is_as(self, before: Imprint) -> bool:
+    def is_as(self, before: Fingerprint) -> bool:
         return before.markup.startswith(self._whole)
 
-    def has_shape_of(self, before: Imprint) -> bool:
+    def has_shape_of(self, before: Fingerprint) -> bool:
         """Whether at most digits have moved."""
         return self._shape == before.shape
 
-    def moved_blocks(self, before: Imprint) -> list[int] | None:
+    def moved_blocks(self, before: Fingerprint) -> list[int] | None:
         """The places that hold other markup than they did, if there are as many as there were."""
         were = before.markup.split()[1:]
         if not were or len(were) != len(self._digests):
             return None
         return [place for place, was in enumerate(were) if was != self._digests[place]]
 
-    def first_new_block(self, before: Imprint) -> int | None:
+    def first_new_block(self, before: Fingerprint) -> int | None:
         were = set(before.markup.split())
         return next((place for place, now in enumerate(self._digests) if now not in were), None)
 
-    def imprint(self, records: Sequence[Record]) -> Imprint:
-        return Imprint(" ".join([self._whole, *self._digests]), self._shape, digest_of(records))
+    def fingerprint(self, records: Sequence[Record]) -> Fingerprint:
+        return Fingerprint(" ".join([self._whole, *self._digests]), self._shape, digest_of(records))
 
     @cached_property
     def _shape(self) -> str:
@@ -72,7 +72,7 @@ def markup_of(pages: Sequence[Page], rules: RuleTree) -> ListMarkup | None:
 
 
 def digest_of(records: Sequence[Record]) -> str:
-    """An imprint is tied to what was read, so that it vouches for no list that a rollback left."""
+    """A fingerprint is tied to what was read: it vouches for no list that a rollback left."""
     return _digest(to_json([record.raw for record in records]).encode())
 
 
