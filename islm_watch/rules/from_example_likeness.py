@@ -45,7 +45,7 @@ class Judge:
         look, wanted = self._look(cell.element), self._look(model.element)
         if _is_one_paragraph_of_several(cell.element, model.element):
             distance += _CUT_SHORT
-        if stands_struck(cell.element) != is_struck(model.element):
+        if stands_struck(cell.element) != stands_struck(model.element):
             return _OTHER_FIELD
         if look in self._own:
             return 1.0 - distance
