@@ -10,8 +10,7 @@ from islm_watch.page.html_tree import build_html_tree
 from islm_watch.page.limits import MAX_DATA_DEPTH, check_size, too_deep
 from islm_watch.page.links import absolute
 from islm_watch.page.text import visible_text
-from islm_watch.page.tree import Element, tag_of
-from islm_watch.page.xml_safe import safe_text
+from islm_watch.page.tree import Element, safe_text, tag_of
 
 _XML_BASE = "{http://www.w3.org/XML/1998/namespace}base"
 _XML_ENTITIES = ("amp", "lt", "gt", "quot", "apos")

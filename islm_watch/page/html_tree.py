@@ -12,8 +12,7 @@ from islm_watch.page.limits import (
     too_many_elements,
 )
 from islm_watch.page.nesting import lexbor_tree
-from islm_watch.page.tree import Element
-from islm_watch.page.xml_safe import safe_name, safe_text
+from islm_watch.page.tree import Element, safe_name, safe_text
 
 _UNSHOWN_CONTENT = frozenset({"script", "style", "noscript", "template"})
 _SHADOW_ROOT = "shadow-root"  # stands for a template that a browser shows in place

@@ -11,8 +11,7 @@ from lxml import etree
 from islm_watch.errors import PageError
 from islm_watch.page.formats import JSON_PREAMBLE
 from islm_watch.page.limits import MAX_DATA_DEPTH, MAX_ELEMENTS, too_deep, too_many_elements
-from islm_watch.page.tree import Element
-from islm_watch.page.xml_safe import safe_text
+from islm_watch.page.tree import Element, safe_text
 
 ITEM = "item"
 KEY = "key"  # the attribute that holds a key which the element's name cannot spell

@@ -1,4 +1,4 @@
-"""A price's text without the former price that is struck out inside it."""
+"""A price's text as a reader takes it: without a former price, and with its cents set off."""
 
 import re
 from copy import deepcopy
@@ -9,6 +9,13 @@ from islm_watch.page.tree import Element
 _STRUCK_TAGS = frozenset({"del", "s", "strike"})
 _FORMER = re.compile(
     r"line-through|strike|(?<![a-z])(?:old|was|compare|original)(?![a-z])", re.IGNORECASE
+)
+_CENTS = re.compile(r"\s*\d\d(?:\s?[^\d\s%.,]{1,3})?[\s*]*")
+_NAMES_CENTS = re.compile(r"cent(?!er|r)|decimal|fraction|minor|penn(?:y|ies)|pence|sup", re.I)
+_RAISED, _APART = "\ue000", "\ue001"  # private characters that mark where such an element starts
+_SPLIT = re.compile(
+    r"(?<![\d.,])(?P<whole>\d{1,3}(?:[.,' ]\d{3})+|\d+)"
+    rf"(?:[.,]?(?P<sign> ?[€$£])? ?{_RAISED}|{_APART})(?P<cents>\d\d)(?!\d)"
 )
 
 
@@ -22,13 +29,35 @@ def is_struck(element: Element) -> bool:
 
 def price_text(element: Element) -> str:
     """All of the text where nothing else is left: the field may be the former price itself."""
-    if not len(element) or not any(map(_is_former, element.iterdescendants())):
+    if not len(element):
         return visible_text(element)
-    current = deepcopy(element)
-    for former in list(filter(_is_former, current.iterdescendants())):
-        former.clear(keep_tail=True)
-    text = visible_text(current)
-    return text if any(map(str.isdigit, text)) else visible_text(element)
+    if any(map(_is_former, element.iterdescendants())):
+        current = deepcopy(element)
+        for former in list(filter(_is_former, current.iterdescendants())):
+            former.clear(keep_tail=True)
+        if any(map(str.isdigit, text := _with_cents(current))):
+            return text
+    return _with_cents(element)
+
+
+def _with_cents(element: Element) -> str:
+    """`$159<sup>98</sup>` is $159.98: the style sheet draws the decimal mark, or nothing does."""
+    if not any(_CENTS.fullmatch(part.text or "") for part in element.iterdescendants()):
+        return visible_text(element)
+    marked = deepcopy(element)
+    for part in marked.iterdescendants():
+        if _CENTS.fullmatch(part.text or ""):
+            is_set_off = part.tag in ("sup", "small") or _NAMES_CENTS.search(part.get("class", ""))
+            part.text = (_RAISED if is_set_off else _APART) + (part.text or "").lstrip()
+    text = _SPLIT.sub(_joined, visible_text(marked))
+    text = re.sub(rf"(?<=\d){_RAISED}", " ", text)  # a footnote's number is no further decimal
+    return text.replace(_RAISED, "").replace(_APART, "")
+
+
+def _joined(found: re.Match[str]) -> str:
+    """Without thousands marks, so that all of a column has one decimal mark."""
+    whole = re.sub(r"\D", "", found["whole"])
+    return f"{whole}.{found['cents']}{found['sign'] or ''}"
 
 
 def _is_former(element: Element) -> bool:

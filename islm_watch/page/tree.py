@@ -1,11 +1,16 @@
 """A parsed page, and the elements that it is made of."""
 
+import re
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from lxml import etree
 
 Element: TypeAlias = etree._Element
+
+# lxml refuses these characters, and no page shows them.
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_NOT_IN_NAME = re.compile(r"[^\w:.-]")
 
 
 @dataclass(eq=False)
@@ -33,3 +38,11 @@ class Page:
 
 def tag_of(element: Element) -> str:
     return element.tag  # type: ignore[return-value]  # always a name: a Page holds no comments
+
+
+def safe_text(text: str) -> str:
+    return _NOT_XML.sub("", text.replace("\f", " "))
+
+
+def safe_name(name: str) -> str:
+    return _NOT_IN_NAME.sub("_", name) or "_"

@@ -6,7 +6,7 @@ from datetime import date
 from functools import cache
 from typing import NamedTuple, TypeAlias
 
-from islm_watch.values.clock_times import time_after
+from islm_watch.values.clock_times import time_after, time_before
 from islm_watch.values.date_words import DateWords
 from islm_watch.values.model import DateOrder
 
@@ -19,15 +19,15 @@ _BUDDHIST_YEARS, _BUDDHIST_LEAD = range(2450, 2700), 543
 _ERAS = {"令和": 2018, "平成": 1988, "昭和": 1925, "民國": 1911, "民国": 1911}
 
 _START, _END = r"(?<!\d)(?<!\d[.,/:])", r"(?!\d|[./]\d)"
-_OF = "(?:de |of |d'|ב)?"
-_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|er|o|°|-го)?"
+_OF = "(?:de |of |d'|ב|เดือน)?"
+_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|er|o|°|-го|লা|ই)?"
 _MONTH = r"(?P<name>(?:[^\W\d_]|[\u0900-\u0e7f]|(?<=[ก-๛])\.(?=[ก-๛])){2,})"
 _YEAR = r"(?P<year>\d{4}|'\d\d)(?![\d:])(?: ?(?:года|року|[гр]\b\.?|r\.))?"
 
 _YEAR_FIRST = re.compile(
     rf"{_START}(?P<year>\d{{4}})(?P<mark>[-/.]) ?(?P<month>\d\d?)(?P=mark) ?(?P<day>\d\d?){_END}"
 )
-_DIGITS = re.compile(rf"{_START}(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{{4}}|\d\d|(?<= )\d){_END}")
+_DIGITS = re.compile(rf"{_START}(\d\d?) ?([-/.]) ?(\d\d?) ?\2 ?(\d{{4}}|\d\d|(?<= )\d){_END}")
 _EAST_ASIAN = re.compile(
     rf"(?:(?P<era>{'|'.join(_ERAS)})? ?(?<!\d)(?P<year>\d{{1,4}}|元) ?[年년] ?)?"
     r"(?<!\d)(?P<month>\d\d?) ?[月월](?: ?(?P<day>\d\d?)(?![\d:]) ?[日일号號]?)?"
@@ -38,7 +38,9 @@ _VIETNAMESE = re.compile(
 )
 _NAMED = (
     rf"{_START}{_DAY}\.?[-/ ]?{_OF}{_MONTH}[-/.,׳ ]*(?:del? |[คพ]\.ศ\. )?{_YEAR}",
-    rf"\b{_MONTH}[-/. ]*{_DAY}[-/., ]+{_YEAR}",
+    rf"\b{_MONTH}[-/.\] ]*{_DAY}[-/., ]+{_YEAR}",
+    rf"{_START}(?P<year>\d{{4}})(?:,| წ\.| г\.) {_DAY}\.? {_MONTH}",
+    rf"{_START}{_DAY} {_MONTH} (?P<year>\d\d)(?= \d\d?:\d\d)",  # RFC 822
     rf"{_START}(?P<year>\d{{4}})[-/., ]+(?:m\. )?{_MONTH}[-/. ]+{_DAY}{_END}\.?",
     rf"{_START}(?P<day>\d\d?)(?P<mark>[-/]){_MONTH}(?P=mark)(?P<year>\d\d){_END}",
     rf"{_START}{_DAY}\.?[- ]?{_OF}{_MONTH}\.?",
@@ -46,6 +48,7 @@ _NAMED = (
     rf"\b{_MONTH}[-., ]+(?:de )?{_YEAR}",
 )
 _compiled = cache(re.compile)  # on first use: together they take longer than the rest of the import
+_YEAR_AFTER_TIME = re.compile(r" ?((?:19|20)\d\d)\b")
 _PARTIAL = re.compile(r"(\d{4})(?:[-/.年](\d\d?)|年)?|(\d\d?)[-/.](\d{4})|(\d\d?)[-/.](\d\d?)\.?")
 
 
@@ -62,8 +65,8 @@ class CalendarDate(NamedTuple):
             day = days.pop() if len(days) == 1 else None
         else:
             day = self.readings.get(order)
-        is_whole = day is not None and len(day) == len("2000-01-01")
-        return f"{day}{self.time}" if is_whole else day
+        has_day = day is not None and day.count("-") > 1
+        return f"{day}{self.time}" if has_day else day
 
 
 def find_calendar_dates(text: str, words: DateWords) -> list[CalendarDate]:
@@ -71,11 +74,21 @@ def find_calendar_dates(text: str, words: DateWords) -> list[CalendarDate]:
     dates: list[CalendarDate] = []
     for found, readings in _matches(text, words):
         if not any(found.start() < other.end and other.start < found.end() for other in dates):
-            end, time = time_after(text, found.end())
-            dates.append(CalendarDate(found.start(), end, readings, time))
-            if end - found.start() == len(text):
+            dates.append(_with_time(text, CalendarDate(*found.span(), readings), words))
+            if dates[-1].end - dates[-1].start == len(text):
                 break
     return dates
+
+
+def _with_time(text: str, date: CalendarDate, words: DateWords) -> CalendarDate:
+    end, time = time_after(text, date.end, words.halves)
+    if not time:
+        start, time = time_before(text, date.start)
+        return date._replace(start=start, time=time)
+    day, year = date.readings.get(None, ""), _YEAR_AFTER_TIME.match(text, end)
+    if year and day.startswith("--"):  # as C writes it: "Sun Jan 4 16:29:06 2004"
+        return CalendarDate(date.start, year.end(), _only(_iso(year[1], day[2:4], day[5:])), time)
+    return date._replace(end=end, time=time)
 
 
 def partial_date(text: str) -> CalendarDate | None:
@@ -84,7 +97,7 @@ def partial_date(text: str) -> CalendarDate | None:
         return CalendarDate(0, len(text), _only(_iso(text[:4], text[4:6], text[6:])))
     digits = text.partition(" ")[0]
     found = _PARTIAL.fullmatch(digits)
-    if not found or time_after(text, len(digits))[0] != len(text):
+    if not found or time_after(text, len(digits), {})[0] != len(text):
         return None
     if not found[5]:
         return CalendarDate(0, len(text), _only(_iso(found[1] or found[4], found[2] or found[3])))
@@ -105,7 +118,7 @@ def _matches(text: str, words: DateWords) -> Iterator[tuple[re.Match[str], Readi
     for pattern in map(_compiled, _NAMED):
         position = 0
         while named := pattern.search(text, position):
-            month = words.months.get(named["name"].replace(".", ""))
+            month = words.month(named["name"].replace(".", ""))
             position = named.end() if month else named.end("name")
             if month:
                 parts = named.groupdict()

@@ -1,14 +1,29 @@
-"""What Unicode's CLDR knows of a language, through Babel, loaded only when a text needs it."""
+"""What Unicode's CLDR knows of a language, from the table that scripts/cldr_table.py writes."""
 
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
-from typing import Any
+
+from msgspec import Raw, Struct, json
 
 from islm_watch.values.model import DateOrder, DecimalMark
 
 _TAG = re.compile(r"([a-z]{2,3})(?:[-_][a-z]{4})?(?:[-_]([a-z]{2}))?(?![a-z])", re.IGNORECASE)
-_STORED_AS = {"nb": "no", "iw": "he", "in": "id", "jp": "ja", "cn": "zh"}
+_STORED_AS = {"nb": "no", "iw": "he", "in": "id", "jp": "ja", "cn": "zh", "tl": "fil"}
+
+
+class Entry(Struct, frozen=True):
+    """Of a language, of a language in a region that has other conventions, or of a region."""
+
+    decimal: DecimalMark | None = None
+    order: DateOrder | None = None
+    currency: str | None = None
+    months: dict[str, int] = {}
+    weekdays: list[str] = []
+    halves: dict[str, str] = {}  # of the day: the language's words for `am` and `pm`
+    frames: dict[str, int] = {}  # "vor#" is -1: a span of time at the `#` lies in the past
+    spans: dict[str, list[str]] = {}  # by unit: "# tagen", with `#` for the count
+    uncounted: dict[str, tuple[str, int]] = {}  # spans without digits: "час" is one hour
 
 
 @lru_cache(maxsize=256)
@@ -21,55 +36,35 @@ def split_tag(tag: str | None) -> tuple[str, str]:
     return _STORED_AS.get(language, language), (found[2] or "").upper()
 
 
-def own_data(tag: str) -> list[dict[str, Any]]:
-    """The language's own entries, and its region's.
-
-    `Locale` would add the root's stand-ins ("M01") and keep a megabyte a language for ever.
-    """
-    import pickle
-
-    from babel import localedata
-
-    language, region = split_tag(tag)
-    names = [language, "zh_Hant" if language == "zh" else f"{language}_{region}"]
-    files = [Path(localedata.resolve_locale_filename(name)) for name in names if language]
-    return [pickle.loads(file.read_bytes()) for file in files if file.is_file()]
+def language_of(tag: str | None) -> Entry:
+    return _entry(split_tag(tag)[0])
 
 
-@lru_cache(maxsize=256)
 def decimal_mark(tag: str | None) -> DecimalMark | None:
-    if split_tag(tag) in (("en", ""), ("en", "US"), ("en", "GB")):  # spares most pages the import
+    if split_tag(tag) in (("en", ""), ("en", "US"), ("en", "GB")):  # spares most pages the table
         return "."
-    if (locale := _locale(tag)) is None:
-        return None
-    return "," if locale.number_symbols["latn"]["decimal"] == "," else "."
+    return _regional(tag).decimal
 
 
-@lru_cache(maxsize=256)
 def date_order(tag: str | None) -> DateOrder | None:
-    if (locale := _locale(tag)) is None:
-        return None
-    orders: dict[str, DateOrder] = {"d": "DMY", "M": "MDY", "y": "YMD"}
-    return next((orders[c] for c in locale.date_formats["short"].pattern if c in orders), None)
+    return _regional(tag).order
 
 
-@lru_cache(maxsize=256)
 def region_currency(region: str) -> str | None:
-    from babel.core import get_global
-
-    history: Any = get_global("territory_currencies").get(region, ())
-    return next((code for code, _, end, tender in history if tender and end is None), None)
+    return _entry(region).currency
 
 
-def _locale(tag: str | None) -> Any:
-    language, region = split_tag(tag)
-    if not language:
-        return None
-    from babel import Locale, UnknownLocaleError
+def _regional(tag: str | None) -> Entry:
+    regional = _entry("_".join(split_tag(tag)))
+    return regional if regional.decimal else language_of(tag)
 
-    for name in (f"{language}_{region}" if region else language, language):
-        try:
-            return Locale.parse(name)
-        except (UnknownLocaleError, ValueError):
-            continue
-    return None
+
+@lru_cache(maxsize=128)
+def _entry(key: str) -> Entry:
+    written = _table().get(key) if key.strip("_") else None
+    return json.decode(written, type=Entry) if written else Entry()
+
+
+@cache
+def _table() -> dict[str, Raw]:
+    return json.decode(Path(__file__).with_name("cldr.json").read_bytes(), type=dict[str, Raw])

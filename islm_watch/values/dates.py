@@ -11,7 +11,7 @@ from islm_watch.values.calendar_dates import CalendarDate, find_calendar_dates, 
 from islm_watch.values.date_words import date_words, likely_languages
 from islm_watch.values.folding import CACHED_TEXTS, LONGEST_VALUE, fold
 from islm_watch.values.model import DateOrder, ValueFormat
-from islm_watch.values.relative_dates import RelativeDate, find_relative
+from islm_watch.values.relative_dates import RelativeDate, find_relative, is_whole_phrase
 
 WrittenDate: TypeAlias = CalendarDate | RelativeDate
 
@@ -39,9 +39,8 @@ def sole_date(text: str, language: str | None) -> WrittenDate | None:
         is_alone = all(other.readings == dates[0].readings for other in dates)
         return dates[0] if is_alone and not _is_in_range(text, dates[0]) else None
     relative = find_relative(text, words)
-    if len(relative) != 1 or re.search(r"\d ?[^\W\d]+,? (?:and )?$", text[: relative[0].start]):
-        return None  # "1 year, 2 months ago" is not "2 months ago"
-    return relative[0]
+    is_one = len(relative) == 1 and is_whole_phrase(text, relative[0], words)
+    return relative[0] if is_one else None
 
 
 def date_in_field(text: str, language: str | None) -> WrittenDate | None:
@@ -113,7 +112,8 @@ def _language_of(texts: Sequence[str], stated: list[str | None]) -> str | None:
     unread = [
         text
         for text in texts
-        if date_in_field(text, best) is None and _DIGIT.search(text) and any(map(str.isalpha, text))
+        if date_in_field(text, best) is None and (_DIGIT.search(text) or " " in text)
+        if any(map(str.isalpha, text))
     ]
     return max([best, *likely_languages(" ".join(unread))], key=readable) if unread else best
 

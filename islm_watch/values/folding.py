@@ -11,7 +11,7 @@ CACHED_TEXTS = 2048
 _UNSEEN = re.compile("[\u00ad\u061c\u200b-\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
 # NFKC would turn "12⁹⁹" into 1299, "m²" into "m2" and "1½" into "11/2".
 _RAISED = re.compile("[²³¹⁰⁴-⁹¼-¾⅐-⅞]")
-_MARKS = str.maketrans("−‐‑’ʼ٫٬", "---''.,")
+_MARKS = str.maketrans("−‐‑’ʼ′٫٬", "---'''.,")
 
 
 def plain(text: str) -> str:

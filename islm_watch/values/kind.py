@@ -37,7 +37,7 @@ def _short_kind(text: str, language: str | None) -> FieldType:
             return "date"
     elif is_free(text):
         return "price"
-    elif (folded := fold(text)) in NAMED_MOMENTS or (
+    elif (folded := fold(text)).removeprefix("the ") in NAMED_MOMENTS or (
         folded.endswith(" ago") and is_date(text, language)
     ):
         return "date"

@@ -65,12 +65,20 @@ def presumed_mark(amount: Amount, language: str | None) -> DecimalMark | None:
     separator, currency = _separator(amount), currency_code(amount.sign, language)
     if currency in WITHOUT_CENTS and not amount.power:
         return _OTHER[separator]
+    if amount.has_no_cents:
+        return _OTHER[separator]
     if cldr.split_tag(language)[0] not in ("", "en"):
         return cldr.decimal_mark(language)
+    # Only the price of a litre or a kilowatt-hour has a third decimal, and that is a small sum.
+    is_large = amount.digits.index(separator) > 1 and not amount.power
+    if amount.sign and is_large and currency not in (*WITH_THOUSANDTHS, "USD", "GBP", "BTC"):
+        return _OTHER[separator]
+    if currency in WITH_THOUSANDTHS and separator == ".":
+        return "."
     if amount.sign_leads and separator == "," and currency not in WITH_THOUSANDTHS:
         return None if currency in ("EUR", "BRL") and not language else "."
     if amount.sign and currency not in ("USD", "GBP") and separator == ".":
-        return None  # many a template says `lang="en"` above "379.000 €"
+        return None  # many a template says `lang="en"` above "1.299 €"
     return cldr.decimal_mark(language)
 
 

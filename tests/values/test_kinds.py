@@ -14,7 +14,7 @@ from islm_watch.values.read import read_value
 
 NOW = datetime(2026, 3, 1, 8, tzinfo=UTC)
 KINDS = {
-    "text": "SKU 12345|Chapter 5|1.2.10|007|May|12 points|Free shipping|Theresa May 2|Stock photos",
+    "text": "SKU 12345|Chapter 5|1.2.10|007|May|R 4.3|12 points|Free shipping|Theresa May 2|Stock photos",
     "number": "4.5|1,204|-5.7%|1.2k|(12)|2024",
     "price": "£12.99|1.299,00 €|USD 5|Free",
     "date": "3 days ago|May 8|2024年3月5日|Tuesday, 5 March 2024|7/30/14|23 апреля 2018|today",
@@ -67,6 +67,31 @@ def test_the_type_of_a_column(texts, kind):
         ("Available from 3 June", None),
         ("In stock online, sold out in shops", None),
         ("Ask us", None),
+        ("https://schema.org/Reserved", "out_of_stock"),
+        ("All rights reserved", None),
+        ("https://schema.org/MadeToOrder", "backorder"),
+        ("Add to basket", "in_stock"),
+        ("In den Warenkorb", "in_stock"),
+        *(
+            (promise, "out_of_stock")
+            for promise in [
+                "Coming soon",
+                "Back soon",
+                "Back in stock soon",
+                "Available again soon",
+                "Bald wieder verfügbar",
+                "Bientôt disponible",
+                "Próximamente",
+                "Disponível em breve",
+                "Presto disponibile",
+                "Binnenkort leverbaar",
+                "Wkrótce dostępny",
+                "Snart i lager",
+                "Скоро в наличии",
+                "近日入荷",
+                "即将到货",
+            ]
+        ),
     ],
 )
 def test_availability(text, state):
@@ -97,7 +122,7 @@ def test_no_text_raises_and_a_date_or_amount_needs_a_digit_or_word(text, languag
         assert value is None or any(map(str.isalnum, text))
 
 
-def test_english_pages_do_not_load_the_locale_data():
+def test_english_pages_do_not_load_babel():
     script = (
         "import sys; from islm_watch.values.infer import infer_type, learn_format;"
         "[learn_format(infer_type(c, 'en'), c, 'en') for c in (['$1,299'], ['3 May 2024'], ['a'])];"
