@@ -7,6 +7,7 @@ from islm_watch.page.text import visible_text
 from islm_watch.page.tree import Element
 
 _STRUCK_TAGS = frozenset({"del", "s", "strike"})
+_STRUCK_CLASS = re.compile(r"(?<!no-)(?<!non-)(?<!not-)(?:(?<![a-z])s|S)trike(?!r)")
 _FORMER = re.compile(
     r"line-through|strike|(?<![a-z])(?:old|was|compare|original)(?![a-z])", re.IGNORECASE
 )
@@ -23,8 +24,13 @@ def is_struck(element: Element) -> bool:
     if element.tag in _STRUCK_TAGS:
         return True
     return any(
-        "line-through" in value or name.endswith("strike") for name, value in element.items()
+        "line-through" in value or name.endswith("strike") or (name == "class" and _is_cut(value))
+        for name, value in element.items()
     )
+
+
+def _is_cut(classes: str) -> bool:
+    return "trike" in classes and bool(_STRUCK_CLASS.search(classes))
 
 
 def price_text(element: Element) -> str:

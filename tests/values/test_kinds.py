@@ -14,7 +14,8 @@ from islm_watch.values.read import read_value
 
 NOW = datetime(2026, 3, 1, 8, tzinfo=UTC)
 KINDS = {
-    "text": "SKU 12345|Chapter 5|1.2.10|007|May|R 4.3|12 points|Free shipping|Theresa May 2|Stock photos",
+    "text": "SKU 12345|Chapter 5|1.2.10|007|May|R 4.3|12 points|Free shipping|Theresa May 2"
+    "|Stock photos",
     "number": "4.5|1,204|-5.7%|1.2k|(12)|2024",
     "price": "£12.99|1.299,00 €|USD 5|Free",
     "date": "3 days ago|May 8|2024年3月5日|Tuesday, 5 March 2024|7/30/14|23 апреля 2018|today",
@@ -72,30 +73,20 @@ def test_the_type_of_a_column(texts, kind):
         ("https://schema.org/MadeToOrder", "backorder"),
         ("Add to basket", "in_stock"),
         ("In den Warenkorb", "in_stock"),
-        *(
-            (promise, "out_of_stock")
-            for promise in [
-                "Coming soon",
-                "Back soon",
-                "Back in stock soon",
-                "Available again soon",
-                "Bald wieder verfügbar",
-                "Bientôt disponible",
-                "Próximamente",
-                "Disponível em breve",
-                "Presto disponibile",
-                "Binnenkort leverbaar",
-                "Wkrótce dostępny",
-                "Snart i lager",
-                "Скоро в наличии",
-                "近日入荷",
-                "即将到货",
-            ]
-        ),
     ],
 )
 def test_availability(text, state):
     assert read_value(text, "availability", ValueFormat(), NOW).value == state
+
+
+PROMISES = """Coming soon|Back soon|Back in stock soon|Available again soon|Bald wieder verfügbar
+|Bientôt disponible|Próximamente|Disponível em breve|Presto disponibile|Binnenkort leverbaar
+|Wkrótce dostępny|Snart i lager|Скоро в наличии|近日入荷|即将到货"""
+
+
+@pytest.mark.parametrize("promise", PROMISES.split("|"))
+def test_a_promise_of_stock_is_no_stock(promise):
+    assert read_value(promise, "availability", ValueFormat(), NOW).value == "out_of_stock"
 
 
 pieces = st.sampled_from(
