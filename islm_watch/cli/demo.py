@@ -7,8 +7,7 @@ import sys
 import click
 
 from islm_watch.cli.main import require_terminal
-from islm_watch.demo.director import Director
-from islm_watch.demo.findings import Finding
+from islm_watch.demo.director import Director, Finding
 from islm_watch.demo.stage import Stage, set_stage
 from islm_watch.errors import IslmWatchError
 from islm_watch.harmless import harmless_line

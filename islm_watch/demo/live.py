@@ -4,8 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from threading import Event, Thread
 
-from islm_watch.demo.director import Director
-from islm_watch.demo.findings import Finding
+from islm_watch.demo.director import Director, Finding
 from islm_watch.demo.stage import Stage
 from islm_watch.demo.story import SCENES
 from islm_watch.errors import IslmWatchError

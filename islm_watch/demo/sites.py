@@ -5,7 +5,8 @@ import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
+from decimal import Decimal
 from functools import cache
 from html import escape
 from http import HTTPStatus
@@ -14,12 +15,101 @@ from importlib.resources import files
 from typing import Any, Generic, Self, TypeVar
 from zlib import crc32
 
-from islm_watch.demo import sites_content
-from islm_watch.demo.sites_content import Job, Notice, Product
-
-Item = TypeVar("Item", Product, Job, Notice)
+MONTHS_TO_PAY = 12
 
 _SHUTDOWN_POLL = 0.05  # seconds
+
+
+@dataclass
+class Product:
+    name: str
+    price: str
+    in_stock: bool = True
+
+    def shown(self, today: date) -> dict[str, str]:
+        return {
+            "slug": self.name.lower().replace(" ", "-"),
+            "name": self.name,
+            "price": f"${Decimal(self.price):,}",
+            "instalment": f"${Decimal(self.price) / MONTHS_TO_PAY:,.2f}",
+            "stock": "In stock" if self.in_stock else "Out of stock",
+        }
+
+
+@dataclass
+class Job:
+    number: int
+    title: str
+    company: str
+    place: str
+    salary: int
+    days_old: int
+
+    def shown(self, today: date) -> dict[str, str]:
+        age = {0: "2 hours ago", 1: "1 day ago"}.get(self.days_old, f"{self.days_old} days ago")
+        texts = {name: str(value) for name, value in vars(self).items()}
+        return texts | {"salary": f"€{self.salary:,}", "posted": age}
+
+
+@dataclass
+class Notice:
+    number: int
+    title: str
+    days_old: int
+
+    def shown(self, today: date) -> dict[str, str]:
+        day = today - timedelta(days=self.days_old)
+        return {"number": str(self.number), "title": self.title, "date": day.isoformat()}
+
+
+def products() -> list[Product]:
+    return [
+        Product("Cedar Lamp", "89.00"),
+        Product("Enamel Kettle", "54.50"),
+        Product("Oak Dining Table", "1240.00"),
+        Product("Linen Apron", "42.00"),
+        Product("Cast Iron Skillet", "67.90", in_stock=False),
+        Product("Stoneware Teapot", "48.00"),
+        Product("Merino Wool Throw", "156.00"),
+        Product("Walnut Serving Board", "72.25"),
+        Product("Copper Watering Can", "95.00"),
+        Product("Rattan Reading Chair", "389.00"),
+        Product("Smoked Glass Carafe", "44.75", in_stock=False),
+        Product("Brass Wall Clock", "118.00"),
+    ]
+
+
+def jobs() -> list[Job]:
+    return [
+        Job(4180, "Product Designer", "Marlspike Studio", "Lisbon", 56_000, 1),
+        Job(4177, "Site Reliability Engineer", "Quillon Freight", "Rotterdam", 78_000, 1),
+        Job(4171, "Data Analyst, Tides and Weather", "Neap Labs", "Bergen", 61_500, 2),
+        Job(4168, "Technical Writer", "Foldmark Press", "Remote", 52_000, 2),
+        Job(4163, "Embedded Rust Developer", "Buoyline Systems", "Hamburg", 84_000, 3),
+        Job(4159, "Head of Customer Support", "Tarnwick Ferries", "Dublin", 69_000, 4),
+        Job(4154, "Frontend Engineer", "Sextant Maps", "Remote", 72_500, 5),
+        Job(4150, "Database Administrator", "Ropewalk Mutual", "Antwerp", 74_000, 6),
+        Job(4146, "Security Engineer", "Lanternfish Pay", "Tallinn", 81_000, 8),
+        Job(4141, "Operations Planner", "Drydock Nine", "Gdańsk", 47_000, 9),
+    ]
+
+
+def notices() -> list[Notice]:
+    return [
+        Notice(2318, "关于少儿阅览室调整开放时间的通知", 2),
+        Notice(2315, "“青溪讲坛”第四十二期：古籍修复的手艺", 5),
+        Notice(2309, "自助借还系统升级完成，新增续借功能", 9),
+        Notice(2304, "关于招募周末志愿者的公告", 13),
+        Notice(2298, "地方文献征集启事", 18),
+        Notice(2291, "三楼自习区座位预约办法（试行）", 24),
+        Notice(2287, "中文图书采购项目成交结果公示", 31),
+        Notice(2280, "流动图书车新增城南两处停靠点", 37),
+        Notice(2276, "读者满意度调查结果及改进措施", 45),
+        Notice(2269, "关于免除图书逾期费用的通知", 52),
+    ]
+
+
+Item = TypeVar("Item", Product, Job, Notice)
 
 
 @dataclass
@@ -43,9 +133,9 @@ class SampleSites:
 
     def __init__(self, today: date | None = None) -> None:
         self.today = today or date.today()
-        self.shop = Site("shop", sites_content.products())
-        self.jobs = Site("jobs", sites_content.jobs())
-        self.notices = Site("notices", sites_content.notices(), encoding="gbk")
+        self.shop = Site("shop", products())
+        self.jobs = Site("jobs", jobs())
+        self.notices = Site("notices", notices(), encoding="gbk")
         self._lock = threading.Lock()
         self._servers: list[ThreadingHTTPServer] = []
 

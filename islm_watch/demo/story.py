@@ -4,8 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from islm_watch.check.model import Status
-from islm_watch.demo.sites import SampleSites
-from islm_watch.demo.sites_content import Job, Notice, Product
+from islm_watch.demo.sites import Job, Notice, Product, SampleSites
 
 
 class Scene(NamedTuple):

@@ -1,7 +1,10 @@
 """Work that must not hold up the screen, and must not end the app when it fails."""
 
 import asyncio
+import os
+import sys
 import threading
+import webbrowser
 from collections.abc import Awaitable, Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
@@ -10,9 +13,10 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from textual.dom import DOMNode
 
+from islm_watch.alerts.describe import is_web_link
 from islm_watch.config.secrets import redact
 from islm_watch.errors import IslmWatchError
-from islm_watch.harmless import harmless
+from islm_watch.harmless import harmless, harmless_line
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -92,3 +96,22 @@ def complain(node: DOMNode, message: str) -> None:
 
 def _shown(message: str) -> str:
     return harmless(message[:LONGEST_MESSAGE] + "…" * (len(message) > LONGEST_MESSAGE))
+
+
+@background()
+async def open_link(node: DOMNode, url: str | None) -> None:
+    if url is None or not is_web_link(url):
+        tell(node, "This record has no link.")
+        return
+    address = harmless_line(url)
+    if _has_desktop() and await in_thread(lambda: webbrowser.open(address)):
+        tell(node, f"Opened {address}")
+    else:
+        node.app.copy_to_clipboard(address)
+        tell(node, f"No browser to open it in, so it was sent to the clipboard: {address}")
+
+
+def _has_desktop() -> bool:
+    """Without one, `webbrowser` would start a text browser in our own terminal."""
+    names = ("BROWSER", "DISPLAY", "WAYLAND_DISPLAY")
+    return sys.platform == "darwin" or any(os.environ.get(name) for name in names)

@@ -8,14 +8,13 @@ from rich.cells import cell_len
 from textual.color import Color
 
 from islm_watch.page.selectors import has_class
-from islm_watch.tui.draw.bars import similarity_bars
-from islm_watch.tui.draw.columns import Column, share_width, total_width
-from islm_watch.tui.draw.contour import ContourDrawing, Mark, Window
-from islm_watch.tui.draw.history_plot import Point, history_plot
-from islm_watch.tui.draw.rule_diff import short_path
-from islm_watch.tui.draw.watches import RUNS
+from islm_watch.tui.charts import Point, history_plot, similarity_bars
+from islm_watch.tui.layout import Column, share_width, total_width
+from islm_watch.tui.overview.table import RUNS
+from islm_watch.tui.repairs.report import short_path
 from islm_watch.tui.text import fit, line
 from islm_watch.tui.theme import DARK, LIGHT
+from islm_watch.tui.waves.contour import ContourDrawing, Mark, Window
 from islm_watch.tui.words import CHANGES, REPAIRS, STATES
 from tests.tui.scene import NOW
 

@@ -6,8 +6,8 @@ import pytest
 
 from islm_watch.store.database import open_database
 from islm_watch.store.watches import get_watch
+from islm_watch.tui.overview.table import WatchTable
 from islm_watch.tui.theme import DARK, LIGHT
-from islm_watch.tui.widgets.watch_table import WatchTable
 from tests.tui import scene
 from tests.tui.driver import WIDE, dashboard
 

@@ -16,8 +16,8 @@ from islm_watch.page.selectors import select
 from islm_watch.page.text import visible_text
 from islm_watch.page.tree import Element, Page, tag_of
 from islm_watch.rules.tree import RuleTree
-from islm_watch.tui.draw.contour import Mark
 from islm_watch.tui.model.records import LINKS
+from islm_watch.tui.waves.contour import Mark
 
 RANKED_LISTS = 12  # the rest are menus and layout, and are shown as plain waves
 PREVIEWED_RECORDS = 60

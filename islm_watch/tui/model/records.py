@@ -5,13 +5,13 @@ from datetime import datetime, timedelta
 from decimal import Decimal
 from functools import cached_property
 
-from islm_watch.identity.record import Record, Values
+from islm_watch.identity import Record, Values
 from islm_watch.rules.tree import FieldRule, RuleTree
 from islm_watch.store.database import Database
 from islm_watch.store.queries import MOST_CHANGES, LoggedChange, RecordHistory, changes_of
 from islm_watch.store.records import current_records, gone_records
 from islm_watch.store.versions import rules_of
-from islm_watch.tui.draw.history_plot import Point
+from islm_watch.tui.charts import Point
 from islm_watch.tui.text import value_text
 from islm_watch.values.model import Value
 

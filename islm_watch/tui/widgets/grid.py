@@ -17,16 +17,18 @@ from textual.strip import Strip
 from textual.style import Style
 from textual.visual import Visual
 
-from islm_watch.tui.draw import columns as layout
-from islm_watch.tui.draw.columns import Column
-from islm_watch.tui.text import fit, line
+from islm_watch.tui import layout
+from islm_watch.tui.layout import Column
+from islm_watch.tui.text import cell, fit, line, without_origin
 from islm_watch.tui.theme import INFO, KEY, MUTED
+from islm_watch.values.model import Value
 
 Item = TypeVar("Item")
 
 GUTTER = 1  # holds the cursor's mark, so that the cursor shows without colour
 SIDE_STEP = 12
 MEASURED_ROWS = 60  # from the first in sight; columns then only widen as more rows are seen
+NumberedRow = tuple[int, Sequence[Value]]
 
 
 class Grid(ScrollView, Generic[Item], can_focus=True):
@@ -217,3 +219,16 @@ class Grid(ScrollView, Generic[Item], can_focus=True):
         if self.size.height:
             self.scroll_to(y=top, animate=False)
         self.refresh()
+
+
+class PreviewTable(Grid[NumberedRow]):
+    def __init__(self, *, id: str) -> None:
+        super().__init__([], _cells, lambda row: row[0], id=id)
+
+    def present(self, names: Sequence[str], rows: Sequence[Sequence[Value]]) -> None:
+        columns = [Column(name, 16 if index else 28) for index, name in enumerate(names)]
+        self.show(list(enumerate(rows)) if names else [], columns)
+
+
+def _cells(row: NumberedRow) -> list[Content]:
+    return [cell(without_origin(value)) for value in row[1]]

@@ -1,1 +1,0 @@
-"""The three steps of adding a watch."""

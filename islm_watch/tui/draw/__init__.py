@@ -1,1 +1,0 @@
-"""Pure functions from data to styled text: plots, tables and reports."""

@@ -1,0 +1,1 @@
+"""Repairs: their history, their evidence and their questions."""

@@ -1,0 +1,1 @@
+"""A page as the miner sees it."""

@@ -1,0 +1,103 @@
+"""What every full screen has: the top bar, a banner for faults, the narration and the footer."""
+
+from collections.abc import Iterable
+
+from textual.app import ComposeResult
+from textual.content import Content
+from textual.screen import Screen
+from textual.widget import Widget
+from textual.widgets import Footer
+
+from islm_watch.tui.hub import Hub
+from islm_watch.tui.text import fit, joined, line, prose
+from islm_watch.tui.theme import BAD, GOOD, HEADING, INFO, STRONG, WARN
+from islm_watch.tui.widgets.labels import Caption
+
+SPINNER = "◐◓◑◒"
+SPIN_SECONDS = 0.15
+WIDE, TALL = 120, 32
+
+
+class TopBar(Widget):
+    ALLOW_SELECT = False
+
+    def __init__(self, hub: Hub, place: tuple[str, ...]) -> None:
+        super().__init__()
+        self._hub = hub
+        self._place = joined(
+            [line("islm-watch", HEADING), *(line(p, STRONG) for p in place)], " › "
+        )
+        self._status = Content()
+        self._turns = 0
+
+    def on_mount(self) -> None:
+        self.set_interval(SPIN_SECONDS, self._spin)
+
+    def catch_up(self) -> None:
+        status = joined([self._activity(), self._daemon()], "   ")
+        if status != self._status:
+            self._status = status
+            self.refresh()
+
+    def render(self) -> Content:
+        room = max(self.size.width // 3, self.size.width - self._status.cell_length)
+        return fit(self._place, room) + fit(self._status, self.size.width - room, right=True)
+
+    def _spin(self) -> None:
+        if self._hub.activities:
+            self._turns += 1
+            self.catch_up()
+
+    def _activity(self) -> Content:
+        if not self._hub.activities:
+            return Content()
+        return line(f"{SPINNER[self._turns % len(SPINNER)]} {self._hub.activities[-1].label}", INFO)
+
+    def _daemon(self) -> Content:
+        daemon = self._hub.daemon
+        if daemon is None:
+            return line("○ daemon stopped", WARN)
+        if daemon.problem:
+            return line("✗ daemon in trouble", BAD)
+        return line("● daemon running", GOOD) if daemon.ready else line("◐ daemon starting", INFO)
+
+
+class Frame(Screen[None]):
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (WIDE, "-wide")]  # noqa: RUF012
+    VERTICAL_BREAKPOINTS = [(0, "-short"), (TALL, "-tall")]  # noqa: RUF012
+
+    def __init__(self, hub: Hub, *place: str) -> None:
+        super().__init__()
+        self.hub = hub
+        self._top_bar = TopBar(hub, place)
+        self._problem = Caption(id="problem")
+        self._narration = Caption(id="narration")
+
+    def body(self) -> Iterable[Widget]:
+        raise NotImplementedError
+
+    def catch_up(self) -> None:
+        """Show what is new. Called often, while the screen is in front."""
+
+    def compose(self) -> ComposeResult:
+        yield self._top_bar
+        yield self._problem
+        yield from self.body()
+        yield self._narration
+        yield Footer(compact=True)
+
+    def on_mount(self) -> None:
+        self.hub.ticked.subscribe(self, lambda _: self._tick())
+        self._tick()
+
+    def on_screen_resume(self) -> None:
+        self._tick()
+
+    def _tick(self) -> None:
+        if not self.is_current:
+            return
+        problem, narration = self.hub.problem, self.hub.narration
+        self._top_bar.catch_up()
+        self._problem.say(prose(f"✗ {problem}" if problem else ""))
+        self._narration.say(line(f"▶ {narration}" if narration else ""))
+        self.catch_up()

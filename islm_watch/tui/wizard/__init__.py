@@ -1,0 +1,1 @@
+"""Adding a watch, step by step."""
