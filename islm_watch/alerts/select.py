@@ -67,7 +67,7 @@ def standing_conditions(alerts: Sequence[Alert]) -> list[str]:
 
 
 def _events(alert: Alert, found: Found, before: Matches, matches: Matches) -> list[Event]:
-    test = condition(alert.where, found.fields) if alert.where else None
+    test = condition(alert.where, found.fields, in_alert=True) if alert.where else None
     if test and not alert.when:
         events, matches[test.where] = _standing(test, found, before.get(test.where, []))
         return events
@@ -82,7 +82,7 @@ def _standing(test: Condition, found: Found, keys: list[str]) -> tuple[list[Even
     """What is news, and the keys that match now."""
     matching = dict.fromkeys(keys)
     # A lost field reads as null. Its records have not ceased to match, so their return is no news.
-    can_lapse = test.names.isdisjoint(found.lost_fields)
+    can_lapse = set(test.names).isdisjoint(found.lost_fields)
 
     def is_news(key: str, values: Values, old: Values | None, edited: bool) -> bool:
         if not test.matches(values, old):

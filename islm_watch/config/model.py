@@ -32,6 +32,19 @@ class Alert(Struct, frozen=True, omit_defaults=True):
     when: tuple[ChangeKind, ...] = ()  # empty for `where` alone
     where: str | None = None
     notify: tuple[Destination, ...] = ()  # if any, they replace the watch's for this alert
+    urgent: bool = False  # it passes `digest` and `quiet`
+
+
+class QuietHours(Struct, frozen=True):
+    """Minutes after midnight. `end` is the earlier one where they span it."""
+
+    start: int
+    end: int
+
+
+class Dedupe(Struct, frozen=True):
+    group: str
+    by: tuple[str, ...]
 
 
 class Template(Struct, frozen=True, omit_defaults=True):
@@ -45,6 +58,7 @@ class Health(Struct, frozen=True, omit_defaults=True):
     enabled: bool = True
     failures: int = 3  # unavailable checks in a row before an alert; one or two are a flaky site
     remind: float | None = DAY  # seconds between reminders; None for no reminders
+    urgent: bool = False  # they pass `digest` and `quiet`
 
 
 class Watch(Struct, frozen=True):
@@ -64,6 +78,10 @@ class Watch(Struct, frozen=True):
     template: Template = Template()
     health: Health = Health()
     feed: str | None = None  # the absolute path of an Atom file to keep current
+    digest: Schedule | None = None
+    quiet: QuietHours | None = None
+    dedupe: Dedupe | None = None
+    keep_pages: bool = False  # the page of each check with changes
 
 
 class Listen(Struct, frozen=True):

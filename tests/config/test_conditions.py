@@ -77,7 +77,7 @@ def test_an_added_record_has_no_old_values():
 
 def test_knows_the_fields_that_it_reads():
     test = condition("old.price_currency = 'title' and id > 1", FIELDS)
-    assert test.names == {"price", "id"}
+    assert test.names == ("price", "id")
 
 
 @pytest.mark.parametrize(

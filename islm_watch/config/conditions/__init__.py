@@ -9,6 +9,7 @@ from typing import TypeAlias
 
 from islm_watch.config.conditions.engine import compile_regexp, evaluate, sql_number
 from islm_watch.config.conditions.sql import (
+    PAST_SCOPES,
     ConditionError,
     Token,
     bind_fields,
@@ -38,17 +39,20 @@ class Condition:
         self.where = where
         self._open = fields is None
         self._fields = dict(fields or {})
-        self._slots: list[tuple[str, bool]] = []  # each parameter's column, and whether it is old
+        self._slots: list[tuple[str, str]] = []  # each parameter's column and scope
         try:
             self._sql = self._compile(tokenize(where))
         except ConditionError as error:
             raise self._failure(error) from error
-        self.names = frozenset(self._field_of(column) for column, _ in self._slots)
+        self.names = tuple(dict.fromkeys(self._field_of(column) for column, _ in self._slots))
+        self.past = [(scope, column) for column, scope in self._slots if scope in PAST_SCOPES]
 
-    def matches(self, values: Values, old: Values | None = None) -> bool:
-        """`old` is the whole record before; None for one that was not there."""
-        sources = (values, old or {})
-        parameters = [_parameter(sources[is_old].get(column)) for column, is_old in self._slots]
+    def matches(
+        self, values: Values, old: Values | None = None, past: Mapping[str, Values] | None = None
+    ) -> bool:
+        """`old` is the whole record before; None for one that was not there. `past` is by scope."""
+        sources = {"": values, "old": old or {}, **(past or {})}
+        parameters = [_parameter(sources.get(scope, {}).get(name)) for name, scope in self._slots]
         try:
             return bool(evaluate(self._sql, parameters))
         except ConditionError as error:
@@ -80,15 +84,18 @@ class Condition:
                 self._check_types(tokens)
                 return sql
 
-    def _resolve(self, name: str, old: bool, certain: bool) -> str | None:
+    def _resolve(self, name: str, scope: str, certain: bool) -> str | None:
         if (column := self._column(name)) is None:
             if not certain:
                 return None
             column = self._adopt(name)
-        if (column, old) not in self._slots:
-            self._slots.append((column, old))
-        parameter = f"?{self._slots.index((column, old)) + 1}"
-        if (kind := self._fields.get(column)) is None:
+        kind = self._fields.get(column)
+        if scope in ("lowest", "highest") and kind not in (*_NUMERIC, "date", None):
+            raise ConditionError(f"{column} is {kind}, which has no {scope} value")
+        if (column, scope) not in self._slots:
+            self._slots.append((column, scope))
+        parameter = f"?{self._slots.index((column, scope)) + 1}"
+        if kind is None:
             return parameter
         return f"CAST({parameter} AS {'NUMERIC' if kind in _NUMERIC else 'TEXT'})"
 
@@ -123,9 +130,12 @@ class Condition:
                 )
 
 
-def condition(where: str, fields: Fields) -> Condition:
+def condition(where: str, fields: Fields, *, in_alert: bool = False) -> Condition:
     """Compiled once for each set of fields. Raises `ConditionError`."""
-    return _compiled(where, tuple(fields.items()))
+    compiled = _compiled(where, tuple(fields.items()))
+    if compiled.past and not in_alert:
+        raise ConditionError(f"`{compiled.past[0][0]}.` can be used only in an alert's `where`")
+    return compiled
 
 
 def check_where(where: str, fields: Fields | None) -> None:

@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple
 from islm_watch.errors import IslmWatchError
 
 MAX_LENGTH = 4000  # characters; room for a list of a few hundred names
+PAST_SCOPES = ("lowest", "highest", "first", "alerted")  # like `old`, they stand before a field
 MAX_DEPTH = 20  # of parentheses; SQLite's own parser gives up not far beyond
 
 _TOKEN = re.compile(
@@ -54,8 +55,8 @@ class Token(NamedTuple):
         return self.text[1:-1].replace(self.text[-1] * 2, self.text[-1])
 
 
-# Given a name, whether `old.` precedes it, and whether it can only be a field: its SQL.
-Resolver = Callable[[str, bool, bool], str | None]
+# Given a name, its scope (such as `old`, or none), and whether it can only be a field: its SQL.
+Resolver = Callable[[str, str, bool], str | None]
 
 
 def tokenize(where: str) -> list[Token]:
@@ -92,17 +93,20 @@ def bind_fields(tokens: list[Token], resolve: Resolver) -> Iterator[Token]:
     syntax = [token.syntax for token in tokens] + ["", ""]
     position, compared = 0, False  # compared: on the right of a comparison, where text belongs
     while position < len(tokens):
-        token, old = tokens[position], syntax[position : position + 2] == ["old", "."]
-        if old and position + 2 < len(tokens):
+        token, scope = tokens[position], syntax[position]
+        if token.kind == "word" and syntax[position + 1] == ".":
+            if scope not in ("old", *PAST_SCOPES):
+                known = ", ".join(f"`{each}.`" for each in ("old", *PAST_SCOPES))
+                raise ConditionError(f"only {known} may stand before a field, not `{token.text}.`")
             position += 2
-            token = Token("field", resolve(tokens[position].content, True, True) or "")
-        elif token.kind == "word" and syntax[position + 1] == ".":
-            raise ConditionError(f"only `old.` may stand before a field, not `{token.text}.`")
+            if position >= len(tokens):
+                raise ConditionError(f"a field must follow `{token.text}.`")
+            token = Token("field", resolve(tokens[position].content, scope, True) or "")
         elif token.kind == "quoted":
-            sql = resolve(token.content, False, not (compared and token.text[0] == '"'))
+            sql = resolve(token.content, "", not (compared and token.text[0] == '"'))
             token = Token("field", sql) if sql else _string(token.content)
         elif token.kind == "word" and token.syntax not in reserved and syntax[position + 1] != "(":
-            sql = resolve(token.text, False, False)
+            sql = resolve(token.text, "", False)
             token = Token("field", sql) if sql else token
         compared = token.syntax not in ("and", "or") and (compared or token.syntax in _COMPARISONS)
         yield token

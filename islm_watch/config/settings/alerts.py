@@ -1,16 +1,20 @@
 """The settings that say who is told of what."""
 
+import re
 from functools import cache, partial
 from typing import Any, get_args
 
-from islm_watch.config.model import Alert, Destination, Health
-from islm_watch.config.problems import BadValueError, MissingFileError
+from islm_watch.config.model import Alert, Dedupe, Destination, Health, QuietHours, Schedule
+from islm_watch.config.problems import BadValueError, MissingFileError, quoted
+from islm_watch.config.schedule import parse_cron
 from islm_watch.config.secrets import remember_headers, remember_literal, resolve
 from islm_watch.config.settings.kinds import (
     FAILED,
+    FLAG,
     SECRET,
     STRING,
     TEXT,
+    TRUTH,
     WHOLE_TEXT,
     Kind,
     Reader,
@@ -131,6 +135,7 @@ ALERT_SETTINGS: Table = {
         Kind(_read_where, STRING), "An SQLite expression over the fields.", "if condition filter"
     ),
     "notify": Setting(_DESTINATIONS, "Where this alert goes, instead of the watch's."),
+    "urgent": Setting(FLAG, "Send it at once, whatever `digest` and `quiet` say.", "priority"),
 }
 
 
@@ -165,8 +170,65 @@ HEALTH_SETTINGS: Table = {
     "remind": Setting(
         or_switch(duration(1), on=Health().remind, off=False), "Time between reminders."
     ),
+    "urgent": Setting(FLAG, "Send them at once, whatever `digest` and `quiet` say."),
 }
 _HEALTH = block_of(HEALTH_SETTINGS, "`health`")
+
+_PERIOD = duration(1)
+_CLOCK = r"([01]?[0-9]|2[0-4])(?:[:.]([0-5][0-9]))?"
+_HOURS = re.compile(rf"{_CLOCK}\s*(?:[-–]|to)\s*{_CLOCK}")
+_MINUTES_A_DAY = 24 * 60
+
+
+def _read_digest(node: Node, reader: Reader) -> Schedule:
+    text = TEXT.read(node, reader)
+    if text.startswith("@") or "*" in text or re.match(r"[\d,/-]+\s+\d", text):
+        return Schedule(cron=parse_cron(text))
+    if not re.fullmatch(r"[\d.]+\s*[a-zA-Z][\w .]*", text):
+        raise BadValueError(
+            f"{quoted(text)} is neither a crontab line (0 8 * * *) nor a duration (6h)"
+        )
+    return Schedule(every=_PERIOD.read(node, reader))
+
+
+def _read_quiet(node: Node, reader: Reader) -> QuietHours:
+    text = TEXT.read(node, reader)
+    found = _HOURS.fullmatch(text.strip())
+    times = [60 * int(found[at]) + int(found[at + 1] or 0) for at in (1, 3)] if found else []
+    if not times or max(times) > _MINUTES_A_DAY:
+        raise BadValueError(f"{quoted(text)} is no span of hours; write it like 22:00-07:00")
+    start, end = (minutes % _MINUTES_A_DAY for minutes in times)
+    if start == end:
+        raise BadValueError(f"{text} never ends; for one message a day, use `digest`")
+    return QuietHours(start, end)
+
+
+DEDUPE_SETTINGS: Table = {
+    "group": Setting(TEXT, "A name that the watches share.", "name"),
+    "by": Setting(list_of(TEXT, "by"), "The fields that must be the same.", "fields key on"),
+}
+_DEDUPE = block_of(DEDUPE_SETTINGS, "`dedupe`")
+
+
+def _read_dedupe(node: Node, reader: Reader) -> Any:
+    earlier = len(reader.problems)
+    given = _DEDUPE.read(node, reader) if isinstance(node, Mapping) else {}
+    if len(reader.problems) > earlier:
+        return FAILED
+    if not (given.get("group") and given.get("by")):
+        raise BadValueError("it needs a group and fields, as in {group: flats, by: [rent, area]}")
+    return Dedupe(**given)
+
+
+def _or_off(kind: Kind) -> Kind:
+    """`off` undoes a default."""
+
+    def read(node: Node, reader: Reader) -> Any:
+        is_off = isinstance(node, Scalar) and TRUTH.get(node.text.lower()) is False
+        return None if is_off else kind.read(node, reader)
+
+    return Kind(read, {"anyOf": [kind.schema, {"enum": ["off", False]}]})
+
 
 NOTIFY_SETTINGS: Table = {
     "notify": Setting(_DESTINATIONS, "Where alerts go.", "notifications webhook email command"),
@@ -182,6 +244,21 @@ NOTIFY_SETTINGS: Table = {
         or_switch(_HEALTH, on={"enabled": True}, off={"enabled": False}),
         "Alerts on the watch's own state.",
         "failures max_tries remind alert_after",
+    ),
+    "digest": Setting(
+        _or_off(Kind(_read_digest, STRING)),
+        "Gather alerts into one message: when, as a crontab line or a duration.",
+        "summary batch",
+    ),
+    "quiet": Setting(
+        _or_off(Kind(_read_quiet, STRING)),
+        "Hours in which alerts wait, such as 22:00-07:00.",
+        "quiet_hours night silence",
+    ),
+    "dedupe": Setting(
+        _or_off(Kind(_read_dedupe, _DEDUPE.schema)),
+        "Announce a record once, though several watches find it.",
+        "duplicates deduplicate",
     ),
     "feed": Setting(Kind(read_path, STRING), "An Atom file to keep current.", "rss atom"),
 }

@@ -101,6 +101,7 @@ WATCH_SETTINGS: Table = {
     "tags": Setting(list_of(TEXT, "tags"), "Labels of your own.", "labels group"),
     "repair": Setting(_REPAIR, "Apply a sure repair, ask first, or never repair."),
     "ignore": Setting(list_of(TEXT, "ignore"), "Fields that are stored but are never a change."),
+    "keep_pages": Setting(FLAG, "Keep the page of each check with changes.", "snapshots archive"),
     **NOTIFY_SETTINGS,
 }
 

@@ -16,7 +16,18 @@ from islm_watch.rules.spec import RuleSpec
 from islm_watch.values.model import FieldType
 
 _MERGED = ("headers", "cookies", "template", "health")  # added to the defaults, key by key
-_AS_GIVEN = ("enabled", "tags", "timezone", "repair", "ignore", "notify")
+_AS_GIVEN = (
+    "enabled",
+    "tags",
+    "timezone",
+    "repair",
+    "ignore",
+    "notify",
+    "digest",
+    "quiet",
+    "dedupe",
+    "keep_pages",
+)
 
 
 class Layer(NamedTuple):
@@ -112,6 +123,9 @@ def _contradictions(given: dict[str, Any], own: Layer) -> Iterator[tuple[str, st
         for name in given.get(key, ()) if names else ():
             if name not in names:
                 yield key, f"`{key}` names no field: {quoted(name)}{suggestion(name, names)}"
+    for name in given["dedupe"].by if "dedupe" in written and names else ():
+        if name not in names:
+            yield "dedupe", f"`dedupe` names no field: {quoted(name)}{suggestion(name, names)}"
 
 
 def _wording_mistakes(given: dict[str, Any], own: Layer, line: int) -> Iterator[tuple[int, str]]:

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from islm_watch.config.recurrence import Calendar, Interval, times_after
 from islm_watch.config.schedule import parse_cron
-from islm_watch.daemon.schedule import Calendar, Interval, times_after
 from tests.support.crontab import runs_on
 
 
