@@ -19,6 +19,7 @@ from islm_watch.alerts.compose import body_text
 from islm_watch.alerts.describe import shorten
 from islm_watch.alerts.model import Alert, DeliveryError, Message, NoAnswerError, RefusedError
 from islm_watch.config.model import Destination
+from islm_watch.config.proxies import proxy_for
 from islm_watch.config.secrets import UnsetVariableError, redact, resolve
 from islm_watch.harmless import harmless_line
 from islm_watch.serial import to_json
@@ -76,16 +77,22 @@ def payload(alert: Alert) -> bytes:
 
 async def _post(destination: Destination, alert: Alert, seconds: float) -> None:
     """Only a 2xx answer counts. A redirect is not followed: it would take the headers along."""
+    from urllib.request import getproxies
+
     import httpx  # slow to load, so before the attempt's time begins to run
 
     url = resolve(destination.url).strip()
     try:
+        address = httpx.URL(url)
+        proxy = proxy_for(address.scheme, address.host, address.port, getproxies())
         headers = httpx.Headers(encoding="utf-8")
         for name, value in _headers(destination, alert.id).items():
             headers[name] = value
         async with (
             asyncio.timeout(seconds),
-            httpx.AsyncClient(verify=_trust(), timeout=None) as client,
+            httpx.AsyncClient(
+                verify=_trust(), proxy=proxy, trust_env=False, timeout=None
+            ) as client,
             client.stream("POST", url, content=payload(alert), headers=headers) as response,
         ):
             status = response.status_code

@@ -17,6 +17,7 @@ from islm_watch.config.problems import (
     MissingFileError,
     Problem,
     closest,
+    quoted,
 )
 from islm_watch.config.secrets import UnsetVariableError, redact
 from islm_watch.config.settings.kinds import (
@@ -32,7 +33,7 @@ from islm_watch.config.settings.kinds import (
 )
 from islm_watch.config.settings.tables import GLOBAL_SETTINGS, WATCH_SETTINGS
 from islm_watch.config.settings.watch import NO_DEFAULTS, Layer, read_layer, read_watch
-from islm_watch.config.yaml.files import read_text
+from islm_watch.config.yaml.files import SavedText, read_text
 from islm_watch.config.yaml.nodes import Mapping, Node, Scalar, node_of, parse
 from islm_watch.errors import IslmWatchError
 
@@ -130,7 +131,10 @@ def _combined(path: Path, files: list[_File]) -> Loaded:
 def _read_file(path: Path, draft: str | None) -> _File:
     reader = Reader(path)
     try:
-        reader.text = read_text(path).text if draft is None else draft
+        saved = read_text(path) if draft is None else SavedText(draft)
+        reader.text = saved.text
+        if not saved.is_unicode:
+            reader.cautions.append(_not_unicode(saved, path))
         documents, reader.problems = parse(reader.text, path)
     except InvalidConfigError as error:
         reader.problems = error.problems
@@ -138,6 +142,14 @@ def _read_file(path: Path, draft: str | None) -> _File:
     top = _top_level(documents, reader)
     values = reader.value("config", top, _TOP)
     return _File(reader, {} if values is FAILED else values, top.lines)
+
+
+def _not_unicode(saved: SavedText, path: Path) -> Problem:
+    lines = enumerate(saved.text.split("\n"), 1)
+    number, line = next(((n, line) for n, line in lines if not line.isascii()), (1, ""))
+    letters = quoted("".join(letter for letter in line if not letter.isascii()))
+    advice = f"if {letters} is not what you wrote here, save the file as UTF-8"
+    return Problem(path, number, f"the file is read as {saved.encoding}; {advice}")
 
 
 def _top_level(documents: list[Node], reader: Reader) -> Mapping:
@@ -231,6 +243,8 @@ def inspect_config(path: Path, warn: Callable[[Problem], None]) -> Config:
     loaded = read_config(path)
     problems = loaded.problems
     for reader in loaded.readers:
+        for caution in reader.cautions:
+            warn(caution)
         problems += [*_unset_variables(reader), *_failed_checks(reader, warn)]
     raise_for(problems)
     return loaded.config

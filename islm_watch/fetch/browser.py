@@ -24,9 +24,11 @@ from playwright.async_api import (
     async_playwright,
 )
 
+from islm_watch.config.proxies import with_scheme
 from islm_watch.fetch.body import TOO_LARGE
 from islm_watch.fetch.model import MAX_BODY_BYTES, FetchError
 from islm_watch.fetch.response import (
+    HEADER_ENCODING,
     Response,
     followed,
     is_on_local_network,
@@ -54,7 +56,14 @@ RESTLESS_SECONDS = 5.0  # a page with a ticker or a long poll is never quiet
 _POLL_SECONDS = 0.1
 _UNNEEDED = ("image", "media", "font")
 _DATA = ("xhr", "fetch")
-_NOT_PASSED_ON = ("content-encoding", "content-length", "transfer-encoding", "accept-encoding")
+_NOT_PASSED_ON = (
+    "content-encoding",
+    "content-length",
+    "transfer-encoding",
+    "accept-encoding",
+    "refresh",
+)
+_JOINTS = {"set-cookie": "\n"}
 _SIZE = "document.documentElement.outerHTML.length"
 _SCROLL = "scrollTo(0, document.scrollingElement.scrollHeight)"
 _FINDS = """path => document.evaluate(
@@ -100,7 +109,7 @@ class Browser:
                     raise
                 except Exception as error:  # noqa: BLE001  # Playwright's driver raises bare ones
                     cause = first_line(error)
-                    if isinstance(error, Error) and chromium.is_connected():
+                    if isinstance(error, Error) and await _is_alive(chromium):
                         break
                     await self._discard(chromium)
                 finally:
@@ -143,6 +152,15 @@ class Browser:
             is_sandbox = not is_root and "sandbox" in str(error).lower()
             cause = _NO_SANDBOX if is_sandbox else first_line(error)
             raise FetchError(f"{path} does not start: {cause}") from error
+
+
+async def _is_alive(chromium: Chromium) -> bool:
+    """Asked in earnest: `is_connected` stays true when it is Playwright's driver that died."""
+    with suppress(Exception):
+        async with asyncio.timeout(_CLOSING_SECONDS):
+            await (await chromium.new_browser_cdp_session()).detach()
+            return True
+    return False
 
 
 def first_line(error: Exception) -> str:
@@ -303,11 +321,13 @@ class Tab:
 
 
 async def _fulfil(route: Route, response: Response, encoding: str | None = None) -> None:
-    headers = {
-        name: value for name, value in response.headers.items() if name not in _NOT_PASSED_ON
-    }
-    if cookies := response.headers.get_list("set-cookie"):
-        headers["set-cookie"] = "\n".join(cookies)
+    headers: dict[str, str] = {}
+    for name, value in response.headers.multi_items():
+        if name not in _NOT_PASSED_ON:
+            # Playwright takes only UTF-8. A cookie in other bytes is still sent, from our jar.
+            with suppress(UnicodeError):
+                text, joint = value.encode(HEADER_ENCODING).decode(), _JOINTS.get(name, ", ")
+                headers[name] = headers[name] + joint + text if name in headers else text
     if encoding:
         headers["content-type"] = f"text/html; charset={encoding}"
     headers.setdefault("content-type", "text/html")
@@ -317,7 +337,7 @@ async def _fulfil(route: Route, response: Response, encoding: str | None = None)
 
 
 def _proxy_settings(proxy: str) -> ProxySettings:
-    url = httpx.URL(proxy if "://" in proxy else f"http://{proxy}")
+    url = httpx.URL(with_scheme(proxy))
     settings = ProxySettings(server=f"{url.scheme.removesuffix('h')}://{url.netloc.decode()}")
     if url.username:
         settings.update({"username": url.username, "password": url.password})

@@ -23,7 +23,7 @@ from islm_watch.fetch.model import (
     Validators,
 )
 from islm_watch.fetch.paging import LinkSearch, Paging, numbered
-from islm_watch.fetch.politeness import Politeness
+from islm_watch.fetch.politeness import Clock, Politeness
 from islm_watch.fetch.response import NOT_MODIFIED, Response, origin_of, web_address
 from islm_watch.fetch.session import CookieJar, Network, Session
 from islm_watch.page.document import Document
@@ -42,9 +42,14 @@ class Fetcher:
     """Bounds its own concurrency: a fetch that waits for its origin holds up no other."""
 
     def __init__(
-        self, origins: Iterable[OriginState] = (), *, backlog: int = 64, browser: str | None = None
+        self,
+        origins: Iterable[OriginState] = (),
+        *,
+        backlog: int = 64,
+        browser: str | None = None,
+        clock: Clock | None = None,
     ) -> None:
-        self._network = Network(Politeness(origins), backlog)
+        self._network = Network(Politeness(origins, clock or Clock()), backlog)
         self._jars: dict[str, tuple[Request, CookieJar]] = {}
         self._link_search = LinkSearch()
         self._browser_path = browser
@@ -82,10 +87,15 @@ class Fetcher:
 
     @asynccontextmanager
     async def fetching(
-        self, watch_name: str, request: Request, validators: Validators | None = None
+        self,
+        watch_name: str,
+        request: Request,
+        validators: Validators | None = None,
+        *,
+        admitted: bool = False,
     ) -> AsyncIterator[FetchResult]:
         """As `fetch`, but no request begins while `backlog` results are still being worked on."""
-        result = await self.fetch(watch_name, request, validators)
+        result = await self.fetch(watch_name, request, validators, admitted=admitted)
         with self._network.slots.backlogged():
             yield result
 

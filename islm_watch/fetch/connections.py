@@ -2,6 +2,7 @@
 
 import asyncio
 import errno
+import logging
 import socket
 import ssl
 import time
@@ -9,10 +10,12 @@ from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
-from urllib.request import getproxies, proxy_bypass
+from urllib.request import getproxies
 
 import httpx
+from h2.exceptions import H2Error
 
+from islm_watch.config.proxies import proxy_for, with_scheme
 from islm_watch.fetch.body import TOO_LARGE, read_body
 from islm_watch.fetch.model import (
     MAX_BODY_BYTES,
@@ -21,13 +24,15 @@ from islm_watch.fetch.model import (
     FetchError,
     Unreachable,
 )
-from islm_watch.fetch.response import WHOLE_PAGE, Origin, Response
-from islm_watch.fetch.transport import DirectTransport
+from islm_watch.fetch.response import HEADER_ENCODING, WHOLE_PAGE, Origin, Response
 
 IDLE_SECONDS = 4.0  # many servers hang up after five
 _SHORT_BODY_BYTES = 16 * 1024  # an unwanted body this short is read, to keep the connection
 
-NETWORK_ERRORS = (httpx.HTTPError, OSError, UnicodeError)
+_SAFE_METHODS = ("GET", "HEAD")
+_LIMITS = httpx.Limits(max_connections=1, keepalive_expiry=IDLE_SECONDS)
+_HUNG_UP = (httpx.RemoteProtocolError, httpx.ReadError, httpx.WriteError)
+_NETWORK_ERRORS = (httpx.HTTPError, OSError, UnicodeError, H2Error)
 
 _OS_ERRORS = {
     errno.ECONNREFUSED: "the connection to {peer} was refused",
@@ -36,6 +41,9 @@ _OS_ERRORS = {
     errno.EHOSTUNREACH: "there is no route to {peer}",
     errno.ETIMEDOUT: "the connection to {peer} timed out",
 }
+
+
+logging.getLogger("httpcore").setLevel(logging.WARNING)  # it logs headers, cookies included
 
 
 class Route(NamedTuple):
@@ -56,24 +64,29 @@ class Connections:
         self, request: httpx.Request, route: Route, *, any_body: bool = False
     ) -> Response:
         """The answer, with its body if that is a page or `any_body` is set."""
-        transport = self._reuse(route) or self._open(route)
+        # A server may hang up just as we ask, so only what may be asked twice goes the kept way.
+        kept = self._reuse(route) if request.method in _SAFE_METHODS else None
+        transport = kept or self._open(route)
         try:
-            response = await transport.handle_async_request(request)
+            response = await _exchange(transport, request, may_repeat=kept is not None)
             try:
                 body = await self._body_of(response, any_body and request.method != "HEAD")
             finally:
                 await response.aclose()
-        except NETWORK_ERRORS as error:
+        except BaseException as error:
+            await transport.aclose()
+            if not isinstance(error, _NETWORK_ERRORS):
+                raise
             peer = "the proxy" if route.proxy else request.url.netloc.decode()
-            raise Unreachable(cause_of(error, peer)) from error
+            raise Unreachable(_cause_of(error, peer)) from error
         self._idle.append((route, transport, time.monotonic()))
         await self._close_idle(keep=MAX_REQUESTS)
+        response.headers.encoding = HEADER_ENCODING
         return Response(request.url, response.status_code, response.headers, body)
 
     def proxy_for(self, url: httpx.URL) -> str | None:
         """The proxy that the environment names for this address."""
-        proxy = self._proxies.get(url.scheme) or self._proxies.get("all")
-        return None if not proxy or proxy_bypass(url.netloc.decode()) else proxy
+        return proxy_for(url.scheme, url.host, url.port, self._proxies)
 
     async def close(self) -> None:
         await self._close_idle(keep=0)
@@ -85,14 +98,13 @@ class Connections:
     async def _body_of(self, response: httpx.Response, any_body: bool) -> bytes:
         length = response.headers.get("content-length", "")
         announced = int(length) if length.isdecimal() else None
-        assert isinstance(response.stream, httpx.AsyncByteStream)
         if response.status_code in WHOLE_PAGE or any_body:
             if (announced or 0) > MAX_BODY_BYTES:
                 raise FetchError(TOO_LARGE)
             coding = response.headers.get("content-encoding", "")
-            return await read_body(aiter(response.stream), coding, self._large_bodies)
+            return await read_body(response.aiter_raw(), coding, self._large_bodies)
         if response.status_code == 304 or (announced is not None and announced < _SHORT_BODY_BYTES):
-            async for _ in response.stream:
+            async for _ in response.aiter_raw():
                 pass
         return b""
 
@@ -108,13 +120,14 @@ class Connections:
             await self._idle.pop(0)[1].aclose()
 
     def _open(self, route: Route) -> httpx.AsyncBaseTransport:
-        context = self._context(route.verify) if route.origin.startswith("https:") else None
-        if route.proxy is None:
-            return DirectTransport(context)
-        proxy = route.proxy if "://" in route.proxy else f"http://{route.proxy}"
-        limits = httpx.Limits(keepalive_expiry=IDLE_SECONDS)
+        is_secure = route.origin.startswith("https:")
         try:
-            return httpx.AsyncHTTPTransport(verify=context or False, proxy=proxy, limits=limits)
+            return httpx.AsyncHTTPTransport(
+                verify=self._context(route.verify if is_secure else False),
+                http2=is_secure,  # TLS agrees on it; without TLS no server speaks it
+                proxy=route.proxy and with_scheme(route.proxy),
+                limits=_LIMITS,
+            )
         except ImportError as error:
             raise FetchError("a SOCKS proxy needs: pip install 'httpx[socks]'") from error
         except (ValueError, httpx.InvalidURL) as error:
@@ -124,7 +137,20 @@ class Connections:
         """Made when first needed, and once: loading the authorities takes 30 ms."""
         if verify not in self._contexts:
             self._contexts[verify] = _new_context(verify)
+            # From Python 3.13 on, this flag refuses a CA made by plain `openssl req -x509`.
+            self._contexts[verify].verify_flags &= ~ssl.VERIFY_X509_STRICT
         return self._contexts[verify]
+
+
+async def _exchange(
+    transport: httpx.AsyncBaseTransport, request: httpx.Request, *, may_repeat: bool
+) -> httpx.Response:
+    try:
+        return await transport.handle_async_request(request)
+    except _HUNG_UP:
+        if not may_repeat:
+            raise
+    return await transport.handle_async_request(request)
 
 
 def _new_context(verify: bool | str) -> ssl.SSLContext:
@@ -139,7 +165,7 @@ def _new_context(verify: bool | str) -> ssl.SSLContext:
         raise FetchError(f"cannot use the CA file {verify}: {why}") from error
 
 
-def cause_of(error: Exception, peer: str) -> str:
+def _cause_of(error: Exception, peer: str) -> str:
     """`peer` names what we connected to: the site's host, or the proxy."""
     for cause in _chain(error):
         if isinstance(cause, ssl.SSLCertVerificationError):
@@ -163,9 +189,9 @@ def _protocol_cause(error: Exception, peer: str) -> str:
     if isinstance(error, httpx.LocalProtocolError):
         # Its message would quote the header's value.
         return "the request cannot be sent: its method or a header is not valid HTTP"
-    if "complete message body" in detail:
+    if "complete message body" in detail or "StreamReset" in detail:
         return f"the page was cut off: {peer} closed the connection before its end"
-    if isinstance(error, httpx.RemoteProtocolError) and "disconnected" not in detail:
+    if isinstance(error, httpx.RemoteProtocolError | H2Error) and "disconnected" not in detail:
         return f"the answer of {peer} is not valid HTTP"
     if f"[Errno {errno.ECONNREFUSED}]" in detail:  # for each of the host's addresses
         return _OS_ERRORS[errno.ECONNREFUSED].format(peer=peer)

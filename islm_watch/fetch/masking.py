@@ -1,11 +1,12 @@
 """Fill a request's secrets in, and keep them out of what comes back."""
 
 import re
+from base64 import b64encode
 from collections.abc import Iterator
 from functools import lru_cache
 from html import escape
 from typing import NamedTuple
-from urllib.parse import parse_qsl, quote, quote_plus
+from urllib.parse import parse_qsl, quote, quote_plus, unquote
 
 from msgspec.structs import replace
 
@@ -24,13 +25,14 @@ from islm_watch.page.document import Document
 _URL = re.compile(r"([a-z]+://[^/?#]*)([^?#]*)\??([^#]*)", re.I)
 # Hidden wherever a page repeats it. A plain word may be the page's own, so only in its links.
 _TOKEN = re.compile(r"(?=.*\d)(?=.*[a-zA-Z])\S{8,}|\S{20,}")
+_LOGIN_IN_URL = re.compile(r"\w+://([^/?#]*:[^/?#]*)@")
 _LONGEST_REASON = 400
 
 
 class _Secret(NamedTuple):
     value: str
     shown_as: str
-    marks: str = "=/"  # what comes before it in a link
+    marks: str | None = "=/"  # what comes before it in a link; None if it is hidden everywhere
 
 
 def filled_in(request: Request) -> Request:
@@ -56,7 +58,7 @@ def masked_reason(reason: str, request: Request) -> str:
 def masked_documents(documents: list[Document], request: Request) -> list[Document]:
     """Sites repeat a secret in redirects and links. The origin is shown: links need it."""
     secrets = {secret for secret in _secrets_of(request) if len(secret.value) >= SHORTEST_SECRET}
-    for secret in sorted(secrets, key=lambda secret: (-len(secret.value), secret)):
+    for secret in sorted(secrets, key=lambda secret: (-len(secret.value), repr(secret))):
         documents = [_without(secret, document) for document in documents]
     return documents
 
@@ -70,7 +72,7 @@ def _without(secret: _Secret, document: Document) -> Document:
         url = url[:start] + url[start:].replace(spelling, secret.shown_as)
         if (written := spelling.encode(errors="surrogateescape")) not in body:
             continue
-        if _TOKEN.fullmatch(value):
+        if secret.marks is None or _TOKEN.fullmatch(value):
             body = body.replace(written, secret.shown_as.encode())
         elif secret.marks:
             in_link = rb"(?<=[%s])%s(?=[&/?#\"'<])" % (secret.marks.encode(), re.escape(written))
@@ -83,11 +85,21 @@ def _secrets_of(request: Request) -> Iterator[_Secret]:
         for name in variables(setting) if "${" in setting else ():
             reference = f"${{{name}}}"
             yield from _parts_of(resolve(reference), reference, is_address=setting == request.url)
+    for login in _basic_logins(request):
+        yield _Secret(b64encode(login.encode(errors="surrogateescape")).decode(), HIDDEN, None)
     written = [*parse_qsl(request.url.partition("?")[2]), *request.headers.items()]
     values = [value.rpartition(" ")[2] for name, value in written if _is_sensitive(name)]
     for value in (*values, *request.cookies.values(), *(request.auth or ())[1:]):
         if _TOKEN.fullmatch(value) and "${" not in value:
             yield _Secret(value, HIDDEN)
+
+
+def _basic_logins(request: Request) -> Iterator[str]:
+    if request.auth:
+        yield resolve(":".join(request.auth))
+    for url in (request.url, request.proxy or ""):
+        if login := _LOGIN_IN_URL.match(resolve(url)):
+            yield unquote(login[1])
 
 
 def _parts_of(value: str, reference: str, *, is_address: bool) -> Iterator[_Secret]:

@@ -38,7 +38,22 @@ _MAX_VERDICTS = 20_000  # an origin's; "next" links that carry a token never rep
 _RULE = re.compile(r"^[ \t]*(?:diss?all?ow|crawl.?delay)[ \t]*:[ \t]*[^\s#]", re.I | re.M)
 
 
+class Clock:
+    """The time as politeness sees it, so that a caller can supply another."""
+
+    def time(self) -> float:
+        return time.time()
+
+    def monotonic(self) -> float:
+        return time.monotonic()
+
+    async def sleep(self, seconds: float) -> None:
+        await asyncio.sleep(seconds)
+
+
 class Slots:
+    """The limit on requests in flight, and on results that wait to be checked."""
+
     def __init__(self, backlog: int) -> None:
         self._requests = asyncio.Semaphore(MAX_REQUESTS)
         self._spare = backlog
@@ -80,7 +95,8 @@ class Slots:
 class Throttle:
     """Our dealings with one origin."""
 
-    def __init__(self, state: OriginState, changed: dict[str, OriginState]) -> None:
+    def __init__(self, state: OriginState, changed: dict[str, OriginState], clock: Clock) -> None:
+        self.clock = clock
         self.state = state
         self.verdicts: dict[str, float | None] = {}  # by path: the crawl delay; None if forbidden
         self._changed = changed
@@ -106,7 +122,7 @@ class Throttle:
             async with self._queue:
                 await self._wait_out(delay)
                 await slots.acquire()
-                self._last_delay, self._last_contact = delay, time.monotonic()
+                self._last_delay, self._last_contact = delay, self.clock.monotonic()
             try:
                 self.refuse_if_held()
                 yield
@@ -133,24 +149,26 @@ class Throttle:
         async with self._queue:
             await self._wait_out(delay)
             self._last_delay = delay
-            self._last_contact = time.monotonic() + delay * (requests - 1)
+            self._last_contact = self.clock.monotonic() + delay * (requests - 1)
 
     def note(self, retry_after: float | None) -> None:
         """An answer came. The delay runs from now: the site saw the request after we began it."""
-        self._last_contact = max(self._last_contact, time.monotonic())
+        self._last_contact = max(self._last_contact, self.clock.monotonic())
         if retry_after:
             self.hold(retry_after)
 
     def hold(self, seconds: float) -> None:
-        self._update(replace(self.state, retry_at=max(self.state.retry_at, time.time() + seconds)))
+        self._update(
+            replace(self.state, retry_at=max(self.state.retry_at, self.clock.time() + seconds))
+        )
 
     def refuse_if_held(self) -> None:
-        if (seconds := self.state.retry_at - time.time()) > 0:
+        if (seconds := self.state.retry_at - self.clock.time()) > 0:
             wait = in_words(seconds)
             raise FetchError(f"the site asked us to wait (Retry-After): {wait} to go", seconds)
 
     def keep_robots(self, text: str, seconds: float) -> None:
-        self._update(replace(self.state, robots=text, robots_expire_at=time.time() + seconds))
+        self._update(replace(self.state, robots=text, robots_expire_at=self.clock.time() + seconds))
 
     def adopt(self, other: OriginState) -> None:
         newer = max(self.state, other, key=lambda state: state.robots_expire_at)
@@ -165,17 +183,18 @@ class Throttle:
     async def _wait_out(self, delay: float) -> None:
         gap = max(delay, self._last_delay)
         self.refuse_if_held()
-        while (seconds := self._last_contact + gap - time.monotonic()) > 0:
-            await asyncio.sleep(seconds)
+        while (seconds := self._last_contact + gap - self.clock.monotonic()) > 0:
+            await self.clock.sleep(seconds)
             self.refuse_if_held()
 
 
 class Politeness:
-    """The throttle of every origin, and their states on the way to and from storage."""
+    """The throttles of every origin, and their states on the way to and from storage."""
 
-    def __init__(self, states: Iterable[OriginState] = ()) -> None:
+    def __init__(self, states: Iterable[OriginState], clock: Clock) -> None:
+        self._clock = clock
         self._changed: dict[str, OriginState] = {}
-        self._throttle = {state.key: Throttle(state, self._changed) for state in states}
+        self._throttles = {state.key: Throttle(state, self._changed, clock) for state in states}
 
     def towards(self, origin: str) -> Throttle:
         return self._by_key(blake2b(origin.encode(), digest_size=12).hexdigest())
@@ -190,14 +209,14 @@ class Politeness:
         return changed
 
     def _by_key(self, key: str) -> Throttle:
-        if key not in self._throttle:
-            self._throttle[key] = Throttle(OriginState(key), self._changed)
-        return self._throttle[key]
+        if key not in self._throttles:
+            self._throttles[key] = Throttle(OriginState(key), self._changed, self._clock)
+        return self._throttles[key]
 
 
 async def crawl_delay(url: httpx.URL, throttle: Throttle, get: Get) -> float:
     """The seconds that the site wants between requests; raises if the address is forbidden."""
-    if throttle.state.robots_expire_at < time.time():
+    if throttle.state.robots_expire_at < throttle.clock.time():
         await throttle.once_for_all(lambda: _renew(url, throttle, get))
     if not (rules := throttle.state.robots):
         return 0.0

@@ -25,10 +25,23 @@ REDIRECTS = frozenset({301, 302, 303, 307, 308})
 WHOLE_PAGE = frozenset({200, 201, 203})
 NOT_MODIFIED = 304
 
-_STUB_BYTES = 2048  # a page this small that refreshes to another is only a signpost
+HEADER_ENCODING = "latin-1"  # a letter for each byte, so that a cookie goes back as it came
+
+_SIGNPOST_BYTES = 2048  # a page this small that refreshes to another holds nothing else
+_SIGNPOST_SECONDS = 5
+_HEAD_BYTES = 8192
+_HTML_TYPE = re.compile(r"$|.*html", re.I)
 _REFRESH_TAG = re.compile(rb"""<meta\s[^<>]*http-equiv\s*=\s*["']?refresh[^<>]*>""", re.I)
-_PROMPT_REFRESH = re.compile(r"""content\s*=\s*["']\s*[0-5]\s*[;,]\s*url\s*=\s*'?([^"']+)""", re.I)
-_NOT_OBEYED = re.compile(rb"<noscript.*?</noscript|<!--.*?-->|<script.*?</script", re.I | re.S)
+_CONTENT = re.compile(rb"""[\s"']content\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]*))""", re.I)
+# As the HTML standard reads it: "0; url=/a", "0,/a", ".5 URL = '/a'".
+_REFRESH = re.compile(
+    r"""\s*(?=[\d.])(\d{0,9})[\d.]*+(?=[\s;,])\s*+[;,]?+\s*+(?:url\s*=\s*)?+"""
+    r"""(?:'([^']*)|"([^"]*)|(.*))""",
+    re.I | re.S,
+)
+_NOT_OBEYED = re.compile(
+    rb"<(noscript|script|template|textarea).*?(?:</\1|\Z)|<!--.*?(?:-->|\Z)", re.I | re.S
+)
 _HINTS = {
     401: "it wants a login; see `auth`, `headers` and `cookies`",
     407: "the proxy wants a login",
@@ -103,27 +116,49 @@ class Response(NamedTuple):
         return min(seconds, MAX_RETRY_AFTER_SECONDS) if seconds > 0 else None
 
     def redirect(self) -> httpx.URL | None:
-        """Where a Location header, or the <meta> refresh of a signpost page, sends us."""
+        """Where a Location header, or a refresh, sends us."""
         is_redirect = self.status in REDIRECTS
-        if not (link := self.headers.get("location") if is_redirect else self._refresh):
+        if not (link := self._link_in("location") if is_redirect else self._refresh):
             return None
         target = followed(link, self.url, "a redirect")
-        return target if is_redirect or target != self.url else None
+        is_elsewhere = target.copy_with(fragment=None) != self.url.copy_with(fragment=None)
+        return target if is_redirect or is_elsewhere else None
+
+    def _link_in(self, header: str) -> str:
+        return _escaped(self.headers.get(header, "").encode(HEADER_ENCODING))
 
     @property
     def _refresh(self) -> str | None:
-        if len(self.body) > _STUB_BYTES or self.status not in WHOLE_PAGE:
+        """Followed if it is at once, or soon on a page that is only a signpost."""
+        if self.status not in WHOLE_PAGE:
             return None
-        tag = _REFRESH_TAG.search(_NOT_OBEYED.sub(b"", self.body))
-        refresh = _PROMPT_REFRESH.search(tag[0].decode(errors="replace")) if tag else None
-        return unescape(refresh[1]) if refresh else None
+        if not (refresh := _REFRESH.match(self._link_in("refresh") or self._meta_refresh)):
+            return None
+        patience = _SIGNPOST_SECONDS if len(self.body) <= _SIGNPOST_BYTES else 0
+        link = refresh[2] or refresh[3] or refresh[4] or ""
+        return link.strip() if int(refresh[1] or 0) <= patience else None
+
+    @property
+    def _meta_refresh(self) -> str:
+        head = self.body[:_HEAD_BYTES]
+        if b"refresh" not in head.lower():
+            return ""
+        if not _HTML_TYPE.match(self.headers.get("content-type", "")):
+            return ""
+        tag = _REFRESH_TAG.search(_NOT_OBEYED.sub(b"", head))
+        content = _CONTENT.search(tag[0]) if tag else None
+        return _unescaped(_escaped(content[content.lastindex or 0])) if content else ""
 
     @property
     def next_link(self) -> str | None:
         """The next page as a Link header names it, as many JSON APIs do."""
         if "link" not in self.headers:
             return None
-        return httpx.Response(200, headers=self.headers).links.get("next", {}).get("url")
+        return (
+            httpx.Response(200, headers={"link": self._link_in("link")})
+            .links.get("next", {})
+            .get("url")
+        )
 
     def document(self, request: Request) -> Document:
         url = self.url
@@ -152,6 +187,16 @@ class Response(NamedTuple):
     @property
     def _server_time(self) -> float:
         return _moment(self.headers.get("date", "")) or time.time()
+
+
+def _escaped(link: bytes) -> str:
+    """Bytes beyond ASCII are asked for as those bytes, whatever their encoding."""
+    return re.sub(rb"[\x80-\xff]", lambda byte: b"%%%02X" % byte[0][0], link).decode()
+
+
+def _unescaped(attribute: str) -> str:
+    """Only whole references: in an attribute, `&region=1` holds no `&reg`."""
+    return re.sub(r"&#?\w+;", lambda reference: unescape(reference[0]), attribute)
 
 
 def _moment(http_date: str) -> float | None:

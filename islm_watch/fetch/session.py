@@ -2,9 +2,11 @@
 
 import asyncio
 import time
+import urllib.request
 from base64 import b64encode
 from functools import cached_property
 from hashlib import blake2b
+from http import cookiejar
 
 import httpx
 
@@ -21,6 +23,7 @@ from islm_watch.fetch.model import (
 )
 from islm_watch.fetch.politeness import AGENT, Politeness, Slots, Throttle, crawl_delay
 from islm_watch.fetch.response import (
+    HEADER_ENCODING,
     NOT_MODIFIED,
     REDIRECTS,
     WHOLE_PAGE,
@@ -49,7 +52,7 @@ class CookieJar:
     """The cookies that sites have set for one watch."""
 
     def __init__(self) -> None:
-        self._cookies: httpx.Cookies | None = None  # most watches never get one
+        self._cookies: cookiejar.CookieJar | None = None  # most watches never get one
 
     def __bool__(self) -> bool:
         return self._cookies is not None
@@ -57,17 +60,21 @@ class CookieJar:
     def take_from(self, response: Response) -> None:
         if "set-cookie" not in response.headers:
             return
-        self._cookies = cookies = self._cookies or httpx.Cookies()
+        if self._cookies is None:
+            self._cookies = cookiejar.CookieJar()
         request = httpx.Request("GET", response.url)
-        cookies.extract_cookies(httpx.Response(200, headers=response.headers, request=request))
-        for cookie in list(cookies.jar)[:-MAX_COOKIES]:
-            cookies.jar.clear(cookie.domain, cookie.path, cookie.name)
+        carrier = httpx.Response(200, headers=response.headers, request=request)
+        carrier.headers.encoding = HEADER_ENCODING
+        httpx.Cookies(self._cookies).extract_cookies(carrier)
+        for cookie in list(self._cookies)[:-MAX_COOKIES]:
+            self._cookies.clear(cookie.domain, cookie.path, cookie.name)
 
     def for_url(self, url: httpx.URL) -> dict[str, str]:
         if self._cookies is None:
             return {}
-        request = httpx.Request("GET", url, cookies=self._cookies)
-        return cookie_pairs(request.headers.get("cookie", ""))
+        request = urllib.request.Request(str(url))
+        self._cookies.add_cookie_header(request)
+        return cookie_pairs(request.get_header("Cookie", ""))
 
 
 class Credentials:
@@ -75,21 +82,21 @@ class Credentials:
 
     def __init__(self, request: Request, url: httpx.URL, jar: CookieJar) -> None:
         """`request` has its secrets filled in."""
-        own = {name.lower(): value.strip() for name, value in request.headers.items()}
+        own = {name.lower(): value for name, value in as_sent(request.headers).items()}
         own = {name: value for name, value in own.items() if name not in _OUR_HEADERS}
         if login := request.auth or (url.userinfo and (url.username, url.password)):
             own["authorization"] = "Basic " + b64encode(":".join(login).encode()).decode()
         self.origin = origin_of(url)
         self.jar = jar
         self.public = _DEFAULT_HEADERS | {n: own[n] for n in _HARMLESS_HEADERS if n in own}
-        self._cookies = cookie_pairs(own.pop("cookie", "")) | request.cookies
+        self._cookies = cookie_pairs(own.pop("cookie", "")) | as_sent(request.cookies)
         self._own = own
 
     def headers_for(
         self, url: httpx.URL, origin: Origin, base: dict[str, str] | None = None
     ) -> dict[str, str]:
         """`base` is what a browser would send by itself."""
-        headers = self.public | (base or {})
+        headers = self.public | as_sent(base or {})
         cookies = self.jar.for_url(url) | cookie_pairs(headers.pop("cookie", ""))
         if origin == self.origin:
             headers |= self._own
@@ -101,8 +108,16 @@ class Credentials:
         return headers
 
 
+def as_sent(values: dict[str, str]) -> dict[str, str]:
+    """The user's text goes out as UTF-8."""
+    return {
+        name: value.strip().encode(errors="surrogateescape").decode(HEADER_ENCODING)
+        for name, value in values.items()
+    }
+
+
 def cookie_pairs(header: str) -> dict[str, str]:
-    pairs = (pair.strip().partition("=") for pair in header.split(";"))
+    pairs = (pair.strip(" \t").partition("=") for pair in header.split(";"))
     return {name: value for name, _, value in pairs if name}
 
 
@@ -239,7 +254,7 @@ def message_for(
     method: str, url: httpx.URL, headers: dict[str, str], body: bytes | None = None
 ) -> httpx.Request:
     encoded = [
-        (name.title().encode(), value.encode(errors="surrogateescape"))
+        (name.title().encode(), value.encode(HEADER_ENCODING, "replace"))
         for name, value in headers.items()
     ]
     return httpx.Request(method, url, headers=encoded, content=body)

@@ -1,9 +1,8 @@
 """Bytes to text, as a browser decodes them; and bytes that are no text at all."""
 
-import codecs
 import re
 
-from w3lib.encoding import html_encoding, read_bom, resolve_encoding, to_unicode
+from w3lib.encoding import html_to_unicode, resolve_encoding, to_unicode
 
 from islm_watch.errors import PageError
 from islm_watch.page.document import Document
@@ -19,8 +18,8 @@ _FORMATS = {
     "a gzip archive": rb"\x1f\x8b",
 }
 _SIGNATURES = re.compile(b"|".join(b"(%s)" % start for start in _FORMATS.values()), re.S)
-_WIDE_BOMS = {codecs.BOM_UTF32_LE: "utf-32-le", codecs.BOM_UTF32_BE: "utf-32-be"}
-_UNMARKED_UTF16 = re.compile(rb"((?:[\t-~]\x00){2})|(?:\x00[\t-~]){2}")
+_WIDE = ("utf-16", "utf-16-le", "utf-16-be", "utf-32")
+_JSON_START = re.compile(rb"\s*+(?:\{\s*+\"|\[\s*+[\[{\"])")
 
 
 def decode(document: Document) -> str:
@@ -28,14 +27,10 @@ def decode(document: Document) -> str:
 
 
 def to_utf8(document: Document) -> bytes:
-    """The text as valid UTF-8 without a BOM; most often the very bytes that came."""
-    body = document.body
-    if signature := _SIGNATURES.match(body):
+    """The text as valid UTF-8 without a BOM."""
+    if signature := _SIGNATURES.match(document.body):
         raise _not_text(list(_FORMATS)[(signature.lastindex or 1) - 1])
-    codec = _codec_of(document)
-    if codec != "utf-8" or not _is_utf8(body):
-        body = to_unicode(body, codec).encode(errors="replace")
-    body = body.removeprefix(codecs.BOM_UTF8)
+    body = _text_of(document).removeprefix("\ufeff").encode(errors="replace")
     start = body[:_SNIFFED_BYTES]
     controls = len(start) - len(start.translate(None, _CONTROL_BYTES))
     if controls > _BINARY_SHARE * len(start) and not start.lstrip(b"\0 \t\r\n").startswith(b"<"):
@@ -43,35 +38,28 @@ def to_utf8(document: Document) -> bytes:
     return body
 
 
-def _codec_of(document: Document) -> str:
-    body = document.body
-    if document.encoding is not None:
-        return _named_codec(document.encoding, body)
-    if codec := _WIDE_BOMS.get(body[:4]) or read_bom(body)[0]:
-        return codec
-    if unmarked := _UNMARKED_UTF16.match(body):
-        return "utf-16-le" if unmarked[1] else "utf-16-be"
-    return html_encoding(document.content_type, body, url=document.url)
+def _text_of(document: Document) -> str:
+    body, label = document.body, document.content_type
+    if name := document.encoding or _wide_encoding(body):
+        if resolve_encoding(name) is None:  # Python knows more than the web does
+            try:
+                return to_unicode(body, name)
+            except (LookupError, ValueError) as error:
+                raise PageError(f"unknown encoding {name!r}") from error
+        label = f"text/html; charset={name}"
+    if _JSON_START.match(body):
+        body = body.replace(b"<", rb"\u003c")  # the same JSON, without a <meta> to be obeyed
+    return html_to_unicode(label, body, url=document.url)[1]
 
 
-def _named_codec(name: str, body: bytes) -> str:
-    """By the web's labels, else by Python's."""
-    codec = resolve_encoding(name)
-    if codec is None:
-        try:
-            b"page".decode(name, "replace")
-        except (LookupError, ValueError) as error:
-            raise PageError(f"unknown encoding {name!r}") from error
-        return name
-    is_big_endian = codec == "utf-16-le" and body.startswith(codecs.BOM_UTF16_BE)
-    return "utf-16-be" if is_big_endian else codec
+def _wide_encoding(body: bytes) -> str | None:
+    """Saved files also come in UTF-32 and in UTF-16 without a BOM, which no browser reads."""
+    if b"\0" not in body[:4]:
+        return None
+    import chardet
 
-
-def _is_utf8(body: bytes) -> bool:
-    try:
-        return body.isascii() or bool(body.decode())
-    except UnicodeDecodeError:
-        return False
+    found = chardet.detect(body, include_encodings=(*_WIDE, "utf-8", "cp1252"))["encoding"] or ""
+    return found if found.lower() in _WIDE else None
 
 
 def _not_text(what: str) -> PageError:

@@ -38,7 +38,7 @@ def test_help_imports_only_click(shop):
 
 @pytest.mark.parametrize("command", ["status", "records lamps", "repairs", "rules lamps"])
 def test_reading_imports_no_screen_browser_or_http_code(shop, command):
-    unwanted = SCREEN_AND_NETWORK | ON_DEMAND | {"islm_watch.tui", "islm_watch.fetch.fetcher"}
+    unwanted = SCREEN_AND_NETWORK | ON_DEMAND | {"islm_watch.tui", "islm_watch.fetch.client"}
     assert imported_by(shop, *command.split()) & unwanted == set()
 
 

@@ -3,7 +3,7 @@ import pickle
 
 import pytest
 
-from islm_watch.config.load import load_config, watch_from
+from islm_watch.config.load import inspect_config, load_config, watch_from
 from islm_watch.config.model import Alert, Destination, Health, Listen, Schedule, Template
 from islm_watch.config.problems import ConfigError
 from islm_watch.page.parse import parse_html
@@ -131,10 +131,26 @@ def test_a_file_reads_the_same_however_it_was_saved(write, encoding, newline):
     assert load_config(write(saved)).watch("books").spec.fields[0].example == "£51.70"
 
 
-def test_an_uncertain_encoding_is_refused_with_its_line(write, problems_of):
-    saved = SMALL.replace("£51.70", "价格五十元").encode("gbk")
-    [problem] = problems_of(load_config, write(saved))
-    assert (problem.line, "save the file as UTF-8" in problem.message) == (5, True)
+@pytest.mark.parametrize(
+    ("example", "encoding"),
+    [
+        *((word, "cp1252") for word in ("½ price", "à louer", "naïve – ok", "São João", "¥500")),
+        ("价格五十元", "gbk"),
+        ("価格です", "cp932"),
+        ("<meta charset=latin1>€5", "utf-8"),
+        ("€5", "utf-32"),
+    ],
+)
+def test_the_few_letters_beyond_ascii_are_read_rightly(write, example, encoding):
+    saved = SMALL.replace("£51.70", example).replace("café", "").encode(encoding)
+    assert load_config(write(saved)).watch("books").spec.fields[0].example == example
+
+
+def test_validate_shows_how_it_read_a_file_that_is_not_unicode(write):
+    cautions = []
+    inspect_config(write(SMALL.encode("cp1252")), cautions.append)
+    [caution] = cautions
+    assert caution.line == 5 and "if '£é' is not what you wrote" in caution.message
 
 
 def test_a_local_path_is_counted_from_the_config(write, tmp_path, monkeypatch):

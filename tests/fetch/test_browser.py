@@ -1,8 +1,10 @@
+import asyncio
 import os
 import signal
 import sys
 from importlib.util import find_spec
 
+import psutil
 import pytest
 import pytest_asyncio
 
@@ -101,6 +103,15 @@ async def test_a_browser_that_dies_is_started_again(shared, render):
     session = await chromium.new_browser_cdp_session()
     processes = (await session.send("SystemInfo.getProcessInfo"))["processInfo"]
     os.kill(next(p["id"] for p in processes if p["type"] == "browser"), signal.SIGKILL)
+    assert shown(await render('show("again")')) == ["again"]
+
+
+async def test_a_driver_that_dies_is_started_again(shared, render):
+    assert shown(await render('show("first")')) == ["first"]
+    [driver] = [child for child in psutil.Process().children() if "run-driver" in child.cmdline()]
+    driver.kill()
+    while driver.is_running():
+        await asyncio.sleep(0.05)
     assert shown(await render('show("again")')) == ["again"]
 
 

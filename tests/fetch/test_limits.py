@@ -3,8 +3,11 @@ import gzip
 import time
 import tracemalloc
 import zlib
+from functools import partial
 
+import brotli
 import pytest
+import zstandard
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -18,8 +21,16 @@ PACKINGS = [
     ("Deflate", zlib.compress),
     ("deflate", lambda page: zlib.compress(page, wbits=-15)),
     ("deflate, gzip", lambda page: gzip.compress(zlib.compress(page))),
+    ("br", partial(brotli.compress, quality=1)),
+    ("zstd", zstandard.compress),
+    ("zstd", lambda page: zstandard.compress(page[:9]) + zstandard.compress(page[9:])),
     ("identity", bytes),
 ]
+CODINGS = {
+    "gzip": partial(gzip.compress, compresslevel=1),
+    "br": partial(brotli.compress, quality=2),
+    "zstd": zstandard.compress,
+}
 
 
 def unpack(packed, coding, size):
@@ -38,10 +49,16 @@ def test_a_body_survives_any_packing_and_chunking(piece, times, packing, data):
     assert unpack(packed, coding, size) == piece * times
 
 
-@given(st.integers(1, len(gzip.compress(PAGE)) - 1))
-def test_no_part_of_a_gzip_stream_passes_for_the_page(length):
+@given(st.sampled_from(list(CODINGS)), st.data())
+def test_no_part_of_a_compressed_stream_passes_for_the_page(coding, data):
+    packed = CODINGS[coding](PAGE)
     with pytest.raises(FetchError, match="cut off"):
-        unpack(gzip.compress(PAGE)[:length], "gzip", 1000)
+        unpack(packed[: data.draw(st.integers(1, len(packed) - 1))], coding, 1000)
+
+
+@pytest.mark.parametrize("coding", CODINGS)
+def test_a_page_of_many_pieces_comes_whole(coding):
+    assert unpack(CODINGS[coding](PAGE * 40), coding, 2**20) == PAGE * 40
 
 
 def endless(piece, pause=0.0, headers=b""):
@@ -69,9 +86,10 @@ async def test_an_announced_size_past_the_limit_is_refused_unread(site, get):
     assert "20 MB" in (await get(site.handle("/", answer))).reason
 
 
-async def test_a_compression_bomb_is_refused_in_bounded_memory(site, get):
-    bomb = gzip.compress(bytes(5 * MAX_BODY_BYTES), 1)
-    url = site.serve("/", bomb, headers={"Content-Encoding": "gzip"})
+@pytest.mark.parametrize("coding", CODINGS)
+async def test_a_compression_bomb_is_refused_in_bounded_memory(site, get, coding):
+    bomb = CODINGS[coding](bytes(5 * MAX_BODY_BYTES))
+    url = site.serve("/", bomb, headers={"Content-Encoding": coding})
     tracemalloc.start()
     try:
         assert "20 MB" in (await get(url)).reason
@@ -86,7 +104,7 @@ async def test_a_compression_bomb_is_refused_in_bounded_memory(site, get):
         (b"HTTP/1.1 200 OK\r\nContent-Length: 99\r\n\r\n<p>", "cut off"),
         (b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n3\r\n<p>\r\n", "cut off"),
         (b"HTTP/1.1 200 OK\r\nContent-Encoding: gzip\r\n\r\n<p>plain", "damaged"),
-        (b"HTTP/1.1 200 OK\r\nContent-Encoding: br\r\n\r\n\x0b\x01", "not asked for"),
+        (b"HTTP/1.1 200 OK\r\nContent-Encoding: lzma\r\n\r\n\x0b\x01", "not asked for"),
         (b"HTTP/1.1 302 Found\r\nLocation: /\r\n\r\n", "loop"),
         (b"HTTP/1.1 302 Found\r\nLocation: http://[\r\n\r\n", "not a web address"),
         (b"HTTP/1.1 302 Found\r\nLocation: http://xn--/\r\n\r\n", "not a web address"),

@@ -1,7 +1,6 @@
 import asyncio
 import time
 from email.utils import formatdate
-from itertools import pairwise
 
 import pytest
 from msgspec.structs import replace
@@ -9,25 +8,52 @@ from msgspec.structs import replace
 from islm_watch.config.request import Request
 from islm_watch.fetch.client import Fetcher
 from islm_watch.fetch.model import MAX_REQUESTS, MAX_RETRY_AFTER_SECONDS
+from islm_watch.fetch.politeness import Clock
 
 LONG = 600  # a delay that no test outlasts
 
 
-def timed(site, path):
+class SkippingClock(Clock):
+    """Its time passes only by sleeping, and at once."""
+
+    now = 0.0
+
+    def time(self):
+        return 1e9 + self.now
+
+    def monotonic(self):
+        return self.now
+
+    async def sleep(self, seconds):
+        self.now += seconds
+
+
+@pytest.fixture
+def clock():
+    return SkippingClock()
+
+
+@pytest.fixture
+async def hurried(clock):
+    async with Fetcher(clock=clock) as fetcher:
+        yield fetcher
+
+
+def timed(site, path, clock=time):
     moments = []
 
     def answer(handler):
-        moments.append(time.monotonic())
+        moments.append(clock.monotonic())
         handler.wfile.write(b"HTTP/1.0 200 OK\r\n\r\npage")
 
     return site.handle(path, answer), moments
 
 
-async def test_requests_to_an_origin_keep_their_distance(site, get):
-    url, moments = timed(site, "/")
+async def test_requests_to_an_origin_keep_their_distance(site, hurried, clock):
+    url, moments = timed(site, "/", clock)
     for _ in range(3):
-        await get(url, delay=0.2, timeout=30)
-    assert min(later - earlier for earlier, later in pairwise(moments)) >= 0.2
+        await hurried.fetch("watch", Request(url, delay=LONG))
+    assert moments == [0, LONG, 2 * LONG]
 
 
 async def test_the_wait_for_a_turn_is_no_part_of_the_deadline(site, get):
@@ -47,12 +73,12 @@ async def test_a_queue_at_one_origin_holds_up_no_other(site, make_site, get):
         task.cancel()
 
 
-async def test_no_request_begins_while_the_backlog_is_full(site):
+async def test_no_request_begins_while_the_backlog_is_full(site, get):
     request = Request(site.serve("/", "page"), delay=0)
     async with Fetcher(backlog=1) as fetcher:
         async with fetcher.fetching("one", request):
             second = asyncio.create_task(fetcher.fetch("two", request))
-            await asyncio.sleep(0.1)
+            assert (await get(site.serve("/later", "page"))).documents  # a longer way, begun later
             assert len(site.requests_to("/")) == 1
         assert (await second).documents
 
@@ -69,12 +95,12 @@ async def test_robots_txt_is_read_once_and_honoured_unless_a_watch_opts_out(site
     assert (await get(closed, robots=False)).documents
 
 
-async def test_a_crawl_delay_counts_when_it_is_the_longer(site, get):
-    site.serve("/robots.txt", "User-agent: *\nCrawl-delay: 0.3")
-    url, moments = timed(site, "/")
+async def test_a_crawl_delay_counts_when_it_is_the_longer(site, hurried, clock):
+    site.serve("/robots.txt", "User-agent: *\nCrawl-delay: 7")
+    url, moments = timed(site, "/", clock)
     for _ in range(2):
-        await get(url)
-    assert moments[1] - moments[0] >= 0.3
+        await hurried.fetch("watch", Request(url, delay=2))
+    assert moments == [0, 7]
 
 
 @pytest.mark.parametrize("status", [302, 401, 404])
@@ -118,18 +144,22 @@ async def test_retry_after_holds_the_origin_in_later_processes(site, fetcher, ge
     assert not site.requests_to("/other")
 
 
-async def test_an_origin_is_asked_again_once_its_time_is_up(site, get):
-    result = await get(site.serve("/", status=503, headers={"Retry-After": "0.1"}))
-    await asyncio.sleep(result.retry_after + 0.05)
-    assert (await get(site.serve("/", "page"))).documents
+async def test_an_origin_is_asked_again_once_its_time_is_up(site, hurried, clock):
+    request = Request(site.serve("/", status=503, headers={"Retry-After": "120"}))
+    await hurried.fetch("watch", request)
+    site.serve("/", "page")
+    clock.now += 119
+    assert "1 s to go" in (await hurried.fetch("watch", request)).reason
+    clock.now += 1
+    assert (await hurried.fetch("watch", request)).documents
 
 
-async def test_a_coordinator_keeps_the_manners_while_a_worker_fetches(site, fetcher):
-    request = Request(site.serve("/", "page"), delay=LONG)
+async def test_a_coordinator_keeps_the_turns_while_a_worker_fetches(site, hurried, clock):
+    fetcher, request = hurried, Request(site.serve("/", "page"), delay=LONG)
     permit = await fetcher.admit(request)
-    with pytest.raises(TimeoutError):
-        await asyncio.wait_for(fetcher.admit(request), 0.1)
-    async with Fetcher() as worker:
+    await fetcher.admit(request)
+    assert clock.now == LONG
+    async with Fetcher(clock=clock) as worker:
         worker.adopt(permit)
         assert (await worker.fetch("watch", request, admitted=True)).documents
         site.serve("/", status=429, headers={"Retry-After": "120"})

@@ -2,6 +2,7 @@ import asyncio
 import socket
 import time
 from email.utils import formatdate
+from urllib.parse import quote
 
 import msgspec
 import pytest
@@ -43,6 +44,36 @@ async def test_a_signpost_page_is_followed_but_not_a_fallback_or_a_reload(site, 
     assert (await get(site.serve("/a", refresh("/list")))).documents[0].url == target
     for page in (f"<noscript>{refresh('/list')}</noscript>", refresh("/b")):
         assert (await get(site.serve("/b", page))).documents[0].url.endswith("/b")
+
+
+@pytest.mark.parametrize(
+    "content", ["0; /list", "0,url=/list", " 1.5 URL = '/list' ", ".0;/list", "3;url='/list"]
+)
+async def test_a_refresh_is_read_as_a_browser_reads_it(site, get, content):
+    target = site.serve("/list", "the list")
+    by_tag = site.serve("/tag", f'<meta content="{content}" http-equiv=refresh>')
+    by_header = site.serve("/header", "Moved", headers={"Refresh": content})
+    for url in (by_tag, by_header):
+        assert (await get(url)).documents[0].url == target
+
+
+async def test_a_full_page_is_left_only_by_a_refresh_without_delay(site, get):
+    target, text = site.serve("/list?a=1&region=2", "the list"), "<p>words" * 1000
+    for seconds, end in ((0, target), (3, site.origin + "/")):
+        tag = f"<meta http-equiv=refresh content={seconds};url=/list?a=1&region=2>"
+        assert (await get(site.serve("/", tag + text))).documents[0].url == end
+    reloads = site.serve("/", "page", headers={"Refresh": "0"})
+    assert (await get(reloads)).documents[0].url == reloads
+
+
+@pytest.mark.parametrize("word", [b"caf\xe9", "voilà".encode()])
+async def test_a_location_and_a_cookie_go_back_as_the_bytes_that_came(site, get, word):
+    written = word.decode("latin-1")
+    headers = {"Location": f"/{written}.", "Set-Cookie": f"town={written}."}
+    target = site.serve(f"/{quote(word)}.", "page")
+    result = await get(site.serve("/", status=302, headers=headers))
+    assert result.documents[0].url == target
+    assert site.requests[-1].headers["cookie"] == f"town={written}."
 
 
 @pytest.mark.parametrize("status", [202, 204, 206, 304, 401, 404, 500, 599])

@@ -97,3 +97,9 @@ async def test_a_login_in_the_url_is_sent_and_not_kept(site, get):
 async def test_a_header_that_cannot_be_sent_is_not_quoted(site, get):
     result = await get(site.serve("/", "page"), headers={"X-Thing": "hunter2\r\nEvil: 1"})
     assert "header" in result.reason and "hunter2" not in result.reason
+
+
+async def test_a_page_that_repeats_the_basic_header_is_stored_without_it(site, get):
+    url = site.serve("/", "<p>Basic YW5uOnB3</p>")
+    for result in (await get(url, auth=("ann", "pw")), await get(url.replace("//", "//ann:pw@"))):
+        assert result.documents[0].body == b"<p>Basic ***</p>"

@@ -1,4 +1,5 @@
 import gzip
+import json
 import random
 
 import pytest
@@ -60,3 +61,10 @@ def test_what_is_not_text_is_refused_whatever_its_label(body, cause):
 def test_damaged_bytes_lose_nothing_after_them(damage):
     body = b"<p>" + damage + b"    <p>end"
     assert decode(Document("", body, "text/html; charset=utf-8")).endswith("<p>end")
+
+
+@pytest.mark.parametrize("codec", ["utf-8", "cp1252"])
+def test_a_meta_tag_inside_json_is_only_text(codec):
+    data = [{"html": "<meta charset='koi8-r'>", "name": "Café Müller, très élégant"}]
+    body = json.dumps(data, ensure_ascii=False).encode(codec)
+    assert json.loads(decode(Document("", body, "application/json"))) == data

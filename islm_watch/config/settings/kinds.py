@@ -51,6 +51,7 @@ class Reader:
     file: Path
     text: str = ""
     problems: list[Problem] = field(default_factory=list)
+    cautions: list[Problem] = field(default_factory=list)  # no mistakes, but `validate` says them
     variables: list[tuple[str, int]] = field(default_factory=list)  # each `${NAME}`, with its line
     # Checks that need the environment or a slow import: only `validate` runs them.
     deferred: list[tuple[Callable[[], object], int]] = field(default_factory=list)
