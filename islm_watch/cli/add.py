@@ -2,12 +2,11 @@
 
 import shlex
 from collections.abc import Sequence
-from itertools import islice
 from typing import Any
 
 import click
 
-from islm_watch.cli.options import PATH, Locations, with_locations
+from islm_watch.cli.options import PATH, given_locations, with_workspace
 from islm_watch.cli.output import standard_output
 from islm_watch.cli.preview import (
     PageOptions,
@@ -16,28 +15,14 @@ from islm_watch.cli.preview import (
     reading_page,
     with_page_options,
 )
-from islm_watch.config.edit import add_watch, draft_watch, file_for_new_watches, watch_yaml
-from islm_watch.config.load import load_config
-from islm_watch.config.names import free_name, name_for_url
-from islm_watch.config.paths import absolute, config_path, database_path
+from islm_watch.config.edit import watch_yaml
+from islm_watch.config.paths import absolute
 from islm_watch.config.problems import BadValueError
 from islm_watch.config.secrets import UnsetVariableError, redact, resolve
 from islm_watch.config.settings.alerts import check_apprise
-from islm_watch.fetch.client import fetch_once
 from islm_watch.harmless import harmless
-from islm_watch.mining.lists import find_lists
-from islm_watch.page.document import Document
-from islm_watch.rules.from_url_shell import refuse_empty_shell
-from islm_watch.rules.spec import RuleSpec
-from islm_watch.service.alerting import condition_problem
-from islm_watch.service.preview import (
-    preview_lists,
-    preview_spec,
-    scoped_page,
-    settings_for,
-)
-from islm_watch.store.daemon_state import running_daemon
-from islm_watch.wording import counted
+from islm_watch.service import adding
+from islm_watch.service.workspace import Workspace
 
 _ROWS = 5
 
@@ -78,9 +63,9 @@ _ROWS = 5
 )
 @click.option("--dry-run", is_flag=True, help="Show the watch without writing it.")
 @with_page_options
-@with_locations
+@with_workspace
 def add(
-    locations: Locations,
+    workspace: Workspace,
     source: str,
     page_options: PageOptions,
     name: str | None,
@@ -98,20 +83,18 @@ def add(
     chosen: dict[str, Any]
     chosen = {"every": every, "pages": pages, "text": as_text, "fields": _fields(examples)}
     settings = page_options.settings(source) | _given(chosen | _alert_settings(**alerting))
-    path = config_path(locations.config)
     if name is None:
-        name = free_name(name_for_url(settings["url"]), load_config(path, missing_ok=True).watches)
-    watch = draft_watch(path, name, settings)
+        name = adding.name_for(workspace, settings["url"])
     _refuse_unusable(alerting["notify"])
-    with reading_page():
-        documents = fetch_once(watch.request)
-        if number:
-            settings |= _list_settings(documents[0], watch.spec, number)
-            watch = draft_watch(path, name, settings)
-        preview = preview_spec(documents, watch.spec)
-    if problem := condition_problem(watch, preview.rules):
-        raise click.UsageError(harmless(problem))
-    file = file_for_new_watches(path) if dry_run else add_watch(path, name, settings)
+    try:
+        with reading_page():
+            watch, settings, preview, file = adding.draft(workspace, name, settings, number)
+    except adding.NoSuchListError as error:
+        raise click.BadParameter(str(error), param_hint="--list") from error
+    except adding.UnusableAlertError as error:
+        raise click.UsageError(harmless(str(error))) from error
+    if not dry_run:
+        file = adding.add(workspace, name, settings)
     lines = [headline(preview), *preview_lines(preview, _ROWS), ""]
     lines += [f"{'Would add' if dry_run else 'Added'} to {file}:", ""]
     lines += [f"  {line}" for line in redact(watch_yaml(name, settings)).splitlines()]
@@ -120,7 +103,7 @@ def add(
     if "alerts" in settings and not watch.notify:
         click.echo("\nWarning: the alert goes nowhere until the watch has a `notify`.", err=True)
     if not dry_run:
-        click.echo(f"\n{_next_step(locations, name, bool(examples))}", err=True)
+        click.echo(f"\n{_next_step(workspace, name, bool(examples))}", err=True)
 
 
 def _given(settings: dict[str, Any]) -> dict[str, Any]:
@@ -168,23 +151,14 @@ def _fields(examples: Sequence[str]) -> dict[str, Any]:
     return fields
 
 
-def _list_settings(document: Document, spec: RuleSpec, number: int) -> dict[str, Any]:
-    page = scoped_page(document, spec)
-    lists = list(islice(preview_lists(page, find_lists(page)), number))
-    if len(lists) < number:
-        refuse_empty_shell(page)
-        raise click.BadParameter(f"the page has {counted(len(lists), 'list')}", param_hint="--list")
-    return settings_for(lists[-1][1].rules)
-
-
-def _next_step(locations: Locations, name: str, has_examples: bool) -> str:
+def _next_step(workspace: Workspace, name: str, has_examples: bool) -> str:
     flags = [
         word
-        for pair in locations._asdict().items()
+        for pair in given_locations()._asdict().items()
         if pair[1]
         for word in (f"--{pair[0]}", pair[1])
     ]
-    if running_daemon(database_path(*locations)):
+    if workspace.daemon():
         return "The running daemon checks it from now on."
     command = shlex.join(["islm-watch", *flags, "check", name])
     when = "now, while the examples are on the page" if has_examples else "to take its baseline"

@@ -6,21 +6,16 @@ from collections import Counter, deque
 from collections.abc import Callable
 
 import click
-from msgspec import Raw
 
 from islm_watch.alerts.describe import describe_change
-from islm_watch.cli.options import Locations, watch_argument, with_locations
+from islm_watch.cli.options import watch_argument, with_workspace
 from islm_watch.cli.output import Progress, standard_output
-from islm_watch.config.load import load_config
-from islm_watch.config.model import Config, Watch
-from islm_watch.config.paths import config_path, database_path
+from islm_watch.config.model import Watch
 from islm_watch.harmless import harmless_line
-from islm_watch.service.checks import Round, chosen_watches, run_round
+from islm_watch.service.checks import CheckRun, check_now, chosen_watches
 from islm_watch.service.model import Report
 from islm_watch.service.pool_worker import YOUNG_OBJECTS
-from islm_watch.store.database import Database, open_database
-from islm_watch.store.records import current_records_json
-from islm_watch.store.versions import load_rules
+from islm_watch.service.workspace import Workspace
 from islm_watch.tables import json_line
 from islm_watch.wording import counted
 
@@ -33,21 +28,21 @@ _COLOURS = {"ok": "green", "repaired": "cyan", "degraded": "yellow"}
 @click.option("--tag", "tags", multiple=True, help="Only the watches with this tag.")
 @click.option("--json", "as_json", is_flag=True, help="One line a watch, with all its records.")
 @click.option("--quiet", "-q", is_flag=True, help="Leave out watches that have nothing to tell.")
-@with_locations
+@with_workspace
 def check(
-    locations: Locations, names: tuple[str, ...], tags: tuple[str, ...], as_json: bool, quiet: bool
+    workspace: Workspace, names: tuple[str, ...], tags: tuple[str, ...], as_json: bool, quiet: bool
 ) -> None:
     """Check now, once, store the results and send the alerts.
 
     Without a NAME, checks every watch that is not disabled or paused. Exits with 1 if any is
     degraded, broken or unavailable.
     """
-    config = load_config(config_path(locations.config))
+    watches = chosen_watches(workspace, names, tags)
+    if tags and not watches:
+        raise click.UsageError(f"no watch to check has the tag {' or '.join(tags)}")
     gc.freeze()  # the modules and the config stay to the end, so the collector may skip them
     gc.set_threshold(YOUNG_OBJECTS)
-    with open_database(database_path(*locations)) as db:
-        watches = _tagged(chosen_watches(db, config, names), tags)
-        reports, undelivered = _run(db, config, watches, as_json, quiet)
+    reports, undelivered = _run(workspace, watches, as_json, quiet)
     for warning in [*(report.warning for report in reports if report.warning), *undelivered]:
         click.echo(f"Warning: {harmless_line(warning)}", err=True)
     if not watches or (len(reports) != 1 and not (as_json or quiet)):
@@ -55,30 +50,21 @@ def check(
     sys.exit(0 if all(report.healthy for report in reports) else 1)
 
 
-def _run(db: Database, config: Config, watches: list[Watch], as_json: bool, quiet: bool) -> Round:
+def _run(workspace: Workspace, watches: list[Watch], as_json: bool, quiet: bool) -> CheckRun:
     def echo(text: str) -> None:
         with progress.hidden(), standard_output(data=as_json) as out:
             click.echo(text, out)
 
     def show(report: Report) -> None:
         is_left_out = quiet and report.status == "ok" and not report.changes
-        output.add(report.watch, None if is_left_out else describe(db, report))
+        output.add(report.watch, None if is_left_out else report_text(report, as_json))
         progress.advance()
 
-    describe = json_report if as_json else readable_lines
     output = InOrder([watch.name for watch in watches], echo)
     with Progress("Checking", len(watches)) as progress:
-        done = run_round(db, config, watches, show)
+        done = check_now(workspace, watches, show, with_records=as_json)
     output.finish()
     return done
-
-
-def _tagged(watches: list[Watch], tags: tuple[str, ...]) -> list[Watch]:
-    wanted = {tag.casefold() for tag in tags}
-    kept = [w for w in watches if not wanted or wanted & {tag.casefold() for tag in w.tags}]
-    if wanted and not kept:
-        raise click.UsageError(f"no watch to check has the tag {' or '.join(tags)}")
-    return kept
 
 
 class InOrder:
@@ -101,31 +87,12 @@ class InOrder:
             self.add(self._waiting[0], None)
 
 
-def json_report(db: Database, report: Report) -> str:
-    records = current_records_json(db, report.watch_id) if report.trusted else "[]"
-    changes = [
-        {"id": id_, "kind": c.kind, "key": c.key, "old": c.old, "values": c.values}
-        for id_, c in report.changes
-    ]
-    return json_line(
-        {
-            "watch": report.watch,
-            "checked_at": report.checked_at,
-            "status": report.status,
-            "reason": report.reason,
-            "rule_version": report.rule_version,
-            "lost_fields": report.lost_fields,
-            "repair_id": report.repair_id,
-            "records": Raw(records),
-            "changes": changes,
-        }
-    )
-
-
-def readable_lines(db: Database, report: Report) -> str:
+def report_text(report: Report, as_json: bool) -> str:
+    if as_json:
+        return json_line(report.as_json())
     status = click.style(report.status, fg=_COLOURS.get(report.status, "red"))
     lines = [f"{report.watch}: {status}{_counts(report)}"]
-    details = [*filter(None, [report.reason]), *_changes(db, report), *_next_step(report)]
+    details = [*filter(None, [report.reason]), *_changes(report), *_next_step(report)]
     return "\n".join(lines + [f"  {harmless_line(line)}" for line in details])
 
 
@@ -144,9 +111,8 @@ def _counts(report: Report) -> str:
     return f", {counted(report.record_count, 'record')}, {news}"
 
 
-def _changes(db: Database, report: Report) -> list[str]:
-    rules = load_rules(db, report.watch_id, report.rule_version) if report.changes else None
-    if rules is None:
+def _changes(report: Report) -> list[str]:
+    if (rules := report.rules) is None:
         return []
     lines = [describe_change(stored.change, rules) for stored in report.changes[:CHANGES_SHOWN]]
     if (more := len(report.changes) - CHANGES_SHOWN) > 0:

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from islm_watch.cli.options import Locations, with_locations
-from islm_watch.config.paths import config_path, database_path
+from islm_watch.cli.options import with_workspace
 from islm_watch.errors import IslmWatchError
+from islm_watch.service.workspace import Workspace
 
 if TYPE_CHECKING:
     from islm_watch.config.model import Listen
@@ -37,18 +37,16 @@ PROCESSES_A_CORE = 4  # a process spends most of a check waiting for the site
 @verbose_option
 @click.option("--exit-with-parent", is_flag=True, help="Stop when the starting process ends.")
 @click.option("--background", is_flag=True, hidden=True)  # the child of --detach
-@with_locations
-def daemon(locations: Locations, /, detach: bool, **options: Any) -> None:
+@with_workspace
+def daemon(workspace: Workspace, /, detach: bool, **options: Any) -> None:
     """Check on schedule until stopped.
 
     The config is loaded again when it changes, and on SIGHUP. SIGTERM or Ctrl-C lets the checks
     under way end; a second one stops at once.
     """
-    context = click.get_current_context()
-    context.obj = locations
-    if context.invoked_subcommand:
+    if click.get_current_context().invoked_subcommand:
         return
-    config, db = config_path(locations.config), database_path(*locations)
+    config, db = workspace.config_path, workspace.db_path
     if detach:
         _detach(config, db, _passed_on(**options), options["log_file"])
     else:
@@ -56,20 +54,20 @@ def daemon(locations: Locations, /, detach: bool, **options: Any) -> None:
 
 
 @daemon.command()
-@with_locations
-def stop(locations: Locations) -> None:
+@with_workspace
+def stop(workspace: Workspace) -> None:
     """Stop the daemon, and wait until it has ended."""
     from islm_watch.daemon.control import stop_daemon
 
-    db = database_path(*locations)
+    db = workspace.db_path
     state = stop_daemon(db)
     click.echo(f"Stopped the daemon (pid {state.pid})." if state else f"No daemon runs on {db}.")
 
 
 @daemon.command()
 @click.option("--system", is_flag=True, help="For the system's manager, not the user's.")
-@with_locations
-def unit(locations: Locations, system: bool) -> None:
+@with_workspace
+def unit(workspace: Workspace, system: bool) -> None:
     """Print a systemd unit. Options given before `unit` go into it."""
     from islm_watch.daemon.control import systemd_unit
 
@@ -78,7 +76,7 @@ def unit(locations: Locations, system: bool) -> None:
     options = _passed_on(**parent.params)
     if log_file := parent.params["log_file"]:
         options += ["--log-file", str(log_file.absolute())]
-    config, db = config_path(locations.config), database_path(*locations)
+    config, db = workspace.config_path, workspace.db_path
     click.echo(systemd_unit(config, db, options, system=system), nl=False)
 
 
@@ -103,8 +101,7 @@ def _address(listen: str | None) -> "Listen | None":
 
 
 def _detach(config: Path, db: Path, options: list[str], log_file: Path | None) -> None:
-    from islm_watch.daemon.control import start_detached
-    from islm_watch.store.daemon_state import log_path
+    from islm_watch.daemon.control import log_path, start_detached
 
     state = start_detached(config, db, options, log_file)
     click.echo(f"Started the daemon (pid {state.pid}); its log is {log_file or log_path(db)}.")
@@ -171,9 +168,9 @@ def _let_go_of_starter() -> None:
 )
 @log_format_option
 @verbose_option
-@with_locations
+@with_workspace
 def worker(
-    locations: Locations,
+    workspace: Workspace,
     broker: str | None,
     concurrency: int | None,
     log_format: str,
@@ -183,14 +180,13 @@ def worker(
 
     A worker needs no config and no database, only the variables that the watches' requests name.
     """
-    from islm_watch.config.load import load_config
     from islm_watch.daemon.cluster.broker import broker_url
     from islm_watch.daemon.logs import set_up_logging
     from islm_watch.service.pool import usable_cores
 
     browser = None
     if broker is None:
-        settings = load_config(config_path(locations.config), missing_ok=True).settings
+        settings = workspace.config(missing_ok=True).settings
         broker, browser = settings.broker, settings.browser
     if broker is None:
         raise click.UsageError("name the broker with --broker, ISLM_WATCH_BROKER or the config")

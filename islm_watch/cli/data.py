@@ -1,27 +1,20 @@
 """`records`, `changes`, `history` and `feed`."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from datetime import UTC, date, datetime, time, timedelta
 from pathlib import Path
 from typing import Any
 
 import click
 
-from islm_watch.cli.options import Locations, watch_argument, with_locations
+from islm_watch.cli.options import watch_argument, with_workspace
 from islm_watch.cli.output import format_options, print_table, standard_output
-from islm_watch.config.paths import database_path
 from islm_watch.config.problems import BadValueError
 from islm_watch.config.schedule import parse_duration
 from islm_watch.harmless import harmless_line
-from islm_watch.service.export import changes_table
-from islm_watch.service.feeds import ENTRIES, atom_feed
-from islm_watch.store.database import Database, open_database
-from islm_watch.store.errors import NotStoredError
-from islm_watch.store.export import history_table, records_table
-from islm_watch.store.views import refresh_view
-from islm_watch.store.watches import get_watch
-from islm_watch.tables import local_time
+from islm_watch.service import export, feeds
+from islm_watch.service.feeds import ENTRIES
+from islm_watch.service.workspace import Workspace
 
 _DAYS_BACK = {"today": 0, "yesterday": 1}
 
@@ -51,24 +44,14 @@ def filter_options(command: Callable[..., Any]) -> Callable[..., Any]:
     return where(since(command))
 
 
-@contextmanager
-def reading(locations: Locations) -> Iterator[Database]:
-    """One consistent state of the database, which reading never creates."""
-    path = database_path(*locations)
-    if not path.exists():
-        raise NotStoredError(f"there is no database at {path} yet; `islm-watch check` starts one")
-    with open_database(path, create=False) as db, db.snapshot():
-        yield db
-
-
 @click.command()
 @watch_argument("name")
 @filter_options
 @format_options
 @click.option("--view", is_flag=True, help="Print the name of its SQL view, made if need be.")
-@with_locations
+@with_workspace
 def records(
-    locations: Locations,
+    workspace: Workspace,
     name: str,
     format: str | None,
     output: Path | None,
@@ -80,11 +63,11 @@ def records(
     With --since, only those that appeared or changed from then on.
     """
     if view:
-        click.echo(_view(locations, name))
+        click.echo(export.view(workspace, name))
         return
-    with reading(locations) as db:
-        table = records_table(db, name, **filters)
-        _warn_if_stale(db, name)
+    with export.records(workspace, name, **filters) as (table, caveat):
+        if caveat:
+            click.echo(harmless_line(caveat), err=True)
         print_table(table, format, output, empty="No records.", wrap=len(table.shown) == 1)
 
 
@@ -93,16 +76,15 @@ def records(
 @filter_options
 @click.option("--last", type=click.IntRange(1, 10**9), metavar="N", help="Only the newest N.")
 @format_options
-@with_locations
+@with_workspace
 def changes(
-    locations: Locations, name: str | None, format: str | None, output: Path | None, **filters: Any
+    workspace: Workspace, name: str | None, format: str | None, output: Path | None, **filters: Any
 ) -> None:
     """Show what changed in one watch or in all, oldest first.
 
     Besides the fields, --where may name old.FIELD, kind and watch.
     """
-    with reading(locations) as db:
-        table = changes_table(db, name, **filters)
+    with export.changes(workspace, name, **filters) as table:
         print_table(table, format, output, empty="No changes.", wrap=True)
 
 
@@ -111,34 +93,13 @@ def changes(
 @filter_options
 @click.option("--field", "only", multiple=True, metavar="NAME", help="Only this field's changes.")
 @format_options
-@with_locations
+@with_workspace
 def history(
-    locations: Locations, name: str, format: str | None, output: Path | None, **filters: Any
+    workspace: Workspace, name: str, format: str | None, output: Path | None, **filters: Any
 ) -> None:
     """Show each record's values over time: as first seen, and after each change."""
-    with reading(locations) as db:
-        print_table(history_table(db, name, **filters), format, output, empty="No history.")
-
-
-def _warn_if_stale(db: Database, name: str) -> None:
-    watch = get_watch(db, name)
-    if watch.trusted_at is None:
-        click.echo(f"No check of {watch.name} has succeeded yet.", err=True)
-    elif watch.status in ("broken", "unavailable"):
-        when = local_time(watch.trusted_at)
-        click.echo(f"{watch.name} is {watch.status}: these records are from {when}.", err=True)
-    elif watch.lost_fields:
-        lost = harmless_line(", ".join(watch.lost_fields))
-        click.echo(f"{watch.name} is degraded: the page no longer has {lost}.", err=True)
-
-
-def _view(locations: Locations, name: str) -> str:
-    with open_database(database_path(*locations), create=False) as db:
-        watch = get_watch(db, name)
-        if view := refresh_view(db, watch.id, requested=True):
-            return view
-    why = "the name is taken" if watch.rule_version else "no check of it has succeeded"
-    raise NotStoredError(f"{watch.name} has no view: {why}")
+    with export.history(workspace, name, **filters) as table:
+        print_table(table, format, output, empty="No history.")
 
 
 @click.command()
@@ -151,13 +112,12 @@ def _view(locations: Locations, name: str) -> str:
     metavar="N",
     help=f"The newest N changes; {ENTRIES} by default.",
 )
-@with_locations
-def feed(locations: Locations, name: str | None, **filters: Any) -> None:
+@with_workspace
+def feed(workspace: Workspace, name: str | None, **filters: Any) -> None:
     """Print the changes of one watch, or of all, as an Atom feed.
 
     To keep a file current instead, give the watch `feed: PATH`.
     """
-    with reading(locations) as db:
-        text = atom_feed(db, name, **filters)
+    text = feeds.feed(workspace, name, **filters)
     with standard_output(data=True) as file:
         file.write(text)

@@ -121,9 +121,9 @@ def require_terminal() -> None:
 
 def open_dashboard(locations: Locations) -> None:
     require_terminal()
-    from islm_watch.config.paths import config_path, database_path
     from islm_watch.tui.app import Dashboard
 
-    app = Dashboard(config_path(locations.config), database_path(*locations))
+    workspace = locations.workspace()
+    app = Dashboard(workspace.config_path, workspace.db_path)
     app.run()
     sys.exit(app.return_code)

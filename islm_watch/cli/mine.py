@@ -10,7 +10,7 @@ import click
 
 from islm_watch.candidates.contour import contour_of
 from islm_watch.candidates.waves import THRESHOLD, Wave, find_waves
-from islm_watch.cli.options import PATH, Locations, with_locations
+from islm_watch.cli.options import PATH, with_workspace
 from islm_watch.cli.output import standard_output
 from islm_watch.cli.preview import (
     INDENT,
@@ -31,6 +31,7 @@ from islm_watch.page.tree import Element, Page
 from islm_watch.rules.spec import RuleSpec
 from islm_watch.serial import to_json
 from islm_watch.service.preview import Preview, preview_lists, preview_spec, scoped_page
+from islm_watch.service.workspace import Workspace
 
 _LISTS, _ROWS = 5, 5  # enough to judge a list by
 
@@ -62,9 +63,9 @@ Json = dict[str, Any]
     help="The least self-similarity of a wave.",
 )
 @with_page_options
-@with_locations
+@with_workspace
 def mine(
-    _: Locations,
+    _: Workspace,
     source: str,
     page_options: PageOptions,
     top: int,

@@ -1,13 +1,13 @@
 """The options and arguments that many commands share, and how a shell completes them."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from functools import wraps
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
-from islm_watch.errors import IslmWatchError
+if TYPE_CHECKING:
+    from islm_watch.service.workspace import Workspace
 
 PATH = click.Path(readable=False)  # a shell completes it; whoever opens it explains what is wrong
 
@@ -18,6 +18,12 @@ class Locations(NamedTuple):
     config: str | None = None
     db: str | None = None
 
+    def workspace(self) -> "Workspace":
+        from islm_watch.config.paths import config_path, database_path
+        from islm_watch.service.workspace import Workspace
+
+        return Workspace(config_path(self.config), database_path(*self))
+
 
 def location_options(command: Callable[..., Any]) -> Callable[..., Any]:
     config = click.option(
@@ -26,16 +32,23 @@ def location_options(command: Callable[..., Any]) -> Callable[..., Any]:
     return config(click.option("--db", type=PATH, help="The database.")(command))
 
 
-def with_locations(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Give a command both options, and pass it the `Locations` as its first argument."""
+def with_workspace(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Give a command both options, and pass it the `Workspace` as its first argument."""
 
     @location_options
     @wraps(command)
     def wrapper(config: str | None, db: str | None, **options: Any) -> Any:
-        outer = click.get_current_context().find_object(Locations) or Locations()
-        return command(Locations(config or outer.config, db or outer.db), **options)
+        outer = given_locations()
+        click.get_current_context().obj = locations = Locations(
+            config or outer.config, db or outer.db
+        )
+        return command(locations.workspace(), **options)
 
     return wrapper
+
+
+def given_locations() -> Locations:
+    return click.get_current_context().find_object(Locations) or Locations()
 
 
 class _SerialNumber(click.types.IntParamType):
@@ -79,17 +92,8 @@ def watch_argument(name: str, **settings: Any) -> Callable[[Any], Any]:
 
 
 def _watch_names(ctx: click.Context, _: click.Parameter, typed: str) -> list[str]:
-    """Those of the config and of the database; either may be missing or faulty."""
-    from islm_watch.config.load import load_config
-    from islm_watch.config.paths import config_path, database_path
-    from islm_watch.store.database import open_database
-    from islm_watch.store.watches import all_watches
+    from islm_watch.service.watches import known_names
 
     flags = (ctx.params.get(flag) or ctx.find_root().params.get(flag) for flag in Locations._fields)
-    locations = Locations(*flags)
-    names: set[str] = set()
-    with suppress(IslmWatchError):
-        names.update(load_config(config_path(locations.config)).watches)
-    with suppress(IslmWatchError), open_database(database_path(*locations), create=False) as db:
-        names.update(watch.name for watch in all_watches(db))
+    names = known_names(Locations(*flags).workspace())
     return sorted(name for name in names if name.casefold().startswith(typed.casefold()))

@@ -1,7 +1,6 @@
 """One repair in full, so that a user can judge it."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import click
 
@@ -9,33 +8,11 @@ from islm_watch.cli.table import wrapped
 from islm_watch.harmless import harmless_line
 from islm_watch.repair.model import FieldEvidence, Repair
 from islm_watch.rules.tree import RuleTree
-from islm_watch.store.repairs import StoredRepair
+from islm_watch.service.repairs import StoredRepair
 
 SAMPLES_SHOWN = 3
 SAMPLE_LENGTH = 60  # characters
 LABEL_WIDTH = 12
-
-
-def repair_json(stored: StoredRepair) -> dict[str, Any]:
-    repair = stored.repair
-    return {
-        "id": stored.id,
-        "watch": stored.watch,
-        "at": stored.at,
-        "state": stored.state,
-        "decided_at": stored.decided_at,
-        "from_version": repair.from_version,
-        "to_version": stored.to_version,
-        "cause": repair.cause,
-        "summary": repair.summary,
-        "source": repair.source,
-        "record_count": repair.record_count,
-        "doubts": repair.doubts,
-        "old_rules": repair.old_rules,
-        "new_rules": repair.new_rules,
-        "fields": repair.fields,
-        "blocks": repair.blocks,
-    }
 
 
 def report_lines(stored: StoredRepair, width: int | None) -> Iterator[str]:

@@ -5,24 +5,21 @@ from typing import TYPE_CHECKING
 
 import click
 
-from islm_watch.cli.options import SERIAL_NUMBER, Locations, watch_argument, with_locations
-from islm_watch.cli.output import screen_width, standard_output
-from islm_watch.cli.repair_report import repair_json, report_lines
+from islm_watch.cli.options import SERIAL_NUMBER, watch_argument, with_workspace
+from islm_watch.cli.output import Progress, screen_width, standard_output
+from islm_watch.cli.repair_report import report_lines
 from islm_watch.cli.table import table_lines
-from islm_watch.config.paths import config_path, database_path
 from islm_watch.harmless import harmless_line
 from islm_watch.repair.model import ColumnChoice, Repair
 from islm_watch.serial import to_json
-from islm_watch.store.database import Database, open_database
-from islm_watch.store.repairs import StoredRepair, all_repairs, get_repair
-from islm_watch.store.watches import get_watch
+from islm_watch.service.repairs import StoredRepair, find, listed, repair_json
+from islm_watch.service.workspace import Workspace
 from islm_watch.tables import json_line
 from islm_watch.wording import counted
 
 _repair_id = click.argument("repair_id", metavar="ID", type=SERIAL_NUMBER)
 _json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-if TYPE_CHECKING:  # `repairs` imports this module, and should list without loading the core
-    from islm_watch.config.model import Config
+if TYPE_CHECKING:  # listing repairs should load neither the core nor the HTTP client
     from islm_watch.service.model import Report
 
 
@@ -47,22 +44,20 @@ def repairs() -> None:
 @watch_argument("name", required=False)
 @click.option("--pending", is_flag=True, help="Only those that wait for you.")
 @_json
-@with_locations
-def list_repairs(locations: Locations, name: str | None, pending: bool, as_json: bool) -> None:
+@with_workspace
+def list_repairs(workspace: Workspace, name: str | None, pending: bool, as_json: bool) -> None:
     """List the repairs of one watch or of all, newest first."""
-    with open_database(database_path(*locations), create=False) as db:
-        found = all_repairs(db, get_watch(db, name).id if name else None)
-        wanted = (stored for stored in found if not pending or stored.state == "pending")
-        lines: Iterator[str]
-        if as_json:
-            lines = (json_line(repair_json(stored)) for stored in wanted)
-        else:
-            header = ["id", "watch", "at", "state", "rules", "summary"]
-            lines = table_lines(header, map(_row, wanted), screen_width(), wrap=True)
-        printed = 0
-        with standard_output(data=as_json) as out:
-            for line in lines:
-                printed += out.write(line + "\n")
+    found = listed(workspace, name, pending=pending)
+    lines: Iterator[str]
+    if as_json:
+        lines = (json_line(repair_json(stored)) for stored in found)
+    else:
+        header = ["id", "watch", "at", "state", "rules", "summary"]
+        lines = table_lines(header, map(_row, found), screen_width(), wrap=True)
+    printed = 0
+    with standard_output(data=as_json) as out:
+        for line in lines:
+            printed += out.write(line + "\n")
     if not printed and not as_json:
         click.echo("No repair waits for you." if pending else "No repairs so far.", err=True)
 
@@ -70,11 +65,10 @@ def list_repairs(locations: Locations, name: str | None, pending: bool, as_json:
 @repairs.command(short_help="Show one repair with its evidence.")
 @_repair_id
 @_json
-@with_locations
-def show(locations: Locations, repair_id: int, as_json: bool) -> None:
+@with_workspace
+def show(workspace: Workspace, repair_id: int, as_json: bool) -> None:
     """Show why a repair began, its rules and values before and after, and the evidence."""
-    with open_database(database_path(*locations), create=False) as db:
-        stored = get_repair(db, repair_id)
+    stored = find(workspace, repair_id)
     with standard_output(data=as_json) as out:
         lines = (
             [json_line(repair_json(stored))] if as_json else report_lines(stored, screen_width())
@@ -85,23 +79,22 @@ def show(locations: Locations, repair_id: int, as_json: bool) -> None:
 @repairs.command(short_help="Put a pending repair into effect.")
 @_repair_id
 @_json
-@with_locations
-def approve(locations: Locations, repair_id: int, as_json: bool) -> None:
+@with_workspace
+def approve(workspace: Workspace, repair_id: int, as_json: bool) -> None:
     """Put a pending repair into effect, and read the pages kept meanwhile."""
     from islm_watch.service import review
 
-    carry_out(locations, as_json, lambda db, config: review.approve(db, config, repair_id))
+    _carry_out(workspace, as_json, lambda: review.approve(workspace, repair_id))
 
 
 @repairs.command()
 @_repair_id
-@with_locations
-def reject(locations: Locations, repair_id: int) -> None:
+@with_workspace
+def reject(workspace: Workspace, repair_id: int) -> None:
     """Turn a pending repair down. It is not proposed again."""
     from islm_watch.service import review
 
-    with open_database(database_path(*locations), create=False) as db:
-        review.reject(db, repair_id)
+    review.reject(workspace, repair_id)
     click.echo(f"Rejected repair {repair_id}. The next check looks for another.")
 
 
@@ -111,9 +104,9 @@ def reject(locations: Locations, repair_id: int) -> None:
 @click.option("--example", metavar="VALUE", help="One of its values, as the new page shows it.")
 @click.option("--column", type=SERIAL_NUMBER, help="The number of a column in `repairs show`.")
 @_json
-@with_locations
+@with_workspace
 def correct(
-    locations: Locations,
+    workspace: Workspace,
     repair_id: int,
     field: str,
     example: str | None,
@@ -130,12 +123,11 @@ def correct(
         field, _, example = field.partition("=")
     if (example is None) == (column is None):
         raise click.UsageError("give either --example VALUE or --column N")
-    with open_database(database_path(*locations), create=False) as db:
-        choice = _column(get_repair(db, repair_id).repair, field, column) if column else None
-    carry_out(
-        locations,
+    choice = _column(find(workspace, repair_id).repair, field, column) if column else None
+    _carry_out(
+        workspace,
         as_json,
-        lambda db, config: review.correct(db, config, repair_id, field, example, choice),
+        lambda: review.correct(workspace, repair_id, field, example, choice),
     )
 
 
@@ -157,8 +149,8 @@ def _row(stored: StoredRepair) -> list[object]:
 @watch_argument("name")
 @click.option("--to", type=SERIAL_NUMBER, metavar="VERSION", help="Else the one in use before.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-@with_locations
-def rollback(locations: Locations, name: str, to: int | None, as_json: bool) -> None:
+@with_workspace
+def rollback(workspace: Workspace, name: str, to: int | None, as_json: bool) -> None:
     """Go back to an earlier rule version.
 
     The records and changes written since are withdrawn, and the rules that wrote them are not
@@ -166,8 +158,7 @@ def rollback(locations: Locations, name: str, to: int | None, as_json: bool) -> 
     """
     from islm_watch.service import review
 
-    with open_database(database_path(*locations), create=False) as db:
-        done = review.rollback(db, name, to)
+    done = review.rollback(workspace, name, to)
     if as_json:
         click.echo(to_json(done._asdict()))
         return
@@ -182,31 +173,25 @@ def rollback(locations: Locations, name: str, to: int | None, as_json: bool) -> 
 @click.command()
 @watch_argument("name")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-@with_locations
-def accept(locations: Locations, name: str, as_json: bool) -> None:
+@with_workspace
+def accept(workspace: Workspace, name: str, as_json: bool) -> None:
     """Say that a watch's flagged data is right, so that it is stored and learned from.
 
     For a degraded watch, say that it can do without the fields that are lost.
     """
     from islm_watch.service import review
 
-    carry_out(locations, as_json, lambda db, config: review.accept(db, config, name))
+    _carry_out(workspace, as_json, lambda: review.accept(workspace, name))
 
 
-def carry_out(
-    locations: Locations, as_json: bool, decision: Callable[[Database, "Config"], "Report"]
-) -> None:
+def _carry_out(workspace: Workspace, as_json: bool, decision: Callable[[], "Report"]) -> None:
     """Print the result as `check` does, and send the alerts that it set off."""
-    from islm_watch.cli.check import json_report, readable_lines
-    from islm_watch.cli.output import Progress
-    from islm_watch.config.load import load_config
+    from islm_watch.cli.check import report_text
     from islm_watch.service.alerting import deliver
 
-    config = load_config(config_path(locations.config))
-    with open_database(database_path(*locations), create=False) as db:
-        with Progress("Reading the stored pages"):
-            report = decision(db, config)
-        with standard_output(data=as_json) as out:
-            click.echo((json_report if as_json else readable_lines)(db, report), out)
-        for failure in deliver(db, config):
-            click.echo(f"Warning: {harmless_line(failure)}", err=True)
+    with Progress("Reading the stored pages"):
+        report = decision()
+    with standard_output(data=as_json) as out:
+        click.echo(report_text(report, as_json), out)
+    for failure in deliver(workspace):
+        click.echo(f"Warning: {harmless_line(failure)}", err=True)

@@ -5,16 +5,14 @@ from collections.abc import Iterator
 
 import click
 
-from islm_watch.cli.options import SERIAL_NUMBER, Locations, watch_argument, with_locations
+from islm_watch.cli.options import SERIAL_NUMBER, watch_argument, with_workspace
 from islm_watch.cli.output import screen_width, standard_output
 from islm_watch.cli.table import table_lines
-from islm_watch.config.paths import database_path
 from islm_watch.harmless import harmless
 from islm_watch.rules.tree import FieldRule, RuleTree
 from islm_watch.serial import to_json
-from islm_watch.store.database import open_database
-from islm_watch.store.versions import StoredVersion, all_versions, get_version
-from islm_watch.store.watches import WatchRow, get_watch
+from islm_watch.service.repairs import VersionEntry, rule_versions
+from islm_watch.service.workspace import Workspace
 from islm_watch.tables import json_line
 
 _ENDS_IN_TEXT = re.compile(r"(@[\w:.-]+|text\(\))(\[[^]]*\])*$")  # an attribute or a text node
@@ -26,53 +24,32 @@ _GIVES_TEXT = re.compile(r"(?!text\(|node\(|id\()[\w-]+\(")  # a call of a strin
 @click.option("--version", "number", type=SERIAL_NUMBER, help="Else the active one.")
 @click.option("--versions", "list_all", is_flag=True, help="List all the versions.")
 @click.option("--json", "as_json", is_flag=True, help="Print only JSON.")
-@with_locations
+@with_workspace
 def rules(
-    locations: Locations, name: str, number: int | None, list_all: bool, as_json: bool
+    workspace: Workspace, name: str, number: int | None, list_all: bool, as_json: bool
 ) -> None:
     """Print a watch's rule tree, and its plain XPath for Scrapy or lxml."""
-    with open_database(database_path(*locations), create=False) as db:
-        watch = get_watch(db, name)
-        one = get_version(db, watch, number)
-        shown = all_versions(db, watch.id) if list_all else [one]
+    shown = rule_versions(workspace, name, number, every=list_all)
     lines: Iterator[str]
     if as_json:
-        lines = (json_line(_as_json(watch, stored)) for stored in shown)
+        lines = (json_line(entry._asdict()) for entry in shown)
     elif list_all:
-        rows = ([s.version.number, s.created_at, s.version.origin, _state(watch, s)] for s in shown)
+        rows = ([entry.version, entry.created_at, entry.origin, entry.state] for entry in shown)
         lines = table_lines(["version", "made", "origin", "state"], rows, screen_width())
     else:
-        lines = map(harmless, _readable(watch, one))
+        lines = map(harmless, _readable(shown[0]))
     with standard_output(data=as_json) as out:
         out.writelines(line + "\n" for line in lines)
 
 
-def _state(watch: WatchRow, stored: StoredVersion) -> str:
-    if stored.rolled_back:
-        return "rolled back"
-    return "active" if stored.version.number == watch.rule_version else "earlier"
-
-
-def _as_json(watch: WatchRow, stored: StoredVersion) -> dict[str, object]:
-    return {
-        "watch": watch.name,
-        "version": stored.version.number,
-        "state": _state(watch, stored),
-        "origin": stored.version.origin,
-        "created_at": stored.created_at,
-        "rules": stored.version.rules,
-    }
-
-
-def _readable(watch: WatchRow, stored: StoredVersion) -> Iterator[str]:
-    version = stored.version
+def _readable(entry: VersionEntry) -> Iterator[str]:
     yield (
-        f"{watch.name}, rule version {version.number} "
-        f"({_state(watch, stored)}; origin: {version.origin}; made {stored.created_at})\n"
+        f"{entry.watch}, rule version {entry.version} "
+        f"({entry.state}; origin: {entry.origin}; made {entry.created_at})\n"
     )
-    yield to_json(version.rules, indent=2)
+    yield to_json(entry.rules, indent=2)
     yield "\nXPath 1.0, for Scrapy or lxml:"
-    yield from path_lines(version.rules)
+    yield from path_lines(entry.rules)
 
 
 def path_lines(tree: RuleTree) -> Iterator[str]:

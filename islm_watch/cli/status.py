@@ -4,17 +4,18 @@ import sys
 from collections import Counter
 from collections.abc import Iterator
 from datetime import UTC, datetime
-from operator import itemgetter
 from pathlib import Path
 
 import click
+from msgspec.structs import asdict
 
-from islm_watch.cli.options import Locations, watch_argument, with_locations
+from islm_watch.cli.options import given_locations, watch_argument, with_workspace
 from islm_watch.cli.output import format_options, print_table, screen_width, standard_output
 from islm_watch.cli.table import wrapped
 from islm_watch.config.schedule import DAY, HOUR, MINUTE
 from islm_watch.harmless import harmless_line
 from islm_watch.service.status import TROUBLE, Overview, overview
+from islm_watch.service.workspace import Workspace
 from islm_watch.tables import Column, Item, Table, local_time, own_columns
 
 _FLAT = (
@@ -28,9 +29,9 @@ _FLAT = (
 @format_options
 @click.option("--json", "as_json", is_flag=True, help="The same as --format jsonl.")
 @click.option("--require-daemon", is_flag=True, help="Also exit with 1 if no daemon runs.")
-@with_locations
+@with_workspace
 def status(
-    locations: Locations,
+    workspace: Workspace,
     names: tuple[str, ...],
     format: str | None,
     output: Path | None,
@@ -42,8 +43,8 @@ def status(
     Exits with 1 if a watch is degraded, broken or unavailable, or the daemon is in trouble.
     """
     format = "jsonl" if as_json else format
-    found = overview(locations, names)
-    table = Table(found.watches, own_columns(_FLAT.split(), []), _shown(found))
+    found = overview(workspace, names, config_expected=bool(given_locations().config))
+    table = Table(map(asdict, found.watches), own_columns(_FLAT.split(), []), _shown(found))
     print_table(table, format, output, empty="No watches yet: `islm-watch add URL`.", wrap=True)
     if not output and format in (None, "table"):
         _print_notes([*_notes(found)])
@@ -95,7 +96,7 @@ def _note(watch: Item) -> str:
 
 def _notes(found: Overview) -> Iterator[str]:
     if len(found.watches) > 1:
-        counts = Counter(map(itemgetter("status"), found.watches))
+        counts = Counter(entry.status for entry in found.watches)
         in_order = sorted(counts.items(), key=lambda count: count[0] not in TROUBLE)
         yield f"{len(found.watches)} watches: " + ", ".join(f"{n} {word}" for word, n in in_order)
     for dead in found.failing:
@@ -103,10 +104,10 @@ def _notes(found: Overview) -> Iterator[str]:
             f"Destination {dead.label} is failing: {dead.error}. Alerts kept for a retry: "
             f"{sum(dead.alerts.values())}, since {local_time(dead.since)}."
         )
-    for watch in found.watches:
-        if repair := watch["pending_repair"]:
-            yield f"A repair of {watch['watch']} awaits you: islm-watch repairs show {repair}"
-    if gone := [watch["watch"] for watch in found.watches if watch["state"] == "unconfigured"]:
+    for entry in found.watches:
+        if repair := entry.pending_repair:
+            yield f"A repair of {entry.watch} awaits you: islm-watch repairs show {repair}"
+    if gone := [entry.watch for entry in found.watches if entry.state == "unconfigured"]:
         yield f"To delete what a watch has left behind: islm-watch forget {gone[0]}"
     yield _daemon_line(found)
 

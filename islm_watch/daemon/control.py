@@ -19,6 +19,8 @@ from islm_watch.store.daemon_state import (
     running_daemon,
 )
 
+__all__ = ["daemon_command", "log_path", "start_detached", "stop_daemon", "systemd_unit"]
+
 STOP_SECONDS = 60.0  # more than a drain takes
 _POLL_SECONDS = 0.05
 

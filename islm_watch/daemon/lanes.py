@@ -10,12 +10,22 @@ from collections.abc import Callable, Coroutine
 from functools import partial
 from typing import Any, NamedTuple
 
+from islm_watch.config.model import Watch
+from islm_watch.fetch.local import is_local
+from islm_watch.fetch.model import MAX_REQUESTS_PER_ORIGIN
+
 
 class Pace(NamedTuple):
     origin: str
     width: int  # checks of this origin that may be under way at once
     gap: float = 0.0  # seconds from the start of one to the start of the next
     rest: float = 0.0  # seconds from the end of one to the start of the next
+
+
+def local_pace(watch: Watch) -> Pace:
+    request = watch.request
+    origin = "/".join(request.url.split("/", 3)[:3]).lower()
+    return Pace(origin, MAX_REQUESTS_PER_ORIGIN, 0.0 if is_local(request.url) else request.delay)
 
 
 class _Lane:

@@ -16,8 +16,6 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 from islm_watch import __version__
 from islm_watch.config.load import load_config
 from islm_watch.config.model import Config, Listen, Settings, Watch
-from islm_watch.config.paths import config_files
-from islm_watch.config.problems import ConfigError
 from islm_watch.daemon.cluster.broker import broker_url
 from islm_watch.daemon.logs import facts
 from islm_watch.daemon.metrics import Counters
@@ -26,6 +24,7 @@ from islm_watch.errors import IslmWatchError
 from islm_watch.service.checks import Checker
 from islm_watch.service.delivery import Dispatcher
 from islm_watch.service.pool_worker import YOUNG_OBJECTS
+from islm_watch.service.workspace import file_stamps
 from islm_watch.store.daemon_state import HEARTBEAT_SECONDS, Claim, DaemonError, DaemonState, claim
 from islm_watch.store.database import Database, open_database
 from islm_watch.wording import counted
@@ -53,7 +52,7 @@ async def run_daemon(options: Options) -> None:
     """Returns when it is told to stop; raises an `IslmWatchError` where it cannot go on."""
     gc.set_threshold(YOUNG_OBJECTS)
     files = ConfigFiles(options.config)
-    config = await load(options.config)
+    config = await _load(options.config)
     signals = _Signals()
     state = DaemonState(os.getpid(), datetime.now(UTC).replace(microsecond=0), str(options.config))
     with claim(options.db, state) as held, open_database(options.db) as db:
@@ -178,7 +177,7 @@ class _Daemon:
         self._signals.reload = scheduler.config_outdated = False
         self._files = ConfigFiles(self._options.config)
         try:
-            config = await load(self._options.config)
+            config = await _load(self._options.config)
             self._listen(config.settings)
         except IslmWatchError as error:
             log.error("the earlier config keeps running: %s", error, extra=facts("config_error"))
@@ -236,11 +235,11 @@ def _enabled(config: Config) -> int:
 
 
 class ConfigFiles:
-    """Make this before reading the files, so that an edit during the reading is noticed too."""
+    """Notices edits. Make it before reading the files, so that it misses none made meanwhile."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._taken = self._seen = self._look()
+        self._taken = self._seen = file_stamps(self._path)
         self._next_look = 0.0
 
     def edited(self) -> bool:
@@ -248,7 +247,7 @@ class ConfigFiles:
         if time.monotonic() < self._next_look:
             return False
         started = time.thread_time()
-        before, self._seen = self._seen, self._look()
+        before, self._seen = self._seen, file_stamps(self._path)
         if self._seen == self._taken:
             self._next_look = time.monotonic() + (time.thread_time() - started) / MAX_CPU_SHARE
         elif self._seen == before:
@@ -256,17 +255,9 @@ class ConfigFiles:
             return True
         return False
 
-    def _look(self) -> list[tuple[object, ...]]:
-        marks: list[tuple[object, ...]] = []
-        with suppress(ConfigError):  # loading will name the cause
-            for file in config_files(self._path):
-                with suppress(OSError):
-                    stat = file.stat()
-                    marks.append((str(file), stat.st_ino, stat.st_size, stat.st_ctime_ns))
-        return marks
 
-
-async def load(path: Path) -> Config:
+async def _load(path: Path) -> Config:
+    """On a thread, so that the checks go on meanwhile."""
     config = await asyncio.to_thread(load_config, path)
     if config.settings.broker:
         broker_url(config.settings.broker)
@@ -274,6 +265,12 @@ async def load(path: Path) -> Config:
 
 
 class Deliveries:
+    """Alerts are sent from an event loop of their own.
+
+    A destination's alerts go one after another, each in many small steps. In the checks' loop,
+    each step would wait behind every check under way, so a busy daemon would hardly send any.
+    """
+
     def __init__(self, db: Path, watches: Mapping[str, Watch]) -> None:
         self._dispatcher = Dispatcher(db, watches)
         self._loop = asyncio.new_event_loop()

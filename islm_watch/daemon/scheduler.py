@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import sys
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
@@ -9,19 +10,17 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Protocol
 
-from apscheduler.executors.debug import DebugExecutor
+from apscheduler.executors.asyncio import AsyncIOExecutor
 from apscheduler.jobstores.base import JobLookupError
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 from apscheduler.triggers.date import DateTrigger
 
 from islm_watch.config.model import Config, Watch
 from islm_watch.config.schedule import MINUTE
-from islm_watch.daemon.lanes import Lanes, Pace
+from islm_watch.daemon.lanes import Lanes, Pace, local_pace
 from islm_watch.daemon.logs import CheckLog, facts
 from islm_watch.daemon.metrics import Counters
 from islm_watch.daemon.schedule import following, opening, recurrence_of, spread, times_merged
-from islm_watch.fetch.local import is_local
-from islm_watch.fetch.model import MAX_REQUESTS_PER_ORIGIN
 from islm_watch.service.checks import Checker
 from islm_watch.service.model import Report
 from islm_watch.service.watches import sync
@@ -39,18 +38,28 @@ PATIENCE_MS = 2000
 
 
 class Timers:
-    def __init__(self, on_due: Callable[[Watch], None]) -> None:
+    """Every watch's next appointment, and the timers that keep them.
+
+    A watch is in one place at a time: on a timer, parked while paused, or active (due, and not yet
+    done). Its appointment moves on only when its check is stored, so no due check can get lost.
+    """
+
+    def __init__(
+        self, on_due: Callable[[Watch], None], clock: Callable[[], float] = time.time
+    ) -> None:
         self.watches: dict[str, Watch] = {}  # the enabled ones
-        self._on_due = on_due
+        self._on_due, self._clock = on_due, clock
         self._booked: dict[str, ScheduleEntry] = {}
         self._unsaved: dict[str, ScheduleEntry] = {}
+        self._armed: dict[str, DateTrigger] = {}
         self._active: set[str] = set()
         self._paused: set[str] = set()
         self._parked: set[str] = set()
         self._apscheduler = AsyncIOScheduler(
             timezone=UTC,
-            executors={"default": DebugExecutor()},  # runs in the loop; a job only joins a queue
-            job_defaults={"misfire_grace_time": None},  # or a late job is dropped
+            executors={"default": AsyncIOExecutor()},
+            # APScheduler would drop a late job, and one whose forerunner is only just ending.
+            job_defaults={"misfire_grace_time": None, "max_instances": sys.maxsize},
         )
         self._apscheduler.start()
 
@@ -103,10 +112,11 @@ class Timers:
             self._unsaved.clear()
 
     def close(self) -> None:
+        self._armed.clear()
         self._apscheduler.shutdown(wait=False)
 
     def _open(self, names: Iterable[str], known: Mapping[str, ScheduleEntry]) -> None:
-        now = time.time()
+        now = self._clock()
         idle = [self.watches[name] for name in names if name not in self._active]
         self._apscheduler.pause()  # or each new timer wakes the scheduler
         for booked in spread([(w, opening(w, known.get(w.name), now)) for w in idle], now):
@@ -120,16 +130,22 @@ class Timers:
         if not saved:
             self._unsaved[name] = booked
         trigger = DateTrigger(datetime.fromtimestamp(at or booked.due, UTC), UTC)
-        self._apscheduler.add_job(self._fall_due, trigger, [name], id=name, replace_existing=True)
+        self._armed[name] = trigger
+        job = (self._fall_due, trigger, [name, trigger])
+        self._apscheduler.add_job(*job, id=name, replace_existing=True)
 
     def _drop(self, name: str) -> None:
         with suppress(JobLookupError):
             self._apscheduler.remove_job(name)
+        self._armed.pop(name, None)
         self._parked.discard(name)
         if name not in self._active:
             del self._booked[name]
 
-    def _fall_due(self, name: str) -> None:
+    async def _fall_due(self, name: str, trigger: DateTrigger) -> None:
+        if self._armed.get(name) is not trigger:  # planned anew between its firing and now
+            return
+        del self._armed[name]
         if name in self._paused:
             self._parked.add(name)
         else:
@@ -152,6 +168,8 @@ class Checks(Protocol):
 
 
 class Scheduler:
+    """It lasts as long as the top-level settings stay as they are."""
+
     def __init__(
         self, db: Database, checks: Checks, counters: Counters, on_alerts: Callable[[], None]
     ) -> None:
@@ -293,9 +311,3 @@ class LocalChecks:
 
     def wind_down(self) -> None:
         """The lanes start a check only when it can be made."""
-
-
-def local_pace(watch: Watch) -> Pace:
-    request = watch.request
-    origin = "/".join(request.url.split("/", 3)[:3]).lower()
-    return Pace(origin, MAX_REQUESTS_PER_ORIGIN, 0.0 if is_local(request.url) else request.delay)

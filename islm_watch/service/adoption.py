@@ -14,7 +14,7 @@ from islm_watch.repair.correct import correct_by_example, point_field
 from islm_watch.repair.model import ColumnChoice, FieldEvidence, Repair
 from islm_watch.rules.extract import extract
 from islm_watch.rules.tree import RuleTree
-from islm_watch.service.checks import prepare
+from islm_watch.service.commit import prepare
 from islm_watch.service.model import Performed, Task, TimedOutcome
 from islm_watch.service.reading import checked, replay
 from islm_watch.store.database import Database

@@ -26,9 +26,9 @@ from islm_watch.config.model import Config, Watch
 from islm_watch.config.secrets import redact
 from islm_watch.rules.tree import RuleTree
 from islm_watch.serial import from_json, to_json
+from islm_watch.service.workspace import Workspace
 from islm_watch.store import outbox
 from islm_watch.store.database import Database, stamp
-from islm_watch.store.outbox import has_alerts
 from islm_watch.store.records import current_records
 from islm_watch.store.watches import get_watch
 
@@ -125,10 +125,11 @@ def _must_look_at_records(watch: Watch, outcome: Outcome, before: _State) -> boo
     return any(outcome.records or "now" in w.lower() or "current_" in w.lower() for w in standing)
 
 
-def deliver(db: Database, config: Config) -> list[str]:
-    """A line for each destination that failed; its alerts stay queued."""
-    if not has_alerts(db):
-        return []
+def deliver(workspace: Workspace, config: Config | None = None) -> list[str]:
+    """Send what is due. A line for each destination that failed; its alerts stay queued."""
+    with workspace.database() as db:
+        if not outbox.has_alerts(db):
+            return []
     from islm_watch.service.delivery import deliver_due  # most checks have nothing to send
 
-    return asyncio.run(deliver_due(db.path, config.watches))
+    return asyncio.run(deliver_due(workspace.db_path, (config or workspace.config()).watches))

@@ -1,13 +1,16 @@
-"""The last step: store a result and the alerts that it sets off, in one transaction."""
+"""The database's part in a check: prepare its task, and store its result in one transaction."""
 
 from datetime import datetime, timedelta
+from hashlib import blake2b
 
 from msgspec.structs import replace
 
+from islm_watch import __version__
 from islm_watch.check.model import Outcome
 from islm_watch.config.model import Retention, Watch
+from islm_watch.fetch.model import Validators
 from islm_watch.rules.tree import RuleTree
-from islm_watch.serial import to_json
+from islm_watch.serial import from_json, to_json
 from islm_watch.service.alerting import condition_problem, queue_alerts
 from islm_watch.service.model import Performed, Report, Task, TimedOutcome
 from islm_watch.store import repairs, versions
@@ -23,14 +26,47 @@ from islm_watch.store.pages import (
     save_last_fetch,
     save_page,
 )
-from islm_watch.store.records import RunStamp, StoredChange, write_list
+from islm_watch.store.records import RunStamp, StoredChange, current_records_json, write_list
 from islm_watch.store.rollback import checkpoint
+from islm_watch.store.versions import recall
 from islm_watch.store.views import refresh_view
-from islm_watch.store.watches import Run, WatchRow, log_run, trim_runs, watch_by_id
+from islm_watch.store.watches import Run, WatchRow, get_watch, log_run, trim_runs, watch_by_id
 
 _USUAL = Retention()
 # A page that gave the same records is as good as the one kept, which is renewed only this often.
 GOOD_PAGE_AGE = timedelta(days=1)
+
+
+def prepare(db: Database, watch: Watch, *, with_memory: bool = False) -> Task:
+    """Raises `NotStoredError` for a watch that `watches.sync` has not seen, or that was renamed.
+
+    The revision is read first: if anything read after it is newer, the result is discarded.
+    """
+    row = get_watch(db, watch.name)
+    seen = load_last_fetch(db, row.id)
+    settings = _settings_digest(watch)
+    unedited = seen.settings_digest == settings
+    return Task(
+        watch=watch.name,
+        watch_id=row.id,
+        revision=row.revision,
+        request=watch.request,
+        spec=watch.spec,
+        ignore=watch.ignore,
+        repair=watch.repair,
+        timezone=watch.timezone,
+        settings_digest=settings,
+        known_digest=seen.body_digest if unedited else None,
+        validators=from_json(seen.validators, Validators) if unedited and seen.validators else None,
+        was_ok=unedited and row.status == "ok",
+        memory=recall(db, row.id) if with_memory else None,
+    )
+
+
+def _settings_digest(watch: Watch) -> str:
+    """Of all but the page that decides an outcome, this release included."""
+    settings = (__version__, watch.spec, watch.ignore, watch.repair, watch.timezone)
+    return blake2b(to_json(settings).encode(), digest_size=8).hexdigest()
 
 
 def commit(
@@ -44,6 +80,13 @@ def commit(
         report = _store(db, watch, row, task, performed)
         _trim(db, row, performed, retention)
         return report
+
+
+def including_records(db: Database, report: Report) -> Report:
+    """Call it before the watch is checked again."""
+    if not report.trusted:
+        return report
+    return replace(report, records_json=current_records_json(db, report.watch_id))
 
 
 def _store(db: Database, watch: Watch, row: WatchRow, task: Task, performed: Performed) -> Report:
@@ -62,7 +105,7 @@ def _store(db: Database, watch: Watch, row: WatchRow, task: Task, performed: Per
         versions.save_verdict(db, row.id, outcome.verdict, rules, version)
     elif version != row.rule_version:
         versions.forget_verdict(db, row.id)
-    repair_id, pending = keep_evidence(db, row, task, performed, outcome, at)
+    repair_id, pending = _keep_evidence(db, row, task, performed, outcome, at)
     run = Run(
         row.checks + 1,
         at,
@@ -87,6 +130,7 @@ def _store(db: Database, watch: Watch, row: WatchRow, task: Task, performed: Per
         lost_fields=outcome.lost_fields,
         record_count=count,
         changes=changes,
+        rules=rules if changes else None,
         baseline=outcome.baseline,
         repair=outcome.repair,
         repair_id=repair_id,
@@ -150,7 +194,7 @@ def _ago(now: datetime, seconds: float) -> str:
     return stamp(now - timedelta(seconds=min(seconds, now.timestamp())))
 
 
-def keep_evidence(
+def _keep_evidence(
     db: Database, row: WatchRow, task: Task, performed: Performed, outcome: Outcome, at: str
 ) -> tuple[int | None, int | None]:
     """Returns the ids of this check's repair, and of the repair that is pending after it."""

@@ -3,11 +3,13 @@
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from islm_watch.alerts.atom import Entry, atom
 from islm_watch.alerts.describe import MAX_TITLE, as_text, describe_change, record_link, shorten
 from islm_watch.config.model import Watch
 from islm_watch.config.secrets import HIDDEN, UnsetVariableError, redact, resolve
+from islm_watch.service.workspace import Workspace
 from islm_watch.store.database import Database
 from islm_watch.store.export import ChangeRow, logged_changes
 from islm_watch.store.watches import get_watch
@@ -15,6 +17,11 @@ from islm_watch.tables import replace_file
 
 ENTRIES = 200  # the newest; days of a busy list, and still a small file to poll
 _NEVER = "1970-01-01T00:00:00Z"
+
+
+def feed(workspace: Workspace, name: str | None, **filters: Any) -> str:
+    with workspace.snapshot() as db:
+        return atom_feed(db, name, **filters)
 
 
 def atom_feed(

@@ -1,9 +1,10 @@
 """What passes between the three steps of a check: prepare, perform and commit."""
 
 from datetime import UTC, datetime
+from typing import Any
 from zoneinfo import ZoneInfo
 
-from msgspec import Struct
+from msgspec import Raw, Struct
 
 from islm_watch.check.model import TRUSTED, Job, Memory, Outcome, RepairMode, Status
 from islm_watch.config.request import Request
@@ -11,6 +12,7 @@ from islm_watch.fetch.model import Validators
 from islm_watch.page.document import Document
 from islm_watch.repair.model import Repair
 from islm_watch.rules.spec import RuleSpec
+from islm_watch.rules.tree import RuleTree
 from islm_watch.service.faults import fault_outcome
 from islm_watch.store.records import StoredChange
 
@@ -83,6 +85,7 @@ class Report(Struct, frozen=True):
     lost_fields: list[str]
     record_count: int  # 0 unless the status is trusted
     changes: list[StoredChange]
+    rules: RuleTree | None = None  # that read the changes
     baseline: bool = False
     repair: Repair | None = None
     repair_id: int | None = None
@@ -90,6 +93,7 @@ class Report(Struct, frozen=True):
     retry_after: float | None = None
     seconds: float = 0.0
     warning: str | None = None  # such as a feed file that could not be written
+    records_json: str = "[]"  # the list as stored, if it was asked for
 
     @property
     def trusted(self) -> bool:
@@ -98,3 +102,20 @@ class Report(Struct, frozen=True):
     @property
     def healthy(self) -> bool:
         return self.status in ("ok", "repaired")
+
+    def as_json(self) -> dict[str, Any]:
+        """As `check --json` prints it."""
+        return {
+            "watch": self.watch,
+            "checked_at": self.checked_at,
+            "status": self.status,
+            "reason": self.reason,
+            "rule_version": self.rule_version,
+            "lost_fields": self.lost_fields,
+            "repair_id": self.repair_id,
+            "records": Raw(self.records_json),
+            "changes": [
+                {"id": id_, "kind": c.kind, "key": c.key, "old": c.old, "values": c.values}
+                for id_, c in self.changes
+            ],
+        }

@@ -13,9 +13,11 @@ from islm_watch.repair.model import ColumnChoice
 from islm_watch.rules.spec import RuleSpec
 from islm_watch.rules.tree import RuleTree
 from islm_watch.service.adoption import Adoption, ReviewError, adopt, corrected
-from islm_watch.service.commit import commit
+from islm_watch.service.commit import commit, including_records
 from islm_watch.service.feeds import write_feed
 from islm_watch.service.model import Report
+from islm_watch.service.repairs import find
+from islm_watch.service.workspace import Workspace
 from islm_watch.store import repairs
 from islm_watch.store.database import Database, stamp
 from islm_watch.store.locks import FileLocks
@@ -28,20 +30,20 @@ from islm_watch.store.views import refresh_view
 from islm_watch.store.watches import WatchRow, get_watch
 
 
-def approve(db: Database, config: Config, repair_id: int) -> Report:
+def approve(workspace: Workspace, repair_id: int) -> Report:
     """Put a pending repair into effect, and read the pages that were kept meanwhile."""
 
-    def adoption() -> Adoption:
+    def adoption(db: Database) -> Adoption:
         stored = _pending(db, repair_id)
         repair = stored.repair
         return Adoption(repair.new_rules, _page_of(db, stored), repair.summary, repair)
 
-    return _decide(db, config, get_repair(db, repair_id).watch, adoption)
+    return _decide(workspace, find(workspace, repair_id).watch, adoption)
 
 
-def reject(db: Database, repair_id: int) -> None:
+def reject(workspace: Workspace, repair_id: int) -> None:
     """Turn a pending repair down. It is not proposed again."""
-    with db.transaction():
+    with workspace.database() as db, db.transaction():
         stored = _pending(db, repair_id)
         repairs.decide(db, repair_id, "rejected", stamp())
         repairs.reject_rules(db, stored.watch_id, stored.repair.new_rules.fingerprint)
@@ -49,8 +51,7 @@ def reject(db: Database, repair_id: int) -> None:
 
 
 def correct(
-    db: Database,
-    config: Config,
+    workspace: Workspace,
     repair_id: int,
     field: str,
     example: str | None = None,
@@ -58,7 +59,7 @@ def correct(
 ) -> Report:
     """Point one field of a repair elsewhere, by an example or at a column, and apply it."""
 
-    def adoption() -> Adoption:
+    def adoption(db: Database) -> Adoption:
         stored = get_repair(db, repair_id)
         row = get_watch(db, stored.watch)
         in_effect = _is_in_effect(stored, row)
@@ -67,47 +68,50 @@ def correct(
         wrong = field if in_effect else None
         return Adoption(repair.new_rules, page, repair.summary, repair, corrected=wrong)
 
-    return _decide(db, config, get_repair(db, repair_id).watch, adoption)
+    return _decide(workspace, find(workspace, repair_id).watch, adoption)
 
 
-def accept(db: Database, config: Config, name: str) -> Report:
+def accept(workspace: Workspace, name: str) -> Report:
     """Say that what the rules read on the flagged page is right."""
 
-    def adoption() -> Adoption:
+    def adoption(db: Database) -> Adoption:
         row = get_watch(db, name)
         if row.status not in ("broken", "degraded"):
             raise ReviewError(f"{row.name} is {row.status}, so it has no flagged data to accept")
-        rules, page = _flagged_rules(db, row, config.watch(name).spec), newest_answer(db, row.id)
+        rules = _flagged_rules(db, row, workspace.config().watch(name).spec)
+        page = newest_answer(db, row.id)
         has_moved = row.pending_repair or _still_shows(page, current_records(db, row.id), rules)
         return Adoption(rules, page, "accepted as right", may_be_empty=not has_moved)
 
-    return _decide(db, config, name, adoption)
+    return _decide(workspace, name, adoption)
 
 
-def rollback(db: Database, name: str, to: int | None = None) -> Rollback:
-    with db.transaction():
+def rollback(workspace: Workspace, name: str, to: int | None = None) -> Rollback:
+    with workspace.database() as db, db.transaction():
         row = get_watch(db, name)
         done = roll_back(db, row, to, stamp())
         refresh_view(db, row.id)
         return done
 
 
-def _decide(db: Database, config: Config, name: str, adoption: Callable[[], Adoption]) -> Report:
+def _decide(workspace: Workspace, name: str, adoption: Callable[[Database], Adoption]) -> Report:
     """A check may be waiting long for its site, so its lock is taken only if one got in first."""
+    config = workspace.config()
     watch = config.watch(name)
-    report = _try(db, config, watch, adoption)
-    while report is None:
-        with FileLocks(db.path).held(get_watch(db, name).id):
-            report = _try(db, config, watch, adoption)
-    write_feed(db, watch, bool(report.changes))
-    return report
+    with workspace.database() as db:
+        report = _try(db, config, watch, adoption)
+        while report is None:
+            with FileLocks(db.path).held(get_watch(db, name).id):
+                report = _try(db, config, watch, adoption)
+        write_feed(db, watch, bool(report.changes))
+        return including_records(db, report)
 
 
 def _try(
-    db: Database, config: Config, watch: Watch, adoption: Callable[[], Adoption]
+    db: Database, config: Config, watch: Watch, adoption: Callable[[Database], Adoption]
 ) -> Report | None:
     revision = get_watch(db, watch.name).revision
-    chosen = adoption()
+    chosen = adoption(db)
     task, performed = adopt(db, watch, chosen)
     if task.revision != revision:
         return None

@@ -1,27 +1,50 @@
-"""Gather what `status` tells: from the config, the database and the daemon. It writes nothing."""
+"""Each watch's health, from the config, the database and the daemon. It writes nothing."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from typing import NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
+
+from msgspec import Struct
 
 from islm_watch.alerts.compose import public_url
-from islm_watch.cli.options import Locations
-from islm_watch.config.load import load_config
 from islm_watch.config.model import Watch
-from islm_watch.config.paths import config_files, config_path, database_path
 from islm_watch.config.problems import ConfigError, UnknownWatchError
+from islm_watch.service.workspace import Workspace
 from islm_watch.store import outbox
-from islm_watch.store.daemon_state import DaemonState, running_daemon
-from islm_watch.store.database import Database, open_database, stamp
+from islm_watch.store.daemon_state import DaemonState
+from islm_watch.store.database import Database, stamp
 from islm_watch.store.schedule import load_schedule
 from islm_watch.store.watches import WatchRow, all_watches
-from islm_watch.tables import Item
 
 TROUBLE = ("broken", "unavailable", "degraded")
 
+State: TypeAlias = Literal["active", "paused", "disabled", "unconfigured"]
+
+
+class WatchStatus(Struct):
+    """As `status --json` prints it."""
+
+    watch: str
+    status: str = "new"
+    records: int = 0
+    lost_fields: list[str] = []
+    reason: str | None = None
+    rule_version: int | None = None
+    checked_at: str | None = None
+    status_since: str | None = None
+    changed_at: str | None = None
+    pending_repair: int | None = None
+    next_check: str | None = None
+    url: str = ""
+    tags: list[str] = []
+    state: State = "active"
+    alerts_waiting: int = 0
+    delivery_error: str | None = None
+    daemon: str = "stopped"
+
 
 class Overview(NamedTuple):
-    watches: list[Item]  # trouble first
+    watches: list[WatchStatus]  # trouble first
     failing: list[outbox.Failing]
     daemon: DaemonState | None
     config_error: ConfigError | None  # the watches are then those that the database knows
@@ -29,47 +52,49 @@ class Overview(NamedTuple):
     @property
     def healthy(self) -> bool:
         """A watch that is not being checked keeps its last status, which fails no health check."""
-        active = [watch for watch in self.watches if watch["state"] == "active"]
+        active = [watch for watch in self.watches if watch.state == "active"]
         daemon_trouble = self.daemon and self.daemon.problem
-        return not daemon_trouble and not any(watch["status"] in TROUBLE for watch in active)
+        return not daemon_trouble and not any(watch.status in TROUBLE for watch in active)
 
 
-def overview(locations: Locations, names: Sequence[str] = ()) -> Overview:
-    path = database_path(*locations)
-    configured, error = _configured(locations, has_database=path.exists())
-    daemon = running_daemon(path)
-    with open_database(path, create=False) as db, db.snapshot():
+def overview(
+    workspace: Workspace, names: Sequence[str] = (), *, config_expected: bool = False
+) -> Overview:
+    """With `config_expected`, it is an error to find neither a config nor a database."""
+    configured, error = _configured(workspace, config_expected)
+    daemon = workspace.daemon()
+    with workspace.database() as db, db.snapshot():
         watches = _chosen(_watches(db, configured), names)
-        failing = outbox.failing(db, {w["watch"] for w in watches if w["state"] != "unconfigured"})
+        failing = outbox.failing(db, {w.watch for w in watches if w.state != "unconfigured"})
         waiting = outbox.counts(db)
         due = {each.name: each.due for each in load_schedule(db)} if daemon else {}
     errors = {name: f"{d.label}: {d.error}" for d in failing for name in d.alerts}
-    for watch in watches:
-        name = watch["watch"]
-        if name in due and watch["state"] == "active":
-            watch["next_check"] = stamp(datetime.fromtimestamp(due[name], UTC))
-        watch |= {"alerts_waiting": waiting.get(name, 0), "delivery_error": errors.get(name)}
-        watch["daemon"] = "stopped" if daemon is None else daemon.problem or "running"
-    watches.sort(key=lambda w: (w["state"] == "unconfigured", w["status"] not in TROUBLE))
+    for entry in watches:
+        name = entry.watch
+        if name in due and entry.state == "active":
+            entry.next_check = stamp(datetime.fromtimestamp(due[name], UTC))
+        entry.alerts_waiting, entry.delivery_error = waiting.get(name, 0), errors.get(name)
+        entry.daemon = "stopped" if daemon is None else daemon.problem or "running"
+    watches.sort(key=lambda w: (w.state == "unconfigured", w.status not in TROUBLE))
     return Overview(watches, failing, daemon, error)
 
 
 def _configured(
-    locations: Locations, has_database: bool
+    workspace: Workspace, expected: bool
 ) -> tuple[dict[str, Watch] | None, ConfigError | None]:
     """None where the database must say which watches are configured."""
-    path = config_path(locations.config)
-    if not config_files(path) and (has_database or not locations.config):
+    has_database = workspace.db_path.exists()
+    if not workspace.has_config and (has_database or not expected):
         return None, None
     try:
-        return load_config(path).watches, None
+        return workspace.config().watches, None
     except ConfigError as error:
         if not has_database:
             raise
         return None, error
 
 
-def _watches(db: Database, configured: dict[str, Watch] | None) -> list[Item]:
+def _watches(db: Database, configured: dict[str, Watch] | None) -> list[WatchStatus]:
     rows = {row.name.casefold(): row for row in all_watches(db)}
     if configured is None:
         return [_stored(row, bool(row.configured)) for row in rows.values()]
@@ -77,45 +102,40 @@ def _watches(db: Database, configured: dict[str, Watch] | None) -> list[Item]:
     return listed + [_stored(row, False) for row in rows.values()]
 
 
-def _listed(watch: Watch, row: WatchRow | None) -> Item:
-    state = _state(True, watch.enabled, bool(row and row.paused))
-    settings = {"url": public_url(watch), "tags": list(watch.tags), "state": state}
-    return _health(row.name if row else watch.name, row) | settings
+def _listed(watch: Watch, row: WatchRow | None) -> WatchStatus:
+    entry = _stored(row, True) if row else WatchStatus(watch.name)
+    entry.url, entry.tags = public_url(watch), list(watch.tags)
+    entry.state = _state(True, watch.enabled, bool(row and row.paused))
+    return entry
 
 
-def _stored(row: WatchRow, configured: bool) -> Item:
-    state = _state(configured, bool(row.enabled), bool(row.paused))
-    return _health(row.name, row) | {"url": row.url, "tags": row.tags, "state": state}
+def _stored(row: WatchRow, configured: bool) -> WatchStatus:
+    return WatchStatus(
+        watch=row.name,
+        status=row.status,
+        records=row.record_count,
+        lost_fields=row.lost_fields,
+        reason=row.reason,
+        rule_version=row.rule_version,
+        checked_at=row.checked_at,
+        status_since=row.status_since,
+        changed_at=row.changed_at,
+        pending_repair=row.pending_repair,
+        url=row.url,
+        tags=row.tags,
+        state=_state(configured, bool(row.enabled), bool(row.paused)),
+    )
 
 
-def _state(configured: bool, enabled: bool, paused: bool) -> str:
+def _state(configured: bool, enabled: bool, paused: bool) -> State:
     if not configured:
         return "unconfigured"
     return "disabled" if not enabled else "paused" if paused else "active"
 
 
-def _health(name: str, row: WatchRow | None) -> Item:
-    stored = (
-        "reason",
-        "rule_version",
-        "checked_at",
-        "status_since",
-        "changed_at",
-        "pending_repair",
-    )
-    return {
-        "watch": name,
-        "status": row.status if row else "new",
-        "records": row.record_count if row else 0,
-        "lost_fields": row.lost_fields if row else [],
-        **{column: getattr(row, column, None) for column in stored},
-        "next_check": None,
-    }
-
-
-def _chosen(watches: list[Item], names: Sequence[str]) -> list[Item]:
-    by_name = {watch["watch"].casefold(): watch for watch in watches}
+def _chosen(watches: list[WatchStatus], names: Sequence[str]) -> list[WatchStatus]:
+    by_name = {entry.watch.casefold(): entry for entry in watches}
     for name in names:
         if name.casefold() not in by_name:
-            raise UnknownWatchError(name, [watch["watch"] for watch in watches])
+            raise UnknownWatchError(name, [entry.watch for entry in watches])
     return [by_name[name] for name in dict.fromkeys(map(str.casefold, names))] or watches

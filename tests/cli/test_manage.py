@@ -45,10 +45,10 @@ def test_a_paused_watch_is_checked_only_by_name(shop, db, run):
     with shop.config_file.open("a") as file:
         file.write("  unchecked: {url: page.html}\n")
     run("pause", "lamps", "unchecked")
-    assert chosen_watches(db, shop.config) == []
-    assert [watch.name for watch in chosen_watches(db, shop.config, ["Lamps"])] == ["lamps"]
+    assert chosen_watches(shop.workspace) == []
+    assert [watch.name for watch in chosen_watches(shop.workspace, ["Lamps"])] == ["lamps"]
     run("resume", "lamps")
-    assert [watch.name for watch in chosen_watches(db, shop.config)] == ["lamps"]
+    assert [watch.name for watch in chosen_watches(shop.workspace)] == ["lamps"]
     with pytest.raises(IslmWatchError, match="lamps"):
         run("pause", "lamp")
 

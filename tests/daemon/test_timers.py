@@ -16,7 +16,8 @@ def watch(name="w", **settings):
 class Rig:
     def __init__(self, db):
         self.due = asyncio.Queue()
-        self.timers = Timers(self.due.put_nowait)
+        self.late = 0  # seconds by which the timers' clock is behind
+        self.timers = Timers(self.due.put_nowait, lambda: time.time() - self.late)
         self._db = db
 
     def plan(self, *watches):
@@ -32,8 +33,12 @@ class Rig:
         self.timers.finish(checked, following(checked, met, time.time(), failed=False))
 
     async def nothing_due(self):
-        await asyncio.sleep(0.1)
-        return self.due.empty()
+        """Timers fire in order, so one that is set now comes after any that is due."""
+        planned = list(self.timers.watches.values())
+        self.plan(*planned, watch("marker"))
+        first = await self.next_due()
+        self.plan(*planned)
+        return first.name == "marker"
 
 
 @pytest.fixture
@@ -80,6 +85,13 @@ async def test_a_check_that_fell_due_during_a_pause_is_made_after_it(rig):
 
 
 async def test_timers_that_the_loop_was_too_busy_for_all_fire(rig):
+    rig.late = 60  # past APScheduler's own grace
     rig.plan(*(watch(f"w{number}", every="1s") for number in range(200)))
-    time.sleep(1.2)  # past APScheduler's own grace
     assert len({(await rig.next_due()).name for _ in range(200)}) == 200
+
+
+async def test_a_watch_taken_out_as_its_timer_fires_is_not_checked(rig):
+    rig.plan(watch())
+    await asyncio.sleep(0)  # APScheduler hands the job to its executor
+    rig.plan()
+    assert await rig.nothing_due()

@@ -4,8 +4,9 @@ from decimal import Decimal
 
 from islm_watch.fetch.client import Fetcher
 from islm_watch.serial import from_json, to_json
-from islm_watch.service.checks import Checker, perform, prepare
-from islm_watch.service.commit import commit
+from islm_watch.service.checks import Checker
+from islm_watch.service.commit import commit, prepare
+from islm_watch.service.executor import perform
 from islm_watch.service.model import Performed, Task
 from islm_watch.store.pages import load_page
 from islm_watch.store.records import current_records

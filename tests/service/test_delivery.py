@@ -125,7 +125,8 @@ async def test_closing_first_sends_what_is_due(post, hook):
     running = asyncio.create_task(dispatcher.run())
     post.queue("a")
     await until(lambda: not outbox.has_alerts(post.db))
-    await asyncio.sleep(0.05)  # so that it is idle, and has no round that would take the next along
+    # Idle, so that no round takes the next ones along.
+    await until(lambda: asyncio.all_tasks() == {running, asyncio.current_task()})
     post.queue("b", "c")
     await dispatcher.close()
     await running

@@ -17,8 +17,8 @@ from pathlib import Path
 from islm_watch.config.load import load_config
 from islm_watch.fetch.client import Fetcher
 from islm_watch.service.commit import commit
-from islm_watch.service.checks import perform
-from islm_watch.service.checks import prepare
+from islm_watch.service.executor import perform
+from islm_watch.service.commit import prepare
 from islm_watch.store.database import open_database
 
 async def fetch(task):

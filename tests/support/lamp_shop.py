@@ -6,9 +6,10 @@ import sys
 
 from islm_watch.config.load import load_config
 from islm_watch.fetch.client import Fetcher
-from islm_watch.service.checks import perform, prepare
-from islm_watch.service.commit import commit
+from islm_watch.service.commit import commit, prepare
+from islm_watch.service.executor import perform
 from islm_watch.service.watches import sync
+from islm_watch.service.workspace import Workspace
 from islm_watch.store.database import open_database
 
 LAMPS = {
@@ -73,6 +74,7 @@ class LampShop:
         self.site = site
         self.config_file = folder / "watches.yaml"
         self.db_file = folder / "watches.db"
+        self.workspace = Workspace(self.config_file, self.db_file)
         self.url = self.show(old_design())
         self.configure()
 

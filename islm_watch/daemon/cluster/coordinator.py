@@ -7,12 +7,11 @@ from islm_watch.config.request import Request
 from islm_watch.config.secrets import redact
 from islm_watch.daemon.cluster.client import BrokerClient
 from islm_watch.daemon.cluster.wire import Done, Order
-from islm_watch.daemon.lanes import Pace
+from islm_watch.daemon.lanes import Pace, local_pace
 from islm_watch.daemon.logs import facts
-from islm_watch.daemon.scheduler import local_pace
 from islm_watch.fetch.local import is_local
 from islm_watch.fetch.model import MAX_CRAWL_DELAY_SECONDS, Failed
-from islm_watch.service.checks import Checker, prepare
+from islm_watch.service.checks import Checker
 from islm_watch.service.model import Performed, Report, Task
 from islm_watch.service.pool import CPU_LIMIT, WALL_MARGIN
 
@@ -22,6 +21,10 @@ MAX_WORKERS_LOST = 3  # one is bad luck; this many in a row, and it is the page 
 
 
 class Coordinator:
+    """The executor that hands tasks to the workers."""
+
+    is_remote = True
+
     def __init__(self, checker: Checker, client: BrokerClient) -> None:
         self._checker, self._broker = checker, client
         self._kept_here: set[str] = set()
@@ -39,15 +42,9 @@ class Coordinator:
         self._broker.wind_down()
 
     async def check(self, watch: Watch) -> Report:
-        if self._stays_here(watch):
-            return await self._checker.check(watch)
-        async with self._checker.turn(watch):
-            while True:  # again where the user rolled back or approved in the meantime
-                task = prepare(self._checker.db, watch, with_memory=True)
-                if report := await self._checker.store(watch, task, await self._perform(task)):
-                    return report
+        return await self._checker.check(watch, None if self._stays_here(watch) else self)
 
-    async def _perform(self, task: Task) -> Performed:
+    async def perform(self, task: Task) -> Performed:
         fetcher, workers_lost = self._checker.fetcher, 0
         while workers_lost < MAX_WORKERS_LOST:
             await self._broker.ready()

@@ -24,7 +24,7 @@ from islm_watch.daemon.cluster.wire import Done, Lost, Order, Reply
 from islm_watch.daemon.logs import facts
 from islm_watch.fetch.client import Fetcher
 from islm_watch.fetch.local import is_local
-from islm_watch.service.checks import perform
+from islm_watch.service.executor import perform
 from islm_watch.service.model import Performed
 from islm_watch.service.pool import CPU_LIMIT
 from islm_watch.service.pool_worker import BLOATED_BYTES

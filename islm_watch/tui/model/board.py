@@ -4,8 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from islm_watch.store.queries import STREAM_LENGTH, LoggedChange, News, Position, Scheduled
-from islm_watch.store.watches import WatchRow
+from islm_watch.service.live import STREAM_LENGTH, LoggedChange, News, Position, Scheduled, WatchRow
 from islm_watch.tui.words import STATES
 
 TROUBLE = frozenset({"broken", "review", "degraded", "unavailable"})

@@ -2,28 +2,20 @@
 
 import re
 from dataclasses import dataclass
-from itertools import islice
-from pathlib import Path
 from typing import Any
-from uuid import uuid4
 
 from msgspec.structs import replace
 
-from islm_watch.config.edit import draft_watch
 from islm_watch.errors import IslmWatchError
-from islm_watch.fetch.client import fetch_once, source_url
-from islm_watch.mining.lists import find_lists
+from islm_watch.fetch.client import source_url
 from islm_watch.rules.tree import FieldRule
+from islm_watch.service.adding import offers
 from islm_watch.service.preview import (
     Preview,
-    preview_lists,
-    preview_spec,
-    scoped_page,
     settings_for,
 )
+from islm_watch.service.workspace import Workspace
 from islm_watch.tui.model.records import LINKS
-
-MOST_LISTS = 8
 
 
 class DraftError(IslmWatchError):
@@ -70,15 +62,6 @@ class Offer:
         return {"url": self.url, **settings_for(replace(self.found.rules, fields=fields))}
 
 
-def offers_at(address: str, config: Path) -> list[Offer]:
-    """What the URL alone would watch comes first, then the page's other lists.
-
-    The page is fetched as the watch will fetch it: with the config's proxy, headers and so on.
-    """
+def offers_at(address: str, workspace: Workspace) -> list[Offer]:
     url = source_url(address)
-    watch = draft_watch(config, f"draft-{uuid4().hex}", {"url": url})
-    documents = fetch_once(watch.request)[:1]
-    first, page = preview_spec(documents, watch.spec), scoped_page(documents[0], watch.spec)
-    lists = (found for _, found in islice(preview_lists(page, find_lists(page)), MOST_LISTS))
-    others = [found for found in lists if found.rules.records != first.rules.records]
-    return [Offer(url, found) for found in (first, *others)]
+    return [Offer(url, found) for found in offers(workspace, {"url": url})]

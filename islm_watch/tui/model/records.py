@@ -7,10 +7,8 @@ from functools import cached_property
 
 from islm_watch.identity import Record, Values
 from islm_watch.rules.tree import FieldRule, RuleTree
-from islm_watch.store.database import Database
-from islm_watch.store.queries import MOST_CHANGES, LoggedChange, RecordHistory, changes_of
-from islm_watch.store.records import current_records, gone_records
-from islm_watch.store.versions import rules_of
+from islm_watch.service import live
+from islm_watch.service.live import Database, LoggedChange, RecordHistory
 from islm_watch.tui.charts import Point
 from islm_watch.tui.text import value_text
 from islm_watch.values.model import Value
@@ -59,9 +57,9 @@ def load_records(
 ) -> RecordSet:
     """Marks the last day's changes or, after a quiet day, those of the last check with any."""
     with db.snapshot():
-        rules = rules_of(db, watch_id)
-        changes = changes_of(db, watch_id, limit if limit > 0 else MOST_CHANGES)
-        records = (gone_records if gone else current_records)(db, watch_id, limit)
+        rules = live.rules_of(db, watch_id)
+        changes = live.changes_of(db, watch_id, limit if limit > 0 else live.MOST_CHANGES)
+        records = (live.gone_records if gone else live.current_records)(db, watch_id, limit)
     since = min(now - LATELY, changes[0].at) if changes else None
     marked = {record.key: MarkedRecord(record, "removed" if gone else None) for record in records}
     for logged in reversed(changes):
@@ -89,7 +87,7 @@ def _sortable(value: Value) -> tuple[Decimal, str]:
 def series(life: RecordHistory, name: str) -> list[Point]:
     """The field's values in order of time, with a gap while the record was gone."""
     points = [Point(life.first_seen, number_of(life.first_values.get(name)))]
-    if len(life.changes) >= MOST_CHANGES:  # the early ones were not read
+    if len(life.changes) >= live.MOST_CHANGES:  # the early ones were not read
         points = []
     for logged in reversed(life.changes):
         gone = logged.change.kind == "removed"

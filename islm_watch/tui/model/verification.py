@@ -3,10 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from islm_watch.store.database import Database
-from islm_watch.store.repairs import StoredRepair, all_repairs
-from islm_watch.store.versions import last_verdict, load_profile, rules_of
-from islm_watch.store.watches import WatchRow
+from islm_watch.service.live import (
+    Database,
+    StoredRepair,
+    WatchRow,
+    all_repairs,
+    last_verdict,
+    load_profile,
+    rules_of,
+)
 from islm_watch.verify.model import FieldProfile, Finding, Profile, Verdict
 
 WHOLE_LIST = "(the list)"

@@ -76,7 +76,7 @@ class PageStep(Step):
     @background(replace=True)
     async def _fetch(self, address: str) -> None:
         self._show([], "Fetching the page and looking for lists…")
-        read = partial(offers_at, address, self._hub.operations.config_path)
+        read = partial(offers_at, address, self._hub.operations.workspace)
         try:
             offers = await self._hub.slowly("Reading the page", read)
         except IslmWatchError as error:

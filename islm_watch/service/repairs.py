@@ -1,0 +1,80 @@
+"""Read a watch's repairs and rule versions. The decisions on them are in `review`."""
+
+from collections.abc import Iterator
+from typing import Any, Literal, NamedTuple
+
+from islm_watch.rules.tree import RuleTree
+from islm_watch.service.workspace import Workspace
+from islm_watch.store.repairs import StoredRepair, all_repairs, get_repair
+from islm_watch.store.versions import StoredVersion, all_versions, get_version
+from islm_watch.store.watches import WatchRow, get_watch
+
+__all__ = ["StoredRepair", "VersionEntry", "find", "listed", "repair_json", "rule_versions"]
+
+
+class VersionEntry(NamedTuple):
+    """In the order of its JSON."""
+
+    watch: str
+    version: int
+    state: Literal["active", "earlier", "rolled back"]
+    origin: str
+    created_at: str
+    rules: RuleTree
+
+
+def listed(
+    workspace: Workspace, name: str | None = None, *, pending: bool = False
+) -> Iterator[StoredRepair]:
+    """Of one watch or of all, newest first."""
+    with workspace.database() as db:
+        found = all_repairs(db, get_watch(db, name).id if name else None)
+        yield from (stored for stored in found if not pending or stored.state == "pending")
+
+
+def find(workspace: Workspace, repair_id: int) -> StoredRepair:
+    with workspace.database() as db:
+        return get_repair(db, repair_id)
+
+
+def rule_versions(
+    workspace: Workspace, name: str, number: int | None = None, *, every: bool = False
+) -> list[VersionEntry]:
+    """The one with that number, else the active one; or `every` one, oldest first."""
+    with workspace.database() as db:
+        watch = get_watch(db, name)
+        one = get_version(db, watch, number)
+        return [_entry(watch, each) for each in (all_versions(db, watch.id) if every else [one])]
+
+
+def _entry(watch: WatchRow, stored: StoredVersion) -> VersionEntry:
+    version = stored.version
+    state: Literal["active", "earlier", "rolled back"]
+    state = "active" if version.number == watch.rule_version else "earlier"
+    if stored.rolled_back:
+        state = "rolled back"
+    return VersionEntry(
+        watch.name, version.number, state, version.origin, stored.created_at, version.rules
+    )
+
+
+def repair_json(stored: StoredRepair) -> dict[str, Any]:
+    repair = stored.repair
+    return {
+        "id": stored.id,
+        "watch": stored.watch,
+        "at": stored.at,
+        "state": stored.state,
+        "decided_at": stored.decided_at,
+        "from_version": repair.from_version,
+        "to_version": stored.to_version,
+        "cause": repair.cause,
+        "summary": repair.summary,
+        "source": repair.source,
+        "record_count": repair.record_count,
+        "doubts": repair.doubts,
+        "old_rules": repair.old_rules,
+        "new_rules": repair.new_rules,
+        "fields": repair.fields,
+        "blocks": repair.blocks,
+    }
