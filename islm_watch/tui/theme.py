@@ -23,8 +23,6 @@ def _theme(name: str, *, dark: bool, cursor: str, rule: str, **colours: str) -> 
         "border": colours["primary"],
         "border-blurred": rule,
         "button-focus-text-style": "bold underline",
-        "footer-background": colours["panel"],
-        "footer-key-foreground": colours["accent"],
         "scrollbar": rule,
         "scrollbar-hover": colours["primary"],
         "scrollbar-background": colours["background"],

@@ -9,9 +9,10 @@ from textual.binding import Binding, BindingType
 from textual.containers import HorizontalGroup, Vertical
 from textual.screen import ModalScreen
 from textual.widget import Widget
-from textual.widgets import Button, Footer, Static
+from textual.widgets import Button, Static
 
 from islm_watch.tui.text import line, prose
+from islm_watch.tui.widgets.key_bar import KeyBar
 
 T = TypeVar("T")
 
@@ -33,7 +34,7 @@ class Dialog(ModalScreen[T | None]):
         with Vertical(id="dialog") as box:
             box.border_title = line(self._heading)
             yield from self.body()
-        yield Footer(compact=True, show_command_palette=False)
+        yield KeyBar()
 
     def on_click(self, event: events.Click) -> None:
         if event.widget is self:

@@ -1,4 +1,4 @@
-"""What every full screen has: the top bar, a banner for faults, the narration and the footer."""
+"""What every full screen has: the top bar, a banner for faults, the narration and the keys."""
 
 from collections.abc import Iterable
 
@@ -6,11 +6,11 @@ from textual.app import ComposeResult
 from textual.content import Content
 from textual.screen import Screen
 from textual.widget import Widget
-from textual.widgets import Footer
 
 from islm_watch.tui.hub import Hub
 from islm_watch.tui.text import fit, joined, line, prose
 from islm_watch.tui.theme import BAD, GOOD, HEADING, INFO, STRONG, WARN
+from islm_watch.tui.widgets.key_bar import KeyBar
 from islm_watch.tui.widgets.labels import Caption
 
 SPINNER = "◐◓◑◒"
@@ -84,7 +84,7 @@ class Frame(Screen[None]):
         yield self._problem
         yield from self.body()
         yield self._narration
-        yield Footer(compact=True)
+        yield KeyBar()
 
     def on_mount(self) -> None:
         self.hub.ticked.subscribe(self, lambda _: self._tick())
