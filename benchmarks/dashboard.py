@@ -22,7 +22,7 @@ from islm_watch.store.queries import read_news
 from islm_watch.store.versions import save_version
 from islm_watch.store.views import refresh_view
 from islm_watch.store.watches import Listing, register
-from islm_watch.tui.model.board import Board
+from islm_watch.tui.board import Board
 
 TARGET = 2
 FEW = 10

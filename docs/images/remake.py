@@ -14,7 +14,7 @@ from textual.events import Paste
 from islm_watch.demo.sites import SampleSites
 from islm_watch.demo.story import SCENES
 from islm_watch.tui.app import Dashboard
-from islm_watch.tui.model.operations import Operations
+from islm_watch.tui.operations import Operations
 from islm_watch.tui.theme import DARK, LIGHT
 
 SCENE_SECONDS = 2.5

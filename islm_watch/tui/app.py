@@ -15,9 +15,9 @@ from textual.binding import Binding, BindingType
 from textual.command import Hit, Hits, Provider
 from textual.screen import Screen
 
+from islm_watch.tui.board import ORDERS
 from islm_watch.tui.help import HelpScreen, commands_of
 from islm_watch.tui.hub import Hub
-from islm_watch.tui.model.board import ORDERS
 from islm_watch.tui.overview.screen import OverviewScreen, open_watch
 from islm_watch.tui.text import line
 from islm_watch.tui.theme import DARK, LIGHT

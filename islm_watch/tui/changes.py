@@ -9,8 +9,7 @@ from textual.binding import Binding, BindingType
 from textual.content import Content
 
 from islm_watch.alerts.describe import describe_change
-from islm_watch.store.queries import LoggedChange, changes_of
-from islm_watch.store.watches import WatchRow
+from islm_watch.service.live import LoggedChange, WatchRow, changes_of
 from islm_watch.tui.hub import Hub
 from islm_watch.tui.layout import Column
 from islm_watch.tui.text import LONGEST_CELL, line

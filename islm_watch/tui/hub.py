@@ -12,11 +12,9 @@ from typing import Any, TypeVar
 from textual.app import App
 from textual.signal import Signal
 
-from islm_watch.service.live import Reader
-from islm_watch.store.daemon_state import DaemonState, running_daemon
-from islm_watch.store.queries import read_news
-from islm_watch.tui.model.board import Board
-from islm_watch.tui.model.operations import Operations
+from islm_watch.service.live import DaemonState, Reader, read_news, running_daemon
+from islm_watch.tui.board import Board
+from islm_watch.tui.operations import Operations
 from islm_watch.tui.work import background, in_thread, message_of, tell
 
 T = TypeVar("T")

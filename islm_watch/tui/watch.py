@@ -9,7 +9,7 @@ from textual.binding import Binding, BindingType
 from textual.widget import Widget
 from textual.widgets import ContentSwitcher
 
-from islm_watch.store.watches import WatchRow
+from islm_watch.service.live import WatchRow
 from islm_watch.tui.changes import ChangesPane
 from islm_watch.tui.hub import Hub
 from islm_watch.tui.overview.table import health

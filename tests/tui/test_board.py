@@ -3,7 +3,7 @@ import pytest
 from islm_watch.store.database import open_database
 from islm_watch.store.queries import read_news
 from islm_watch.store.watches import get_watch, set_paused
-from islm_watch.tui.model.board import Board
+from islm_watch.tui.board import Board
 from tests.tui import scene
 
 

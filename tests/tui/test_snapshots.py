@@ -9,9 +9,9 @@ from rich.cells import cell_len
 from islm_watch.candidates.contour import contour_of
 from islm_watch.candidates.waves import find_waves
 from islm_watch.service.preview import Preview
-from islm_watch.tui.model import diagnosis
-from islm_watch.tui.model.draft import Offer
+from islm_watch.tui.waves import diagnosis
 from islm_watch.tui.wizard import page as page_step
+from islm_watch.tui.wizard.draft import Offer
 from tests.tui import scene
 from tests.tui.driver import SMALL, WIDE, dashboard
 

@@ -1,6 +1,6 @@
 from islm_watch.page.document import Document
 from islm_watch.rules.tree import FieldRule, RuleTree
-from islm_watch.tui.model.diagnosis import Diagnosis
+from islm_watch.tui.waves.diagnosis import Diagnosis
 from tests.tui import scene
 
 CARDS = Document("http://127.0.0.1:9/", scene.cards_page().encode())

@@ -10,7 +10,7 @@ from islm_watch.store.daemon_state import running_daemon
 from islm_watch.store.database import open_database
 from islm_watch.store.records import current_records
 from islm_watch.store.watches import get_watch
-from islm_watch.tui.model.operations import Operations
+from islm_watch.tui.operations import Operations
 from tests.tui import scene
 from tests.tui.driver import dashboard
 

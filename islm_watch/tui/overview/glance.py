@@ -4,13 +4,13 @@ from functools import partial
 
 from textual.content import Content
 
-from islm_watch.store.watches import WatchRow
+from islm_watch.service.live import WatchRow
+from islm_watch.tui.board import state_of
 from islm_watch.tui.hub import Hub
 from islm_watch.tui.layout import table
-from islm_watch.tui.model.board import state_of
-from islm_watch.tui.model.records import RecordSet, load_records
 from islm_watch.tui.overview.table import facts, health
 from islm_watch.tui.records.cells import record_cells, record_columns
+from islm_watch.tui.records.model import RecordSet, load_records
 from islm_watch.tui.text import fit, hints, line
 from islm_watch.tui.widgets.labels import Fitted
 from islm_watch.tui.work import background

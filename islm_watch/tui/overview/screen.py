@@ -13,8 +13,7 @@ from textual.content import Content
 from textual.widget import Widget
 from textual.widgets import Button, Input, Static
 
-from islm_watch.store.queries import Position
-from islm_watch.store.watches import WatchRow
+from islm_watch.service.live import Position, WatchRow
 from islm_watch.tui.changes import ChangeList
 from islm_watch.tui.hub import Hub
 from islm_watch.tui.overview.glance import Glance

@@ -7,12 +7,11 @@ from typing import ClassVar
 from textual.binding import Binding, BindingType
 from textual.content import Content
 
-from islm_watch.store.queries import Scheduled
-from islm_watch.store.watches import CHANGED_LETTER, RECENT_RUNS, RUN_LETTERS, WatchRow
+from islm_watch.service.live import CHANGED_LETTER, RECENT_RUNS, RUN_LETTERS, Scheduled, WatchRow
+from islm_watch.tui.board import ORDERS, TROUBLE, state_of
 from islm_watch.tui.charts import painted
 from islm_watch.tui.hub import Hub
 from islm_watch.tui.layout import Column
-from islm_watch.tui.model.board import ORDERS, TROUBLE, state_of
 from islm_watch.tui.text import NOTHING, hints, joined, line
 from islm_watch.tui.theme import GOOD, MUTED, STRONG
 from islm_watch.tui.widgets.grid import Grid

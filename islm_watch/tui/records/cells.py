@@ -6,7 +6,7 @@ from textual.content import Content
 
 from islm_watch.rules.tree import FieldRule
 from islm_watch.tui.layout import Column
-from islm_watch.tui.model.records import LINKS, NUMERIC, MarkedRecord, number_of
+from islm_watch.tui.records.model import LINKS, NUMERIC, MarkedRecord, number_of
 from islm_watch.tui.text import cell, without_origin
 from islm_watch.tui.theme import GOOD, MUTED, STRONG, WARN
 from islm_watch.tui.words import CHANGES, look_of

@@ -12,13 +12,12 @@ from textual.widget import Widget
 from islm_watch.alerts.describe import record_link, record_title
 from islm_watch.identity import Change, Record
 from islm_watch.rules.tree import RuleTree
-from islm_watch.store.queries import RecordHistory, record_history
-from islm_watch.store.versions import rules_of
+from islm_watch.service.live import RecordHistory, record_history, rules_of
 from islm_watch.tui.charts import Point, history_plot
 from islm_watch.tui.hub import Hub
 from islm_watch.tui.layout import Column, hanging
-from islm_watch.tui.model.records import plottable_fields, series
 from islm_watch.tui.records.cells import movement
+from islm_watch.tui.records.model import plottable_fields, series
 from islm_watch.tui.text import NOTHING, cell, fit, joined, line, value_text
 from islm_watch.tui.theme import MUTED, STRONG, WARN
 from islm_watch.tui.widgets.frame import Frame

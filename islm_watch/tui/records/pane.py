@@ -10,13 +10,13 @@ from textual.content import Content
 from textual.widgets import Input
 
 from islm_watch.alerts.describe import record_link
-from islm_watch.store.watches import WatchRow
+from islm_watch.service.live import WatchRow
 from islm_watch.tui.changes import change_line
 from islm_watch.tui.hub import Hub
-from islm_watch.tui.model.records import MarkedRecord, RecordSet, load_records
 from islm_watch.tui.records.cells import record_cells, record_columns
 from islm_watch.tui.records.export import ExportScreen
 from islm_watch.tui.records.history import RecordScreen
+from islm_watch.tui.records.model import MarkedRecord, RecordSet, load_records
 from islm_watch.tui.text import joined, line
 from islm_watch.tui.theme import MUTED
 from islm_watch.tui.widgets.forms import SearchBox

@@ -10,7 +10,7 @@ from textual.widget import Widget
 from textual.widgets import Input
 
 from islm_watch.repair.model import ColumnChoice, FieldEvidence
-from islm_watch.store.repairs import StoredRepair
+from islm_watch.service.live import StoredRepair
 from islm_watch.tui.hub import Hub
 from islm_watch.tui.layout import Column
 from islm_watch.tui.repairs.report import DECISIONS, short_path

@@ -13,9 +13,14 @@ from textual.containers import Container, VerticalScroll
 from textual.content import Content
 from textual.widget import Widget
 
-from islm_watch.store.queries import Position
-from islm_watch.store.repairs import RepairEntry, StoredRepair, get_repair, timeline
-from islm_watch.store.watches import WatchRow
+from islm_watch.service.live import (
+    Position,
+    RepairEntry,
+    StoredRepair,
+    WatchRow,
+    get_repair,
+    timeline,
+)
 from islm_watch.tui.hub import Hub
 from islm_watch.tui.layout import Column
 from islm_watch.tui.repairs.correct import PointFieldScreen

@@ -7,9 +7,9 @@ from textual.content import Content
 
 from islm_watch.tui.charts import share_bar
 from islm_watch.tui.layout import Column, hanging, side_by_side, table
-from islm_watch.tui.model.verification import WHOLE_LIST, Verification
 from islm_watch.tui.text import NOTHING, cell, fit, line
 from islm_watch.tui.theme import ACCENT, BAD, GOOD, INFO, MUTED, STRONG, WARN
+from islm_watch.tui.verification.model import WHOLE_LIST, Verification
 from islm_watch.verify.model import FieldProfile, Finding, Shares
 from islm_watch.wording import counted
 

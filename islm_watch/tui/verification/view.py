@@ -9,9 +9,9 @@ from textual.binding import Binding, BindingType
 from textual.containers import Container, Vertical, VerticalScroll
 from textual.content import Content
 
-from islm_watch.store.watches import WatchRow
-from islm_watch.tui.model.verification import Verification, last_verification
+from islm_watch.service.live import WatchRow
 from islm_watch.tui.text import line
+from islm_watch.tui.verification.model import Verification, last_verification
 from islm_watch.tui.verification.report import COLUMNS, subject_cells, subject_report
 from islm_watch.tui.widgets.dialog import confirm
 from islm_watch.tui.widgets.grid import Grid

@@ -4,9 +4,9 @@ from textual.content import Content
 
 from islm_watch.tui.charts import similarity_bars
 from islm_watch.tui.layout import Column
-from islm_watch.tui.model.diagnosis import Diagnosis, Entry
 from islm_watch.tui.text import NOTHING, joined, line
 from islm_watch.tui.theme import BAD, GOOD, MUTED, STRONG
+from islm_watch.tui.waves.diagnosis import Diagnosis, Entry
 from islm_watch.tui.widgets.labels import Fitted
 
 WAVE_COLUMNS = [

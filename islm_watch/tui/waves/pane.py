@@ -11,12 +11,8 @@ from textual.containers import Container, Vertical
 from islm_watch.candidates.waves import THRESHOLD
 from islm_watch.page.document import Document
 from islm_watch.rules.tree import RuleTree
-from islm_watch.store.database import Database
-from islm_watch.store.pages import latest_page
-from islm_watch.store.versions import rules_of
-from islm_watch.store.watches import WatchRow
+from islm_watch.service.live import Database, WatchRow, latest_page, rules_of
 from islm_watch.tui.hub import Hub
-from islm_watch.tui.model.diagnosis import Diagnosis, Entry, best_at
 from islm_watch.tui.text import line
 from islm_watch.tui.waves.details import (
     WAVE_COLUMNS,
@@ -25,6 +21,7 @@ from islm_watch.tui.waves.details import (
     wave_cells,
     wave_title,
 )
+from islm_watch.tui.waves.diagnosis import Diagnosis, Entry, best_at
 from islm_watch.tui.waves.plot import ContourPlot
 from islm_watch.tui.widgets.grid import Grid, PreviewTable
 from islm_watch.tui.widgets.tabs import Pane

@@ -9,7 +9,7 @@ from textual.content import Content
 from textual.message import Message
 from textual.widget import Widget
 
-from islm_watch.store.watches import WatchRow
+from islm_watch.service.live import WatchRow
 from islm_watch.tui.hub import Hub
 from islm_watch.tui.text import fit, stacked
 from islm_watch.tui.theme import ACCENT, FAINT, INFO, KEY, MUTED, STRONG

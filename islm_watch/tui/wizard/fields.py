@@ -8,11 +8,11 @@ from textual.binding import Binding, BindingType
 from textual.content import Content
 
 from islm_watch.tui.layout import Column
-from islm_watch.tui.model.draft import DraftError, DraftField, Offer
 from islm_watch.tui.text import cell, line
 from islm_watch.tui.theme import GOOD, MUTED, STRONG
 from islm_watch.tui.widgets.forms import FormRow, text_field
 from islm_watch.tui.widgets.grid import Grid, PreviewTable
+from islm_watch.tui.wizard.draft import DraftError, DraftField, Offer
 from islm_watch.tui.wizard.step import Step
 
 _COLUMNS = [Column("Keep"), Column("Field", 16), Column("Type"), Column("Example", 20)]

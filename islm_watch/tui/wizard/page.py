@@ -12,11 +12,11 @@ from textual.widgets import Input
 from islm_watch.errors import IslmWatchError
 from islm_watch.tui.hub import Hub
 from islm_watch.tui.layout import Column
-from islm_watch.tui.model.draft import Offer, offers_at
 from islm_watch.tui.text import cell, line
 from islm_watch.tui.theme import GOOD, MUTED
 from islm_watch.tui.widgets.forms import FormRow, text_field
 from islm_watch.tui.widgets.grid import Grid, PreviewTable
+from islm_watch.tui.wizard.draft import Offer, offers_at
 from islm_watch.tui.wizard.step import Step
 from islm_watch.tui.work import background
 

@@ -17,11 +17,10 @@ from islm_watch.config.names import free_name, name_for_url
 from islm_watch.config.secrets import redact
 from islm_watch.errors import IslmWatchError
 from islm_watch.tui.hub import Hub
-from islm_watch.tui.model.draft import Offer
-from islm_watch.tui.model.plan import ALERTS, INTERVALS, Plan, example_condition
 from islm_watch.tui.text import line, prose
 from islm_watch.tui.theme import INFO
 from islm_watch.tui.widgets.forms import Choice, FormRow, text_field
+from islm_watch.tui.wizard.draft import ALERTS, INTERVALS, Offer, Plan, example_condition
 from islm_watch.tui.wizard.step import Step
 from islm_watch.tui.work import background, tell
 

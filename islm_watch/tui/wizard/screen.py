@@ -8,11 +8,11 @@ from textual.binding import Binding, BindingType
 from textual.widget import Widget
 
 from islm_watch.tui.hub import Hub
-from islm_watch.tui.model.draft import Offer
 from islm_watch.tui.text import joined, line
 from islm_watch.tui.theme import GOOD, HEADING, MUTED
 from islm_watch.tui.widgets.frame import Frame
 from islm_watch.tui.widgets.labels import Caption
+from islm_watch.tui.wizard.draft import Offer
 from islm_watch.tui.wizard.fields import FieldsStep
 from islm_watch.tui.wizard.page import PageStep
 from islm_watch.tui.wizard.save import SaveStep

@@ -7,10 +7,10 @@ from textual.content import Content
 from textual.message import Message
 from textual.widgets import Button
 
-from islm_watch.tui.model.draft import Offer
 from islm_watch.tui.text import prose
 from islm_watch.tui.theme import BAD, MUTED
 from islm_watch.tui.widgets.labels import Caption
+from islm_watch.tui.wizard.draft import Offer
 
 
 class Step(Vertical):

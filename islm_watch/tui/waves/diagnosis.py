@@ -16,7 +16,7 @@ from islm_watch.page.selectors import select
 from islm_watch.page.text import visible_text
 from islm_watch.page.tree import Element, Page, tag_of
 from islm_watch.rules.tree import RuleTree
-from islm_watch.tui.model.records import LINKS
+from islm_watch.tui.records.model import LINKS
 from islm_watch.tui.waves.contour import Mark
 
 RANKED_LISTS = 12  # the rest are menus and layout, and are shown as plain waves

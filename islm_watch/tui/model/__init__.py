@@ -1,1 +1,0 @@
-"""What the screens show and do, without any widget."""
