@@ -1,5 +1,0 @@
-"""Moved to `islm_watch.identity`."""
-
-from islm_watch.identity import Change
-
-__all__ = ["Change"]
