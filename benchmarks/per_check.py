@@ -22,7 +22,7 @@ from typing import NamedTuple
 
 # What happens on the sites before a round, and the target as a share of urlwatch's CPU.
 SCENARIOS = {
-    "unchanged": (None, 0.4),
+    "unchanged": (None, 0.3),
     "one price changed": ("/prices", 0.7),
     "footer changed": ("/footer", 0.7),
 }

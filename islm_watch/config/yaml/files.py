@@ -11,7 +11,7 @@ LARGEST_FILE = 32 * 2**20  # some 200,000 watches
 
 # A config has few letters beyond ASCII: too few to tell one single-byte code page from another.
 _ENCODINGS = (
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1252", "gb18030", "big5hkscs", "cp932", "cp949"),
 )
 
@@ -25,7 +25,7 @@ class SavedText(NamedTuple):
 
     @property
     def is_unicode(self) -> bool:
-        return self.encoding.startswith("utf")
+        return self.encoding.startswith(("utf", "ascii"))
 
     def encode(self, text: str) -> bytes:
         saved = text.replace("\n", self.newline)
