@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, get_args
 
 import click
 
@@ -17,14 +17,27 @@ from islm_watch.cli.preview import (
 )
 from islm_watch.config.edit import watch_yaml
 from islm_watch.config.paths import absolute
-from islm_watch.config.problems import BadValueError
+from islm_watch.config.problems import BadValueError, suggestion
 from islm_watch.config.secrets import UnsetVariableError, redact, resolve
 from islm_watch.config.settings.alerts import check_apprise
 from islm_watch.harmless import harmless
 from islm_watch.service import adding
 from islm_watch.service.workspace import Workspace
+from islm_watch.values.model import FieldType
 
 _ROWS = 5
+
+
+def _types(_context: object, _option: object, pairs: Sequence[str]) -> dict[str, str]:
+    types = {}
+    for pair in pairs:
+        name, _, kind = (part.strip() for part in pair.rpartition("="))
+        if not name:
+            raise click.BadParameter(f"write {pair!r} as FIELD=TYPE, such as area=number")
+        if kind.lower() not in get_args(FieldType):
+            raise click.BadParameter(f"{kind!r} is no type{suggestion(kind, get_args(FieldType))}")
+        types[name] = kind.lower()
+    return types
 
 
 @click.command()
@@ -43,6 +56,14 @@ _ROWS = 5
     metavar="FIELD=VALUE",
     multiple=True,
     help="A value of one record, as the page shows it. Once for each field.",
+)
+@click.option(
+    "--type",
+    "types",
+    metavar="FIELD=TYPE",
+    multiple=True,
+    callback=_types,
+    help=f"Read a field as one of {', '.join(get_args(FieldType))}.",
 )
 @click.option("--text", "as_text", is_flag=True, help="Watch the page's text, not a list.")
 @click.option("--every", metavar="DURATION", help="How often to check, such as 30m.")
@@ -71,6 +92,7 @@ def add(
     name: str | None,
     number: int | None,
     examples: tuple[str, ...],
+    types: dict[str, str],
     as_text: bool,
     every: str | None,
     pages: int | None,
@@ -88,10 +110,10 @@ def add(
     _refuse_unusable(alerting["notify"])
     try:
         with reading_page():
-            watch, settings, preview, file = adding.draft(workspace, name, settings, number)
+            watch, settings, preview, file = adding.draft(workspace, name, settings, number, types)
     except adding.NoSuchListError as error:
         raise click.BadParameter(str(error), param_hint="--list") from error
-    except adding.UnusableAlertError as error:
+    except (adding.UnusableAlertError, adding.UnusableTypeError) as error:
         raise click.UsageError(harmless(str(error))) from error
     if not dry_run:
         file = adding.add(workspace, name, settings)

@@ -1,6 +1,7 @@
-"""The commands about the config: `validate`, `import` and `notify-test`."""
+"""The commands about the config: `set`, `edit`, `validate`, `import` and `notify-test`."""
 
 import json
+import subprocess
 import sys
 from collections import Counter
 from pathlib import Path
@@ -12,12 +13,71 @@ from islm_watch.cli.output import print_table
 from islm_watch.config.importers.plan import Step
 from islm_watch.config.load import inspect_config, json_schema, watch_from
 from islm_watch.config.paths import config_path
-from islm_watch.config.problems import BadValueError, Problem
+from islm_watch.config.problems import BadValueError, ConfigError, InvalidConfigError, Problem
 from islm_watch.config.secrets import redact
+from islm_watch.config.yaml.nodes import typed_value
 from islm_watch.harmless import harmless, harmless_line
+from islm_watch.service import editing
 from islm_watch.service.workspace import Workspace
 from islm_watch.tables import Table, own_columns
 from islm_watch.wording import counted
+
+
+@click.command("set")
+@watch_argument("name")
+@click.argument("pairs", nargs=-1, required=True, metavar="KEY=VALUE...")
+@with_workspace
+def set_settings(workspace: Workspace, name: str, pairs: tuple[str, ...]) -> None:
+    """Change a watch's settings in the YAML. Its comments stay.
+
+    A VALUE is YAML, and KEY= without one takes the setting out. Dots lead to a nested setting.
+
+    \b
+    islm-watch set flats every=30m 'tags=[home, rent]'
+    islm-watch set flats fields.area.type=number 'alerts=[{where: area > 60}]'
+    """
+    changes: dict[editing.Key, object] = {}
+    for pair in pairs:
+        key, equals, text = pair.partition("=")
+        if not equals:
+            raise click.UsageError("write each setting as KEY=VALUE, such as every=30m")
+        try:
+            changes[key.strip()] = typed_value(text) if text.strip() else editing.REMOVE
+        except BadValueError as error:
+            raise BadValueError(f"{key}: {error}") from error
+    file = editing.set_settings(workspace, name, changes)
+    click.echo(harmless(f"Changed {', '.join(map(str, changes))} of {name} in {file}."))
+
+
+@click.command()
+@watch_argument("name")
+@with_workspace
+def edit(workspace: Workspace, name: str) -> None:
+    """Open $VISUAL or $EDITOR at a watch, and check the config afterwards."""
+    place = editing.place_of(workspace, name)
+    while True:
+        _run_editor(editing.editor_command(place))
+        try:
+            workspace.config()
+            break
+        except InvalidConfigError as error:
+            if not sys.stdin.isatty():
+                raise
+            click.echo(harmless(str(error)), err=True)
+            if not click.confirm("Edit it again?", default=True, err=True):
+                sys.exit(2)
+            place = editing.place_of(workspace, name)
+    click.echo(harmless(f"{place.file} is valid."))
+
+
+def _run_editor(command: list[str]) -> None:
+    try:
+        status = subprocess.call(command)
+    except OSError as error:
+        problem = f"cannot run the editor {command[0]}: {error.strerror}; name yours in $EDITOR"
+        raise ConfigError(problem) from error
+    if status:
+        raise ConfigError(f"the editor {command[0]} ended with status {status}")
 
 
 @click.command()

@@ -1,4 +1,4 @@
-"""`records`, `changes`, `history` and `feed`."""
+"""`records`, `changes`, `read`, `history` and `feed`."""
 
 from collections.abc import Callable
 from datetime import UTC, date, datetime, time, timedelta
@@ -12,9 +12,10 @@ from islm_watch.cli.output import format_options, print_table, standard_output
 from islm_watch.config.problems import BadValueError
 from islm_watch.config.schedule import parse_duration
 from islm_watch.harmless import harmless_line
-from islm_watch.service import export, feeds
+from islm_watch.service import export, feeds, inbox
 from islm_watch.service.feeds import ENTRIES
 from islm_watch.service.workspace import Workspace
+from islm_watch.wording import counted
 
 _DAYS_BACK = {"today": 0, "yesterday": 1}
 
@@ -75,6 +76,7 @@ def records(
 @watch_argument("name", required=False)
 @filter_options
 @click.option("--last", type=click.IntRange(1, 10**9), metavar="N", help="Only the newest N.")
+@click.option("--unread", is_flag=True, help="Only those that `read` has not marked as seen.")
 @format_options
 @with_workspace
 def changes(
@@ -84,8 +86,18 @@ def changes(
 
     Besides the fields, --where may name old.FIELD, kind and watch.
     """
+    empty = "No unread changes." if filters["unread"] else "No changes."
     with export.changes(workspace, name, **filters) as table:
-        print_table(table, format, output, empty="No changes.", wrap=True)
+        print_table(table, format, output, empty=empty, wrap=True)
+
+
+@click.command()
+@watch_argument("names", nargs=-1, metavar="[NAME]...")
+@with_workspace
+def read(workspace: Workspace, names: tuple[str, ...]) -> None:
+    """Mark the changes of these watches, or of all, as seen."""
+    marked = inbox.mark_read(workspace, names)
+    click.echo(f"Marked {counted(marked, 'change')} as read." if marked else "Nothing was unread.")
 
 
 @click.command()

@@ -25,6 +25,8 @@ COMMANDS = {
     "mine": Entry("mine:mine", "Show the lists on a page, best first."),
     "add": Entry("add:add", "Preview a page and write a watch for it."),
     "import": Entry("config:import_watches", "Take over another monitor's watches."),
+    "set": Entry("config:set_settings", "Change a watch's settings."),
+    "edit": Entry("config:edit", "Open your editor at a watch."),
     "validate": Entry("config:validate", "Check the config without fetching."),
     "check": Entry("check:check", "Check now, store the results and send the alerts."),
     "daemon": Entry("daemon:daemon", "Check on schedule until stopped."),
@@ -32,6 +34,7 @@ COMMANDS = {
     "status": Entry("status:status", "Show each watch's health, and the daemon's."),
     "records": Entry("data:records", "Show a watch's current records."),
     "changes": Entry("data:changes", "Show what changed."),
+    "read": Entry("data:read", "Mark changes as seen."),
     "history": Entry("data:history", "Show each field's values over time."),
     "feed": Entry("data:feed", "Print a watch's changes as an Atom feed."),
     "notify-test": Entry("config:notify_test", "Send a test alert to the destinations."),
@@ -84,12 +87,12 @@ class LazyGroup(click.Group):
 
 
 def _advice(typed: str) -> str:
-    from difflib import get_close_matches
+    from islm_watch.config.problems import closest
 
     if "://" in typed:
         return "; to watch a page, write `islm-watch add URL`"
     habits = {"list": "status", "run": "check", "delete": "remove", "export": "records"}
-    close = habits.get(typed) or next(iter(get_close_matches(typed.lower(), COMMANDS)), None)
+    close = habits.get(typed) or closest(typed, COMMANDS)
     return f"; did you mean {close!r}?" if close else ""
 
 

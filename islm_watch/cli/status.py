@@ -20,7 +20,7 @@ from islm_watch.tables import Column, Item, Table, local_time, own_columns
 
 _FLAT = (
     "watch status reason state url tags records rule_version lost_fields checked_at "
-    "status_since changed_at next_check pending_repair alerts_waiting delivery_error daemon"
+    "status_since changed_at next_check pending_repair alerts_waiting delivery_error daemon unread"
 )
 
 
@@ -89,6 +89,7 @@ def _note(watch: Item) -> str:
     notes = [
         {"active": "", "unconfigured": "not in the config"}.get(watch["state"], watch["state"]),
         "not checked yet" if watch["status"] == "new" else watch["reason"],
+        watch["unread"] and f"{watch['unread']:,} unread",
         watch["delivery_error"] and f"alerts undelivered: {watch['alerts_waiting']}",
     ]
     return "; ".join(filter(None, notes))

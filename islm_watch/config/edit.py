@@ -1,4 +1,4 @@
-"""Adding, renaming and removing watches in the user's own files.
+"""Adding, changing, renaming and removing watches in the user's own files.
 
 Only the lines concerned change. The result is loaded before it is saved, and is saved whole or
 not at all.
@@ -7,8 +7,9 @@ not at all.
 import fcntl
 import os
 import stat
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from tempfile import mkstemp
 from typing import Any, NamedTuple
@@ -20,6 +21,7 @@ from islm_watch.config.paths import CONFIG_NAME, config_files, is_folder
 from islm_watch.config.problems import ConfigError
 from islm_watch.config.yaml import layout
 from islm_watch.config.yaml.files import SavedText, read_text
+from islm_watch.config.yaml.nodes import Mapping, Node, data_of, parse
 
 
 class _Edit(NamedTuple):
@@ -68,6 +70,49 @@ def remove_watch(config_path: Path, name: str) -> Path:
         name = config.watch(name).name
         file = config.places[name].file
         return _tried(config, file, lambda text: layout.without_watch(text, name), {name}).save()
+
+
+def written_settings(config: Config, name: str) -> dict[str, Any]:
+    """Without the defaults."""
+    name = config.watch(name).name
+    file = config.places[name].file
+    return _spelled_out(data_of(_watch_nodes(read_text(file).text, file)[name]))
+
+
+def edit_watches(
+    config_path: Path, names: Sequence[str], change: Callable[[str, dict[str, Any]], dict[str, Any]]
+) -> list[Path]:
+    """`change` gets each watch's name and written settings, and returns the new ones."""
+
+    def changed(file: Path, text: str) -> str:
+        nodes = _watch_nodes(text, file)
+        for name in by_file[file]:
+            old, new = data_of(nodes[name]), change(name, _spelled_out(data_of(nodes[name])))
+            if repr(new) != repr(_spelled_out(old)):
+                text = layout.with_settings(text, name, old, new)
+        return text
+
+    with _editing(config_path) as config:
+        by_file: dict[Path, set[str]] = {}
+        for watch in map(config.watch, names):
+            by_file.setdefault(config.places[watch.name].file, set()).add(watch.name)
+        edits = [
+            _tried(config, file, partial(changed, file), set(), edited)
+            for file, edited in by_file.items()
+        ]
+        return [edit.save() for edit in edits]
+
+
+def _watch_nodes(text: str, file: Path) -> dict[str, Node]:
+    """Of a text that is known to be valid."""
+    top = next(node for node in parse(text, file)[0] if isinstance(node, Mapping))
+    watches = top.values["watches"]
+    assert isinstance(watches, Mapping)
+    return watches.values
+
+
+def _spelled_out(written: Any) -> dict[str, Any]:
+    return written if isinstance(written, dict) else {} if written is None else {"url": written}
 
 
 def file_for_new_watches(config_path: Path) -> Path:
@@ -120,8 +165,14 @@ def _editing(config_path: Path) -> Iterator[Config]:
         raise ConfigError(f"cannot write {config_path}: {error.strerror}") from error
 
 
-def _tried(config: Config, file: Path, change: Callable[[str], str], touched: set[str]) -> _Edit:
-    """`touched` are the names that should come or go; nothing else may differ."""
+def _tried(
+    config: Config,
+    file: Path,
+    change: Callable[[str], str],
+    touched: set[str],
+    edited: Container[str] = (),
+) -> _Edit:
+    """`touched` are the names that should come or go; of the rest, only the `edited` may differ."""
     saved = read_text(file) if file.exists() else SavedText("")
     text = change(saved.text)
     draft = read_config(config.path, {file: text})
@@ -130,7 +181,8 @@ def _tried(config: Config, file: Path, change: Callable[[str], str], touched: se
     except ConfigError as error:
         raise ConfigError(f"{file} is unchanged, as the edit would be faulty:\n{error}") from error
     before, after = config.watches, draft.config.watches
-    others_differ = any(before[name] != after[name] for name in before.keys() & after)
+    others = [name for name in before.keys() & after if name not in edited]
+    others_differ = any(before[name] != after[name] for name in others)
     if others_differ or before.keys() ^ after != touched:
         raise ConfigError(f"{file} cannot be edited without changing other watches; do it by hand")
     return _Edit(file, saved.encode(text), draft.config)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from islm_watch.errors import IslmWatchError
 
 SHOWN_CHARACTERS = 60  # of a value quoted in a message: enough to recognise it
+LETTERS_A_SLIP = 4  # with more slips, `detail` would pass for `email`
 
 
 class Problem(NamedTuple):
@@ -55,16 +56,23 @@ def quoted(text: str) -> str:
 
 
 def closest(word: str, known: Iterable[str]) -> str | None:
+    """Only a near miss: a slip of the keys, another ending, or the word cut short."""
     return _closest(word, tuple(known))
 
 
 @lru_cache(maxsize=256)  # a generated config repeats one mistake thousands of times
 def _closest(word: str, known: tuple[str, ...]) -> str | None:
-    from difflib import get_close_matches  # only mistakes need it
+    from rapidfuzz.distance import OSA  # only mistakes need it
 
-    by_folded = {name.casefold(): name for name in known}
-    matches = get_close_matches(word.casefold()[:SHOWN_CHARACTERS], by_folded, n=1, cutoff=0.66)
-    return by_folded[matches[0]] if matches else None
+    word = word.casefold()[:SHOWN_CHARACTERS]
+    near = []
+    for name in known:
+        short, long = sorted([word, name.casefold()], key=len)
+        slips = OSA.distance(short, long)
+        is_cut_short = len(short) >= max(3, 0.6 * len(long)) and long.startswith(short)
+        if is_cut_short or slips <= max(len(long) // LETTERS_A_SLIP, len(long) >= 3):
+            near.append((slips, name))
+    return min(near, key=lambda pair: pair[0])[1] if near else None
 
 
 def suggestion(word: str, known: Iterable[str], *, listed: int = 12) -> str:

@@ -92,10 +92,13 @@ def changes_table(
     where: str | None = None,
     since: datetime | None = None,
     last: int | None = None,
+    **selection: Any,
 ) -> Table:
     """Oldest first. One watch's table also has a column for each field, and for its old value."""
     found: Iterable[ChangeRow]
-    found = logged_changes(db, name, where=where, since=since, newest_first=last is not None)
+    found = logged_changes(
+        db, name, where=where, since=since, newest_first=last is not None, **selection
+    )
     if last is not None:
         found = reversed(list(islice(found, last)))
     fields = _fields(WatchFields(db, get_watch(db, name))) if name else []

@@ -20,6 +20,7 @@ from islm_watch.store.queries import (
     changes_of,
     read_news,
     record_history,
+    unread_changes,
 )
 from islm_watch.store.records import current_records, gone_records
 from islm_watch.store.repairs import RepairEntry, StoredRepair, all_repairs, get_repair, timeline
@@ -58,6 +59,7 @@ __all__ = [
     "rules_of",
     "running_daemon",
     "timeline",
+    "unread_changes",
 ]
 
 T = TypeVar("T")

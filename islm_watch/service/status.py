@@ -41,6 +41,7 @@ class WatchStatus(Struct):
     alerts_waiting: int = 0
     delivery_error: str | None = None
     daemon: str = "stopped"
+    unread: int = 0
 
 
 class Overview(NamedTuple):
@@ -121,6 +122,7 @@ def _stored(row: WatchRow, configured: bool) -> WatchStatus:
         status_since=row.status_since,
         changed_at=row.changed_at,
         pending_repair=row.pending_repair,
+        unread=row.unread,
         url=row.url,
         tags=row.tags,
         state=_state(configured, bool(row.enabled), bool(row.paused)),

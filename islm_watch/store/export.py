@@ -11,7 +11,7 @@ from islm_watch.rules.tree import RuleTree
 from islm_watch.serial import from_json
 from islm_watch.store.database import Database, stamp
 from islm_watch.store.versions import all_versions
-from islm_watch.store.watches import WatchRow, get_watch
+from islm_watch.store.watches import UNREAD, WatchRow, get_watch
 from islm_watch.tables import (
     Column,
     ExportError,
@@ -94,6 +94,8 @@ def logged_changes(
     where: str | None = None,
     since: datetime | None = None,
     newest_first: bool = False,
+    unread: bool = False,
+    after: int = 0,
 ) -> Iterator[ChangeRow]:
     """Of one watch or of all; among all, `where` passes over the watches that lack its fields."""
     watch = get_watch(db, name) if name else None
@@ -101,8 +103,9 @@ def logged_changes(
     readers.check(watch)
     rows = db.rows(
         f"""SELECT * FROM changes WHERE at >= :since {"AND watch_id = :id" if watch else ""}
+        AND id > :after {f"AND {UNREAD}" if unread else ""}
         ORDER BY id {"DESC" if newest_first else ""}""",
-        {"id": watch and watch.id, "since": _from(since)},
+        {"id": watch and watch.id, "after": after, "since": _from(since)},
     )
     return filter(None, map(readers.read, rows))
 

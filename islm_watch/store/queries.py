@@ -9,7 +9,7 @@ from islm_watch.rules.tree import RuleTree
 from islm_watch.serial import from_json
 from islm_watch.store.database import Database
 from islm_watch.store.versions import parse_rules
-from islm_watch.store.watches import WatchRow
+from islm_watch.store.watches import UNREAD, WatchRow
 
 MOST_CHANGES = 2000  # for marks and histories; `islm-watch changes` streams them all
 
@@ -43,6 +43,11 @@ class RecordHistory(NamedTuple):
 
 def latest_changes(db: Database, limit: int, *, after: int = 0) -> list[LoggedChange]:
     return _changes(db, "c.id > ?", [after], limit)
+
+
+def unread_changes(db: Database, limit: int = MOST_CHANGES) -> list[LoggedChange]:
+    """Across the watches, newest first."""
+    return _changes(db, UNREAD, [], limit)
 
 
 def changes_of(db: Database, watch_id: int, limit: int = MOST_CHANGES) -> list[LoggedChange]:

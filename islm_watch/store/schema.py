@@ -234,6 +234,25 @@ _DIGESTS = """
 ALTER TABLE outbox ADD COLUMN held_until REAL;  -- it waits for a digest, or for quiet hours to end
 """
 
+_INBOX = """
+ALTER TABLE changes ADD COLUMN seen INTEGER NOT NULL DEFAULT 0;
+-- A record that only slid off a rolling list is no news, so it is never unread.
+CREATE INDEX unread_changes ON changes (id) WHERE NOT seen AND NOT slid_off;
+
+ALTER TABLE watches ADD COLUMN unread INTEGER NOT NULL DEFAULT 0;
+UPDATE watches SET unread = (
+    SELECT count(*) FROM changes WHERE watch_id = watches.id AND NOT slid_off);
+CREATE TRIGGER on_change_added AFTER INSERT ON changes WHEN NOT new.slid_off BEGIN
+    UPDATE watches SET unread = unread + 1 - new.seen WHERE id = new.watch_id;
+END;
+CREATE TRIGGER on_change_seen AFTER UPDATE OF seen ON changes WHEN NOT new.slid_off BEGIN
+    UPDATE watches SET unread = unread + old.seen - new.seen WHERE id = new.watch_id;
+END;
+CREATE TRIGGER on_change_withdrawn AFTER DELETE ON changes WHEN NOT (old.seen OR old.slid_off) BEGIN
+    UPDATE watches SET unread = unread - 1 WHERE id = old.watch_id;
+END;
+"""
+
 
 @migrations(name="0001_initial")
 def _initial(db: Database) -> None:
@@ -243,3 +262,4 @@ def _initial(db: Database) -> None:
 @migrations(name="0002_digests_and_history")
 def _digests_and_history(db: Database) -> None:
     db.executescript(_DIGESTS)
+    db.executescript(_INBOX)

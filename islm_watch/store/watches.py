@@ -1,11 +1,12 @@
 """Each watch's row: how it is configured, its health, and the log of its checks."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from msgspec import Struct
 
 from islm_watch.check.model import TRUSTED
+from islm_watch.config.problems import closest
 from islm_watch.errors import IslmWatchError
 from islm_watch.serial import from_json, to_json
 from islm_watch.store.database import Database
@@ -16,6 +17,7 @@ RECENT_RUNS = 30  # the width of the dashboard's strip
 # A run's letter in `recent`. An `ok` run with changes is "c".
 RUN_LETTERS = {"ok": "o", "repaired": "r", "degraded": "d", "broken": "b", "unavailable": "u"}
 CHANGED_LETTER = "c"
+UNREAD = "NOT seen AND NOT slid_off"  # as the index `unread_changes` spells it
 RUNS_KEPT = 200  # at most, a watch; what changed is in `changes` and `repairs`, for ever
 _SETTINGS = ("id", "name", "url", "tags", "enabled", "paused")  # these outlive a `forget`
 
@@ -54,6 +56,7 @@ class WatchRow(Struct, frozen=True, gc=False):
     recent: str
     revision: int
     seq: int
+    unread: int = 0
 
     @property
     def tags(self) -> list[str]:
@@ -82,10 +85,8 @@ def get_watch(db: Database, name: str) -> WatchRow:
     """Raises `NotStoredError`, which suggests a name."""
     if watch := find_watch(db, name):
         return watch
-    from difflib import get_close_matches
-
-    close = get_close_matches(name, [row[0] for row in db.rows("SELECT name FROM watches")], 1)
-    hint = f"did you mean {close[0]}?" if close else "a new watch needs a `check` first"
+    close = closest(name, [row[0] for row in db.rows("SELECT name FROM watches")])
+    hint = f"did you mean {close}?" if close else "a new watch needs a `check` first"
     raise NotStoredError(f"nothing is stored for a watch named {name}; {hint}")
 
 
@@ -111,6 +112,19 @@ def register(db: Database, listings: Iterable[Listing]) -> None:
 
 def set_paused(db: Database, name: str, paused: bool) -> None:
     db.table("watches").update(get_watch(db, name).id, {"paused": paused})
+
+
+def mark_watch_read(db: Database, watch_id: int | None, up_to: int | None) -> int:
+    """Of one watch or of all. Returns how many changes were unread."""
+    return db.execute(
+        f"""UPDATE changes SET seen = 1 WHERE {UNREAD}
+        AND (:watch IS NULL OR watch_id = :watch) AND (:last IS NULL OR id <= :last)""",
+        {"watch": watch_id, "last": up_to},
+    ).rowcount
+
+
+def mark_changes_read(db: Database, ids: Collection[int], read: bool) -> None:
+    db.execute_many("UPDATE changes SET seen = ? WHERE id = ?", [(read, id_) for id_ in ids])
 
 
 def paused_names(db: Database) -> set[str]:

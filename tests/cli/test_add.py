@@ -137,3 +137,46 @@ def test_the_price_is_previewed_however_many_fields_come_before_it(config, site)
     card = f'<li><h2><a href="/{{0}}">Lamp {{0}}</a></h2>{cells}<b>$1{{0}}.50</b></li>'
     url = site.serve("/lamps", f"<main><ul>{''.join(map(card.format, range(6)))}</ul></main>")
     assert "$10.50" in run(config, "add", url, "--dry-run").stdout
+
+
+FLATS = "<title>Flats</title><h1>Flats</h1><ul>{}</ul>".format(
+    "".join(
+        f'<li class="flat"><h2><a href="/flat/{size}">{street} Street</a></h2>'
+        f'<span class="area">{size} m²</span><span class="floor">floor {size % 7}</span></li>'
+        for street, size in {"Mill": 88, "Quay": 45, "Elm": 102, "Kiln": 61, "Fen": 39}.items()
+    )
+)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        ["--example", "area=88 m²", "--where", "area > 60"],
+        ["--example", "area=88 m²", "--type", "area=number"],
+    ],
+)
+def test_a_field_with_a_unit_becomes_a_number(config, site, options):
+    run(config, "add", site.serve("/flats", FLATS), "--name", "flats", *options)
+    run(config, "check", "flats")
+    large = run(config, "records", "flats", "--where", "area > 60", "--format", "json").stdout
+    assert [record["values"]["area"] for record in json.loads(large)] == [88, 102, 61]
+
+
+@pytest.mark.parametrize("options", [[], ["--list", "1"]])
+def test_a_type_for_a_mined_field_writes_the_fields_out(config, site, options):
+    run(config, "add", site.serve("/flats", FLATS), "--name", "f", "--type", "title=Text", *options)
+    assert load_config(config).watch("f").spec.fields[0].type == "text"
+    assert checked(config, "f")[0]["title"] == "Mill Street"
+
+
+@pytest.mark.parametrize(
+    ("options", "complaint"),
+    [
+        (["--type", "titel=text"], "did you mean 'title'"),
+        (["--type", "area=numbr"], "did you mean 'number'"),
+        (["--where", "title > 60"], "title cannot be read as a number"),
+    ],
+)
+def test_a_type_that_does_not_fit_is_refused(config, site, options, complaint):
+    assert complaint in run(config, "add", site.serve("/flats", FLATS), *options).output
+    assert config.read_text() == CONFIG

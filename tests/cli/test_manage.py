@@ -6,10 +6,12 @@ from click.testing import CliRunner
 from islm_watch.cli.main import cli
 from islm_watch.errors import IslmWatchError
 from islm_watch.service.checks import chosen_watches
+from islm_watch.service.inbox import mark_changes, mark_read
 from islm_watch.service.watches import sync
 from islm_watch.store.database import open_database
+from islm_watch.store.queries import unread_changes
 from islm_watch.store.watches import all_watches, get_watch
-from tests.support.lamp_shop import LAMPS, LampShop, old_design
+from tests.support.lamp_shop import LAMPS, LampShop, new_design, old_design
 
 
 @pytest.fixture
@@ -116,3 +118,26 @@ def test_a_removed_watch_leaves_the_config_and_keeps_its_data(shop, run):
     assert "Removed lamps" in run("remove", "lamps")
     assert "lamps:" not in shop.config_file.read_text()
     assert "Cedar Lamp" in run("records", "lamps")
+
+
+def test_a_change_is_unread_until_it_is_marked(shop, db, run):
+    assert "Cedar Lamp" in run("changes", "--unread")
+    assert "1 unread" in run("status")
+    assert run("read", "lamps") == "Marked 1 change as read.\n"
+    assert run("changes", "--unread") == "No unread changes.\n"
+    shop.show(old_design(LAMPS | {"Cedar Lamp": "29.90", "Linen Shade": "20.00"}))
+    shop.check_here()
+    unread = run("changes", "lamps", "--unread")
+    assert ("Linen Shade" in unread, "Cedar Lamp" in unread) == (True, False)
+    assert run("read") == "Marked 1 change as read.\n"
+    assert get_watch(db, "lamps").unread == 0
+
+
+def test_marking_stops_at_the_last_change_shown_and_a_rollback_withdraws_the_rest(shop, db, run):
+    shop.show(new_design(LAMPS | {"Cedar Lamp": "25.00"}))
+    shop.check_here()
+    assert (mark_read(shop.workspace, up_to=1), get_watch(db, "lamps").unread) == (1, 1)
+    run("rollback", "lamps")
+    assert get_watch(db, "lamps").unread == 0
+    mark_changes(shop.workspace, [1], read=False)
+    assert [logged.id for logged in unread_changes(db)] == [1]

@@ -16,6 +16,7 @@ from islm_watch.config.conditions.sql import (
     exact_sql,
     tokenize,
 )
+from islm_watch.config.problems import closest
 from islm_watch.identity import Values
 from islm_watch.rules.tree import RuleTree
 from islm_watch.serial import to_json
@@ -30,6 +31,14 @@ _NUMERIC = ("number", "price")
 _ORDERING = ("<", "<=", ">", ">=", "between")
 _NO_COLUMN = re.compile("no such column: (.*)")
 _KEYWORD = re.compile(r'near "(\w+)": syntax error')
+
+
+class NotNumericError(ConditionError):
+    """A field that is no number is compared with one."""
+
+    def __init__(self, message: str, field: str) -> None:
+        super().__init__(message)
+        self.field = field
 
 
 class Condition:
@@ -63,7 +72,10 @@ class Condition:
 
     def _failure(self, error: ConditionError) -> ConditionError:
         shown = self.where if len(self.where) <= 80 else self.where[:79] + "…"
-        return ConditionError(f"where `{shown}`: {error}")
+        message = f"where `{shown}`: {error}"
+        if isinstance(error, NotNumericError):
+            return NotNumericError(message, error.field)
+        return ConditionError(message)
 
     def _compile(self, tokens: list[Token]) -> str:
         for before, token in pairwise(tokens):
@@ -125,8 +137,9 @@ class Condition:
             if kind == "date":
                 raise ConditionError("write a date in quotes, as in '2026-03-01'")
             if kind is not None and kind not in _NUMERIC:
-                raise ConditionError(
-                    f"{name.content} is {kind}, not a number; give it `type: number` or `price`"
+                raise NotNumericError(
+                    f"{name.content} is {kind}, not a number; give it `type: number` or `price`",
+                    self._column(name.content) or name.content,
                 )
 
 
@@ -153,10 +166,8 @@ def _compiled(where: str, fields: tuple[tuple[str, FieldType | None], ...] | Non
 
 
 def _unknown(name: str, fields: list[str]) -> str:
-    from difflib import get_close_matches
-
-    close = get_close_matches(name.lower(), fields, n=1)
-    hint = f"did you mean {close[0]}?" if close else "text goes in 'quotes'"
+    close = closest(name, fields)
+    hint = f"did you mean {close}?" if close else "text goes in 'quotes'"
     return f"there is no field {name} ({hint}); the fields are {', '.join(fields)}"
 
 

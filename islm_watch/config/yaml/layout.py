@@ -2,6 +2,7 @@
 
 import json
 import re
+from textwrap import dedent
 from typing import Any, NamedTuple
 
 import yaml
@@ -11,6 +12,7 @@ from islm_watch.config.problems import ConfigError
 from islm_watch.config.yaml.nodes import Parser, is_json
 
 USUAL_INDENT = 2
+_ABSENT = object()
 
 
 class Entry(NamedTuple):
@@ -63,15 +65,19 @@ def without_watch(text: str, name: str) -> str:
     block = _watches(text, name)
     entry = block.entries[name]
     if block.flow:
-        comma = re.match(r"\s*,\s*", text[entry.end :])
-        before = text[: entry.start] if comma else text[: entry.start].rstrip().removesuffix(",")
-        return before + text[entry.end + (comma.end() if comma else 0) :]
+        return _flow_without(text, entry)
     indent = _column(text, entry.start)
     before, after = text[: entry.start - indent], text[_end_of_lines(text, entry.end, indent) :]
     if before.endswith("\n\n") and after[:1] in ("", "\n"):
         return before[:-1] + after
     is_first = name == next(iter(block.entries))
     return before + (after.removeprefix("\n") if is_first and len(block.entries) > 1 else after)
+
+
+def with_settings(text: str, name: str, old: object, new: dict[str, Any]) -> str:
+    """Only the values that differ are written anew, and no comment is lost."""
+    _watches(text, name)
+    return _patched(text, ("watches", name), old, new)
 
 
 def has_watches(text: str) -> bool:
@@ -87,6 +93,10 @@ def to_yaml(data: dict[str, Any], step: int = USUAL_INDENT) -> str:
 
 class _Dumper(yaml.SafeDumper):
     """Writes as a person would: lists indented, a field or a list of words on one line."""
+
+    def serialize(self, node: Any) -> None:
+        node.flow_style = False if node.value else node.flow_style
+        super().serialize(node)
 
     def ignore_aliases(self, data: Any) -> bool:
         return True
@@ -113,6 +123,11 @@ class _Dumper(yaml.SafeDumper):
         return node
 
 
+class _FlowDumper(_Dumper):
+    def represent_mapping(self, tag: str, mapping: Any, flow_style: Any = None) -> yaml.MappingNode:
+        return yaml.SafeDumper.represent_mapping(self, tag, mapping, flow_style=True)
+
+
 def _is_short(mapping: dict[str, Any]) -> bool:
     is_flat = not any(isinstance(value, dict | list) for value in mapping.values())
     return is_flat and bool(mapping.keys() & {"css", "xpath", "example", "attr"})
@@ -127,6 +142,7 @@ class _Outline:
         self._text = text
         self._next = Parser(text).get_event
         self._line_starts = [0, *(end.end() for end in re.finditer("[\n\x85\u2028\u2029]", text))]
+        self.scalars: list[tuple[int, int]] = []  # a # in these is no comment
         self._end = 0  # of the last thing written; a block's own end lies past the comments
 
     def top(self) -> Block | None:
@@ -140,6 +156,7 @@ class _Outline:
             self._end = self._offset(event.end_mark)
             while self._text[self._end - 1].isspace():
                 self._end -= 1
+            self.scalars.append((self._offset(event.start_mark), self._end))
             return None
         entries = {}
         first: Any
@@ -168,6 +185,95 @@ def _watches(text: str, name: str) -> Block:
     return block
 
 
+def _patched(text: str, path: tuple[str, ...], old: Any, new: Any) -> str:
+    if repr(old) == repr(new):  # unlike ==, it tells 1 from True, and one order from another
+        return text
+    parent, key = _block_at(text, path[:-1]), path[-1]
+    entry = parent.entries.get(key)
+    if entry is None:  # also where the old value was merged in from an anchor
+        return _with_entry(text, parent, key, new)
+    if not (entry.block and old and new and type(old) is type(new)):
+        return _with_value(text, parent, key, new)
+    if isinstance(old, dict) and _keeps_order(path, old, new):
+        for name, value in new.items():
+            text = _patched(text, (*path, name), old.get(name, _ABSENT), value)
+        for name in [name for name in old if name not in new]:
+            text = _without_entry(text, _block_at(text, path), name)
+        return text
+    if text[entry.block.start] == "-" and new[: len(old)] == old:
+        indent = _column(text, entry.block.start)
+        items = dedent(to_yaml({"list": new[len(old) :]}).partition("\n")[2])
+        return _inserted(text, _end_of_lines(text, entry.end, indent), _indented(items, indent))
+    return _with_value(text, parent, key, new)
+
+
+def _keeps_order(path: tuple[str, ...], old: Any, new: Any) -> bool:
+    """The order of the fields counts, and a new key can only be written last."""
+    kept = [name for name in old if name in new]
+    return path[-1] != "fields" or list(new)[: len(kept)] == kept
+
+
+def _block_at(text: str, path: tuple[str, ...]) -> Block:
+    block = _Outline(text).top()
+    for key in path:
+        block = block and block.entries[key].block
+    assert block is not None  # `_patched` goes down only into blocks
+    return block
+
+
+def _with_entry(text: str, block: Block, key: str, value: Any) -> str:
+    last = list(block.entries.values())[-1]
+    if block.flow and is_json(text):
+        return _flow_with(text, block, {key: value})
+    if block.flow:
+        return f"{text[: last.end]}, {_flow({key: value})[1:-1]}{text[last.end :]}"
+    indent = _column(text, last.start)
+    return _inserted(text, _end_of_lines(text, last.end, indent), _lines({key: value}, indent))
+
+
+def _with_value(text: str, block: Block, key: str, value: Any) -> str:
+    """Comments from within the old value move above the key."""
+    entry = block.entries[key]
+    indent, rest = _column(text, entry.start), text[entry.end :]
+    if is_json(text):
+        written = f"{_json(key)}: {_json(value)}"
+    elif block.flow or (entry.block and entry.block.flow and isinstance(value, dict | list)):
+        written = _flow({key: value})[1:-1]
+    else:
+        first, _, others = _lines({key: value}, indent).strip().partition("\n")
+        remark, line_end, rest = rest.partition("\n")
+        written = first + remark + (f"\n{others}" if others else "") + line_end
+    comments = _comments(text, entry.start, entry.end)
+    return text[: entry.start] + "".join(f"{c}\n{' ' * indent}" for c in comments) + written + rest
+
+
+def _without_entry(text: str, block: Block, key: str) -> str:
+    if (entry := block.entries.get(key)) is None:
+        raise ConfigError(f"`{key}` comes from a YAML anchor; edit the file by hand")
+    if block.flow:
+        return _flow_without(text, entry)
+    indent = _column(text, entry.start)
+    end = len(text) - len(text[entry.end :].partition("\n")[2])
+    kept = "".join(f"{' ' * indent}{comment}\n" for comment in _comments(text, entry.start, end))
+    return text[: entry.start - indent] + kept + text[end:]
+
+
+def _flow_without(text: str, entry: Entry) -> str:
+    comma = re.match(r"\s*,\s*", text[entry.end :])
+    before = text[: entry.start] if comma else text[: entry.start].rstrip().removesuffix(",")
+    return before + text[entry.end + (comma.end() if comma else 0) :]
+
+
+def _comments(text: str, start: int, end: int) -> list[str]:
+    if "#" not in text[start:end]:
+        return []
+    outline = _Outline(text)
+    outline.top()
+    edges = [edge for span in outline.scalars if start <= span[0] < end for edge in span]
+    gaps = zip([start, *edges[1::2]], [*edges[::2], end], strict=True)
+    return [comment for first, last in gaps for comment in re.findall("#.*", text[first:last])]
+
+
 def _block_with(text: str, block: Block, watches: dict[str, Any], outer_indent: int) -> str:
     entries = list(block.entries.values())
     indent = _column(text, entries[-1].start)
@@ -190,7 +296,16 @@ def _flow_with(text: str, block: Block, added: dict[str, Any]) -> str:
 
 def _lines(watches: dict[str, Any], indent: int, step: int = USUAL_INDENT, gap: str = "\n") -> str:
     text = gap.join(to_yaml({name: settings}, step) for name, settings in watches.items())
-    return re.sub(r"(?m)^(?=.)", " " * indent, text)
+    return _indented(text, indent)
+
+
+def _indented(lines: str, indent: int) -> str:
+    return re.sub(r"(?m)^(?=.)", " " * indent, lines)
+
+
+def _flow(data: dict[str, Any]) -> str:
+    options: dict[str, Any] = {"sort_keys": False, "allow_unicode": True, "width": 2**30}
+    return str(yaml.dump([data], Dumper=_FlowDumper, **options)).removeprefix("- ").strip()
 
 
 def _inserted(text: str, at: int, lines: str) -> str:

@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 import yaml
 from yaml import events
 
-from islm_watch.config.problems import InvalidConfigError, Problem, quoted
+from islm_watch.config.problems import BadValueError, InvalidConfigError, Problem, quoted
 
 DEEPEST = 32  # no setting is nested a quarter as deep
 MOST_MERGED_KEYS = 256  # a merge copies its keys, so a long chain of them would be quadratic
@@ -154,6 +154,34 @@ def node_of(value: object) -> Node:
     if isinstance(value, list | tuple):
         return Sequence(1, [node_of(item) for item in value])
     return Scalar(1, "null", plain=True) if value is None else Scalar(1, str(value))
+
+
+def data_of(node: Node) -> Any:
+    """Plain Python data that is written back as it was read: `1.10` and `no` stay text."""
+    if isinstance(node, Mapping):
+        return {key: data_of(value) for key, value in node.values.items()}
+    if isinstance(node, Sequence):
+        return [data_of(item) for item in node.items]
+    if node.is_null or node.is_blank:
+        return None
+    if node.plain and re.fullmatch("true|false|0|[1-9][0-9]{0,17}", node.text):
+        return json.loads(node.text)
+    return node.text
+
+
+def typed_value(text: str) -> Any:
+    """A value from a command line. It is YAML, but `#main` or `*/5 * * * *` needs no quotes."""
+    text = text.strip()
+    try:
+        documents, problems = parse(text, Path())
+    except InvalidConfigError as error:
+        documents, problems = [], error.problems
+    if problems and text[0] in "[{'\"":
+        raise BadValueError(problems[0].message)
+    node = documents[0] if len(documents) == 1 and not problems else None
+    if node is None or (isinstance(node, Scalar) and node.plain):
+        node = Scalar(1, text, plain=True)
+    return data_of(node)
 
 
 def _stop(event: Any, problem: str) -> yaml.MarkedYAMLError:
