@@ -100,6 +100,7 @@ def test_a_forgotten_watch_that_is_still_configured_starts_afresh(shop, db, run)
 
 def test_backup_holds_what_was_committed_while_a_writer_is_busy(shop, db, run, tmp_path):
     copy = tmp_path / "copies" / "monday.db"
+    committed = list(all_watches(db))
     with db.transaction():
         db.execute("DELETE FROM changes")
         run("backup", copy)
@@ -107,7 +108,7 @@ def test_backup_holds_what_was_committed_while_a_writer_is_busy(shop, db, run, t
     assert stat.S_IMODE(copy.stat().st_mode) == 0o600
     with open_database(copy) as restored:
         assert history(restored) == {"lamps": 1}
-        assert list(all_watches(restored)) == list(all_watches(db))
+        assert list(all_watches(restored)) == committed
     with pytest.raises(IslmWatchError, match="exists already"):
         run("backup", copy)
     with pytest.raises(IslmWatchError, match="the database itself"):
