@@ -12,7 +12,7 @@ def mark_read(workspace: Workspace, names: Sequence[str] = (), up_to: int | None
     Returns how many were unread.
     """
     with workspace.database() as db, db.transaction():
-        watch_ids = [get_watch(db, name).id for name in names]
+        watch_ids: list[int | None] = [get_watch(db, name).id for name in names]
         return sum(mark_watch_read(db, watch_id, up_to) for watch_id in watch_ids or [None])
 
 
