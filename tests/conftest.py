@@ -1,12 +1,43 @@
+import gc
 import os
 
 import pytest
 from hypothesis import settings
 
+from islm_watch.service import pool
 from tests.support.site import Site
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    """Or each full collection walks every module and test again, which takes a tenth of the run."""
+    gc.freeze()
+    gc.set_threshold(20_000)
+
+
+@pytest.fixture(scope="session")
+def spare_workers():
+    spares = []
+    yield spares
+    for worker in spares:
+        worker.stop()
+
+
+@pytest.fixture(autouse=True)
+def reused_workers(monkeypatch, spare_workers):
+    """A closed pool hands its processes on to the next. Starting one costs more than most tests."""
+    start = pool._Worker.start
+
+    def hand_on(closed):
+        spare_workers.extend(closed._idle)
+        closed._idle.clear()
+
+    monkeypatch.setattr(pool.Pool, "close", hand_on)
+    monkeypatch.setattr(
+        pool._Worker, "start", lambda: spare_workers.pop() if spare_workers else start()
+    )
 
 
 @pytest.fixture(autouse=True)

@@ -6,6 +6,7 @@ import re
 import signal
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -55,6 +56,7 @@ def _await_ready(process: subprocess.Popen[bytes], db: Path, log: Path) -> Daemo
         complaint = errors.read().decode(errors="replace").strip()
     state = running_daemon(db)
     if state and state.pid == process.pid and state.ready:
+        threading.Thread(target=process.wait, daemon=True).start()  # or it would end as a zombie
         return state
     process.wait()
     raise DaemonError(complaint.removeprefix("Error: ") or f"the daemon did not start; see {log}")

@@ -10,6 +10,11 @@ from islm_watch.service.pool import Pool, WorkerError
 
 
 @pytest.fixture
+def reused_workers():
+    """These tests are about starting and stopping workers, so they get their own."""
+
+
+@pytest.fixture
 def pool():
     pool = Pool(2, cpu_limit=20)
     yield pool

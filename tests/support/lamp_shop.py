@@ -3,7 +3,12 @@
 import asyncio
 import subprocess
 import sys
+from unittest.mock import patch
 
+import pytest
+from click.testing import CliRunner
+
+from islm_watch.cli.main import main
 from islm_watch.config.load import load_config
 from islm_watch.fetch.client import Fetcher
 from islm_watch.service.commit import commit, prepare
@@ -69,6 +74,17 @@ def _framed(listing, footer):
     )
 
 
+def run_here(*arguments):
+    argv = ["islm-watch", *map(str, arguments)]
+    with patch("sys.argv", argv), CliRunner().isolation() as (stdout, stderr, _):
+        with pytest.raises(SystemExit) as ended:
+            main()
+        sys.stdout.flush()
+        sys.stderr.flush()
+        output = [stream.getvalue().decode() for stream in (stdout, stderr)]
+    return subprocess.CompletedProcess(argv, ended.value.code, *output)
+
+
 class LampShop:
     def __init__(self, site, folder):
         self.site = site
@@ -106,6 +122,9 @@ class LampShop:
         return [sys.executable, "-m", "islm_watch", "--config", self.config_file, *arguments]
 
     def run(self, *arguments, **options):
+        """The command, in this process unless there are `options` for one of its own."""
+        if not options:
+            return run_here("--config", self.config_file, *arguments)
         return subprocess.run(
             self.command(*arguments),
             capture_output=True,
