@@ -54,7 +54,7 @@ class Trusted:
         outcome = self._outcome(number, verdict, repair)
         if outcome.records == self.job.memory.records and not verdict.findings:
             return outcome
-        learned = learn(profile, observe(self.extraction) if repair else verdict.observed)
+        learned = learn(profile, observe(self.extraction) if self.redesigned else verdict.observed)
         if self.extraction.rows and (verdict.findings or learned.runs % _FRAME_EVERY == 0):
             learned = replace(learned, frame=learn_frame(self.extraction, self.page))
         return replace(outcome, profile=learned)
@@ -71,7 +71,9 @@ class Trusted:
             for n in empty
             if n in profile.fields
         }
-        profile = replace(profile, fields=profile.fields | optional)
+        active = self.job.memory.active
+        is_return = active is not None and active.version.number != number
+        profile = replace(profile, fields=profile.fields | optional, is_returned_to=is_return)
         return replace(outcome, profile=profile)
 
     def _outcome(self, number: int, verdict: Verdict | None, repair: Repair | None) -> Outcome:
@@ -80,7 +82,7 @@ class Trusted:
             rules, job.memory.records, job.memory.gone, job.now, job.ignore, self.redesigned
         )
         records = comparison.records(self.extraction.rows, self.pairs)
-        lost = rules.lost_fields
+        lost = job.missed_fields(rules)
         status: Status = "degraded" if lost else "repaired" if repair else "ok"
         return Outcome(
             status,

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from islm_watch.check.conclude import Trusted
 from islm_watch.check.first import first_check
 from islm_watch.check.model import Job, Learned, Outcome
@@ -14,6 +16,7 @@ from islm_watch.rules.learn import with_unseen_fields
 from islm_watch.rules.tree import RuleTree
 from islm_watch.rules.typed import with_better_formats
 from islm_watch.verify.checks import verify
+from islm_watch.verify.layout import without_strays
 from islm_watch.verify.outage import find_outage, is_empty_list, says_it_is_empty
 
 
@@ -38,7 +41,9 @@ def _verified(job: Job, pages: Sequence[Page], active: Learned) -> Outcome:
         if not verdict.findings:
             return trusted.under_new_version(version.origin, verdict)
     current = Trusted(job, pages[0], extract(pages, version.rules))
+    strays = without_strays(current.extraction, active.profile)
     verdict = verify(current.extraction, active.profile, current.pairs, job.memory.records)
+    verdict = replace(verdict, findings=[f for f in verdict.findings if f.field not in strays])
     refitted = with_better_formats(current.extraction, job.spec.locale)
     if refitted != version.rules and not verdict.findings:
         trusted = Trusted(job, pages[0], extract(pages, refitted), redesigned=True)

@@ -1,5 +1,6 @@
 """The job that goes into a check and the outcome that comes out. Both are serialisable."""
 
+import re
 from datetime import datetime
 from typing import Literal, TypeAlias
 
@@ -18,6 +19,10 @@ RepairMode: TypeAlias = Literal["auto", "ask", "off"]
 TRUSTED: frozenset[Status] = frozenset({"ok", "repaired", "degraded"})
 EARLIER_VERSIONS = 4  # how many a job carries: enough for a site that flips between designs
 RECENTLY_GONE = 200  # how many removed records a job carries; the store knows the rest by key
+
+_LEADING = 3  # mining puts the most telling fields first
+_MAIN_NAMES = ("title", "name", "link", "price", "date", "availability")
+_UNNAMED = re.compile(r"text|number|[a-z]+_\d+")
 
 
 class Learned(Struct, frozen=True):
@@ -47,6 +52,23 @@ class Job(Struct, frozen=True):
     repair: RepairMode = "auto"
     # Rules that the user vouches for (approve, accept, correct): used without verification.
     adopt: RuleTree | None = None
+    most_pages: int = 1  # that the watch may read
+    conditions: str = ""  # the text of its alerts' conditions: a field named there is asked for
+
+    def extras(self, rules: RuleTree) -> frozenset[str]:
+        """The columns that mining took along and nobody asked for."""
+        if self.spec.fields or rules.text:
+            return frozenset()
+        asked = {*rules.key, *re.findall(r"\w+", self.conditions)}
+        return frozenset(
+            rule.name
+            for place, rule in enumerate(rules.fields)
+            if rule.name not in asked and (rule.extra or _is_minor(rule.name, place))
+        )
+
+    def missed_fields(self, rules: RuleTree) -> list[str]:
+        """The lost fields, bar the extras."""
+        return [name for name in rules.lost_fields if name not in self.extras(rules)]
 
 
 class Outcome(Struct, frozen=True):
@@ -91,3 +113,8 @@ def remember(memory: Memory, outcome: Outcome) -> Memory:
         records=outcome.records,
         gone=gone[:RECENTLY_GONE],
     )
+
+
+def _is_minor(name: str, place: int) -> bool:
+    is_leading = place < _LEADING and not _UNNAMED.fullmatch(name)
+    return not (place == 0 or is_leading or name in _MAIN_NAMES)

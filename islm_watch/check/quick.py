@@ -20,6 +20,7 @@ from islm_watch.rules.tree import FieldRule, RuleTree
 from islm_watch.rules.typed import ANY_MOMENT, FORMATTED, with_better_formats
 from islm_watch.values.read import read_value
 from islm_watch.verify.checks import verify
+from islm_watch.verify.layout import without_strays
 from islm_watch.verify.model import FieldProfile, Profile
 from islm_watch.verify.profile import token_pattern
 
@@ -34,7 +35,7 @@ def quick_check(job: Job) -> Outcome | None:
     if job.adopt or active is None or active.version.spec_digest != job.spec.digest:
         return None
     rules, profile = active.version.rules, active.profile
-    pages = fast_pages(job) if profile.fast_tree and not rules.lost_fields else None
+    pages = fast_pages(job) if profile.fast_tree and not job.missed_fields(rules) else None
     if pages is None:
         return None
     markup = markup_of(pages, rules)
@@ -81,6 +82,8 @@ def _verified(
     rules, known = active.version.rules, job.memory.records
     current = Trusted(job, pages[0], extract(pages, rules))
     rows = current.extraction.rows
+    if without_strays(current.extraction, active.profile):
+        return None
     if not len(rows) == len(known) == len(current.pairs):
         return None
     moved = _moved_fields(rows, known) if same_shape else None

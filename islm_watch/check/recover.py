@@ -4,7 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from msgspec.structs import replace
+
 from islm_watch.check.conclude import Trusted
+from islm_watch.check.grounds import Grounds, Weight
 from islm_watch.check.model import Job, Learned, Outcome, Status
 from islm_watch.lexicon.notices import NO_ITEMS
 from islm_watch.page.tree import Page
@@ -17,6 +20,7 @@ from islm_watch.rules.extract import Extraction
 from islm_watch.rules.typed import FORMATTED
 from islm_watch.verify.checks import in_words
 from islm_watch.verify.frame import is_same_title, match_frame
+from islm_watch.verify.layout import without_strays
 from islm_watch.verify.model import Frame, Profile, Verdict
 from islm_watch.verify.outage import Outage, find_outage, is_empty_list, is_notice
 
@@ -33,14 +37,26 @@ class Recovery:
     verdict: Verdict
 
     def outcome(self) -> Outcome:
-        if not self.verdict.findings:
+        if self.verdict.findings and self._absence.is_empty_list():
+            return self._as_empty()
+        if self._weight == "none":
             if outage := self._absence.unnoticed_outage():
                 return self._untrusted("unavailable", outage.reason)
-            if not self.active.version.rules.lost_fields:
+            if not self.job.missed_fields(self.active.version.rules):
                 return self._as_it_is()
-        if self._absence.is_empty_list():
-            return self._as_empty()
         return self._by_earlier_version() or self._by_search()
+
+    @cached_property
+    def _grounds(self) -> Grounds:
+        return Grounds(self.current, self.active.profile, self.verdict)
+
+    @cached_property
+    def _weight(self) -> Weight:
+        """On a page that looks like an outage, nothing odd is taken for news."""
+        is_suspect = (
+            self.verdict.findings and self._absence.is_unfamiliar() and self._absence.outage
+        )
+        return "firm" if is_suspect else self._grounds.weight
 
     @cached_property
     def _case(self) -> Case:
@@ -56,13 +72,21 @@ class Recovery:
     def _by_earlier_version(self) -> Outcome | None:
         """Sites roll back, and some flip between two designs."""
         for earlier in filter(self._may_return_to, self.job.memory.earlier):
-            number, profile = earlier.version.number, earlier.profile
-            if extraction := earlier_design(self._case, earlier.version.rules, profile):
-                trusted = Trusted(self.job, self.pages[0], extraction, redesigned=True)
-                repair = report_return(self._case, extraction, trusted.pairs, number)
-                held = self._held_back(repair)
-                return held or trusted.under_version(number, profile, self.verdict, repair)
+            extraction = earlier_design(self._case, earlier.version.rules, earlier.profile)
+            if extraction and not self._grounds.objections(extraction):
+                return self._return_to(earlier, extraction)
         return None
+
+    def _return_to(self, earlier: Learned, extraction: Extraction) -> Outcome:
+        """The first return is a repair. After it, a flip between known designs is no news."""
+        number, profile = earlier.version.number, replace(earlier.profile, is_returned_to=True)
+        trusted = Trusted(self.job, self.pages[0], extraction, redesigned=True)
+        repair = report_return(self._case, extraction, trusted.pairs, number)
+        is_flip = earlier.profile.is_returned_to or self.active.profile.is_returned_to
+        if (not is_flip or self.job.repair == "off") and (held := self._held_back(repair)):
+            return held
+        outcome = trusted.under_version(number, profile, self.verdict, None if is_flip else repair)
+        return replace(outcome, profile=outcome.profile or profile)
 
     def _may_return_to(self, earlier: Learned) -> bool:
         is_rejected = earlier.version.rules.fingerprint in self.job.memory.rejected
@@ -72,29 +96,39 @@ class Recovery:
         outage = self._absence.outage
         is_futile = outage and outage.is_announced and not self._case.recogniser.count
         found = None if is_futile else search(self._case)
+        if found and without_strays(found.extraction, self.active.profile):
+            return (
+                self._broken("the only value found is another item's")
+                if self._weight == "firm"
+                else self._as_it_is()
+            )
         is_unchanged = found is not None and self._changes_nothing(found)
         if outage and not (
             found and self._absence.is_disproved_by(found, is_unchanged=is_unchanged)
         ):
             return self._untrusted("unavailable", outage.reason)
-        if found is None and self.verdict.findings:
+        if found is None and self._weight == "firm":
             return self._broken("no repair was found")
-        if found is None or is_unchanged:
+        if found is None or is_unchanged or not self._is_called_for(found):
             return self._as_it_is()
         trusted = Trusted(self.job, self.pages[0], found.extraction, redesigned=True)
         repair = report_found(self._case, found, trusted.pairs)
+        repair = replace(repair, doubts=repair.doubts + self._grounds.objections(found.extraction))
         return self._held_back(repair) or trusted.under_new_version("repair", self.verdict, repair)
+
+    def _is_called_for(self, found: Found) -> bool:
+        return self._weight == "firm" or self._grounds.gains_by(found.extraction)
 
     def _changes_nothing(self, found: Found) -> bool:
         old, new = self.current.extraction, found.extraction
         return not found.doubts and new.rows == old.rows and new.rules.fields == old.rules.fields
 
     def _held_back(self, repair: Repair) -> Outcome | None:
-        """A watch that only lacks a field goes on as it is, rather than stop for the user."""
+        """Without firm grounds the watch goes on as it is, rather than stop for the user."""
         is_rejected = repair.new_rules.fingerprint in self.job.memory.rejected
         if not is_rejected and not repair.doubts and self.job.repair == "auto":
             return None
-        if not self.verdict.findings and (is_rejected or repair.doubts or self.job.repair == "off"):
+        if self._weight != "firm" and (is_rejected or repair.doubts or self.job.repair == "off"):
             return self._as_it_is()
         if is_rejected:
             return self._broken("the only repair found is one that you rejected")
@@ -141,7 +175,7 @@ class Absence:
 
     def unnoticed_outage(self) -> Outage | None:
         """Prose, a heading or a row of links can be read off an error page without a fault."""
-        outage = self.outage if self._is_unfamiliar() else None
+        outage = self.outage if self.is_unfamiliar() else None
         is_typed = any(f.type not in ("text", "url") for f in self.current.extraction.rules.fields)
         return outage if outage and (outage.is_announced or not is_typed) else None
 
@@ -170,7 +204,7 @@ class Absence:
         texts = [str(value) for value in rows[0].values() if value]
         return len(set(texts)) == 1 and (not self.verdict.passed or bool(NO_ITEMS.search(texts[0])))
 
-    def _is_unfamiliar(self) -> bool:
+    def is_unfamiliar(self) -> bool:
         rules, rows, pairs = (
             self.current.extraction.rules,
             self.current.extraction.rows,

@@ -5,7 +5,6 @@ from bisect import bisect_left
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from zlib import crc32
 
 from rapidfuzz import fuzz
 
@@ -15,11 +14,10 @@ from islm_watch.page.selectors import select
 from islm_watch.page.text import UNSHOWN, collapse, is_hidden
 from islm_watch.page.tree import Element, Page
 from islm_watch.rules.extract import Extraction
-from islm_watch.verify.model import Frame
+from islm_watch.verify.model import Frame, digests, split
 
 _MOST_TEXTS = 600
 _USUAL_FRAME = 0.7  # of its texts are still there
-_DIGEST = 5  # hexadecimal digits
 _MAY_BE_HIDDEN = "descendant::*[@hidden or @style]"
 _NUMBERS = re.compile(r"\d+")
 _LONGEST_HEADING = 300
@@ -68,7 +66,7 @@ def _distances(extraction: Extraction) -> dict[str, int]:
 
 
 def match_frame(frame: Frame, page: Page) -> FrameMatch:
-    known = _digests(frame)
+    known = set(split(frame.texts))
     texts = [(_digest(text), text, element) for text, element in shown_texts(page.body)]
     kept = known.intersection(digest for digest, _, _ in texts)
     return FrameMatch(
@@ -79,12 +77,8 @@ def match_frame(frame: Frame, page: Page) -> FrameMatch:
 
 
 def share_in_frame(frame: Frame, texts: Collection[str]) -> float:
-    known = _digests(frame)
+    known = set(split(frame.texts))
     return sum(_digest(text) in known for text in texts) / max(1, len(texts))
-
-
-def _digests(frame: Frame) -> set[str]:
-    return {frame.texts[i : i + _DIGEST] for i in range(0, len(frame.texts), _DIGEST)}
 
 
 def is_same_title(frame: Frame, page: Page) -> bool:
@@ -105,7 +99,7 @@ def shown_texts(root: Element, without: Collection[Element] = ()) -> Iterator[tu
 
 
 def _digest(text: str) -> str:
-    return f"{crc32(_NUMBERS.sub('', text).encode(errors='replace')):08x}"[:_DIGEST]
+    return digests([_NUMBERS.sub("", text)])
 
 
 class Headline:

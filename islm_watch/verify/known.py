@@ -31,20 +31,18 @@ _SHORTEST_TELLING = 3  # characters; a shorter value turns up anywhere by chance
 
 
 def check_known(extraction: Extraction, pairs: Pairs, known: Sequence[Record]) -> list[Finding]:
-    findings = [
-        Finding(rule.name, "known values", f"{rule.name}: {message}", "doubt")
-        for rule in extraction.rules.live_fields
-        if not rule.many
-        and (message := _moved_oddly(extraction, rule, pairs) or _dropped(extraction, rule, pairs))
-    ]
+    fields = [rule for rule in extraction.rules.live_fields if not rule.many]
+    findings = (
+        _moved_oddly(extraction, f, pairs) or _dropped(extraction, f, pairs) for f in fields
+    )
     return [
-        *findings,
+        *filter(None, findings),
         *_left_behind(extraction, pairs, known),
         *_under_other_fields(extraction, pairs, known),
     ]
 
 
-def _moved_oddly(extraction: Extraction, rule: FieldRule, pairs: Pairs) -> str | None:
+def _moved_oddly(extraction: Extraction, rule: FieldRule, pairs: Pairs) -> Finding | None:
     name, rows = rule.name, extraction.rows
     both = [(i, old) for i, old in pairs.items() if old.raw.get(name) and rows[i][name]]
     moved = [(i, old) for i, old in both if old.raw[name] != rows[i][name]]
@@ -55,19 +53,20 @@ def _moved_oddly(extraction: Extraction, rule: FieldRule, pairs: Pairs) -> str |
     index, old = sample[0]
     change = f"{_clip(old.raw[name])!r} became {_clip(rows[index][name])!r}"
     where = f" in {len(moved)} of {len(both)} known records" if len(both) > 1 else ""
-    beside = sum(_still_there(extraction.heads[i], old.raw[name]) for i, old in sample)
+    beside = sum(still_shows(extraction.heads[i], old.raw[name]) for i, old in sample)
     if beside > _MOST * len(sample):
-        return f"it changed{where} ({change}), and the old value still stands beside it"
+        message = f"it changed{where} ({change}), and the old value still stands beside it"
+        return _doubt(rule, message, displaced=is_most)
     if not is_most:
         return None
     if rule.type in ("number", "price"):
         is_odd = _jumped(rule, [(old.values.get(name), rows[i][name]) for i, old in sample])
     else:
         is_odd = len(moved) > 1 and rule.type == "text" and not rule.volatile
-    return f"it changed{where} ({change})" if is_odd else None
+    return _doubt(rule, f"it changed{where} ({change})") if is_odd else None
 
 
-def _dropped(extraction: Extraction, rule: FieldRule, pairs: Pairs) -> str | None:
+def _dropped(extraction: Extraction, rule: FieldRule, pairs: Pairs) -> Finding | None:
     """An optional field may empty at any time, but not while its text still shows."""
     if rule.type != "text":
         return None
@@ -76,10 +75,15 @@ def _dropped(extraction: Extraction, rule: FieldRule, pairs: Pairs) -> str | Non
         (i, old.raw[name]) for i, old in pairs.items() if old.raw.get(name) and not rows[i][name]
     ]
     sample = emptied[:_SAMPLED]
-    shown = [text for i, text in sample if _still_there(extraction.heads[i], text)]
+    shown = [text for i, text in sample if still_shows(extraction.heads[i], text)]
     if len(shown) < 2 or len(shown) <= _MOST * len(sample):
         return None
-    return f"it is empty in {len(emptied)} known records that still show it ({_clip(shown[0])!r})"
+    where = f"{len(emptied)} known records that still show it ({_clip(shown[0])!r})"
+    return _doubt(rule, f"it is empty in {where}", displaced=True)
+
+
+def _doubt(rule: FieldRule, message: str, *, displaced: bool = False) -> Finding:
+    return Finding(rule.name, "known values", f"{rule.name}: {message}", "doubt", displaced)
 
 
 def misses_known_text(rule: FieldRule, known: Record, after: Value, head: Element) -> bool:
@@ -93,7 +97,7 @@ def misses_known_text(rule: FieldRule, known: Record, after: Value, head: Elemen
         return False  # a figure may have moved on, and its old value be struck out beside it
     old, new = bare_text(before), bare_text(after or "")
     is_alike = bool(new) and (old in new or new in old)
-    return not is_alike and _still_there(head, before)
+    return not is_alike and still_shows(head, before)
 
 
 def _takes_neighbours_value(rule: FieldRule, known: Record, after: Value) -> bool:
@@ -103,7 +107,7 @@ def _takes_neighbours_value(rule: FieldRule, known: Record, after: Value) -> boo
     return is_telling and after not in (None, before) and after in known.raw.values()
 
 
-def _still_there(head: Element, text: str) -> bool:
+def still_shows(head: Element, text: str) -> bool:
     is_telling = len(text) >= _SHORTEST_TELLING
     return is_telling and plain_text(text) in packed(visible_text(head))
 

@@ -4,10 +4,15 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from math import sqrt
 from typing import Literal, TypeAlias
+from zlib import crc32
 
 from msgspec import Struct, field
 
 Shares: TypeAlias = dict[str, float]  # a distribution: the shares add up to at most 1
+Digests: TypeAlias = str  # a set of texts, as their short digests joined
+
+MASS = 3  # records that make an event a mass event, when the same befalls them all
+_DIGEST = 5  # hexadecimal digits
 _KEPT = 24  # entries of one distribution
 _NEGLIGIBLE = 0.005
 
@@ -33,13 +38,16 @@ class FieldProfile(Struct, frozen=True, omit_defaults=True):
     hits: float = 1.0  # how many values the path finds in one record
     place: float = 0.0  # how far into its record a value stands, from 0 to 1
     link_text: str | None = None  # for a link: the field whose text it is wrapped around
+    layouts: Digests = ""  # of the markup around its values, the latest first
+    lineages: Digests = ""  # on a one-record page: of the elements that it has stood in
+    rivals: Digests = ""  # and of those in which its path finds other things' values
 
 
 class Frame(Struct, frozen=True, omit_defaults=True):
     """The page around the records."""
 
     title: str = ""
-    texts: str = ""  # short digests of its texts, joined
+    texts: Digests = ""
     size: int = 0  # characters of text on the whole page
     container: str | None = None  # XPath of the element that holds the records
     distances: dict[str, int] = {}  # of a one-record page's fields from its headline
@@ -63,6 +71,9 @@ class Profile(Struct, frozen=True, omit_defaults=True):
     frame: Frame = Frame()
     fingerprint: Fingerprint = field(default=Fingerprint(), name="imprint")  # its stored name
     fast_tree: bool = False  # the quick parser was seen to give the same records
+    parts: Digests = ""  # of the kinds of element in the records
+    others: Digests = ""  # of the lineages of the blocks passed over
+    is_returned_to: bool = False  # the site has come back to this design before
 
 
 class Finding(Struct, frozen=True, omit_defaults=True):
@@ -72,6 +83,7 @@ class Finding(Struct, frozen=True, omit_defaults=True):
     feature: str
     message: str  # in plain words, with the value before and now
     severity: Literal["fail", "doubt"] = "fail"
+    displaced: bool = False  # the field's last values still stand elsewhere in their records
 
 
 class Verdict(Struct, frozen=True):
@@ -115,3 +127,17 @@ def blended(old: Shares, new: Shares, rate: float) -> Shares:
 
 def commonest(shares: Shares) -> str:
     return max(shares, key=shares.__getitem__, default="")
+
+
+def digests(texts: Iterable[str]) -> Digests:
+    codes = (f"{crc32(text.encode(errors='replace')):08x}"[:_DIGEST] for text in texts)
+    return "".join(dict.fromkeys(codes))
+
+
+def split(joined: Digests) -> list[str]:
+    return [joined[start : start + _DIGEST] for start in range(0, len(joined), _DIGEST)]
+
+
+def merged(new: Digests, old: Digests, most: int) -> Digests:
+    """Beyond `most`, those that were seen longest ago are forgotten."""
+    return "".join(list(dict.fromkeys(split(new + old)))[:most])

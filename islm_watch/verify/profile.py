@@ -20,13 +20,17 @@ from islm_watch.rules.tree import FieldRule
 from islm_watch.rules.typed import ANY_MOMENT, FORMATTED
 from islm_watch.values.kind import text_kind
 from islm_watch.values.read import read_value
-from islm_watch.verify.model import FieldProfile, Profile, blended, normalised, shares_of
+from islm_watch.verify.layout import layouts_of, lineages_of, parts_of, rivals_of
+from islm_watch.verify.model import FieldProfile, Profile, blended, merged, normalised, shares_of
 from islm_watch.verify.wave_extent import list_markup, passed_over
 
 SLOWEST_LEARNING = 0.2  # a run's weight once there is history: real drift wins in a few runs
 _FORGOTTEN_FILL = 0.02  # a run; one thin day does not excuse a field for ever
 _AVERAGED = ("hyperlink", "fill", "unique", "length", "readable", "pieces", "hits", "place")
 _DISTRIBUTIONS = ("kinds", "characters", "patterns", "markup", "roles")
+_REMEMBERED = ("layouts", "lineages", "rivals")
+_MOST_LAYOUTS = 40
+_MOST_PARTS = 200
 SAMPLED_TEXTS = 16
 SAMPLED_ELEMENTS = 3  # markup repeats from record to record, and costs more to read
 _READ = 80  # characters of a text; more say nothing new about its make-up
@@ -46,13 +50,16 @@ def observe(extraction: Extraction) -> Profile:
     """The profile of one run alone, without the frame."""
     rules = extraction.rules
     is_list = rules.records is not None
+    others = passed_over(extraction)
     return Profile(
         runs=1,
         count=len(extraction.rows),
         fields={rule.name: _observe_field(extraction, rule) for rule in rules.live_fields},
         markup=list_markup(extraction.heads) if is_list else {},
-        passed_over=len(passed_over(extraction)),
+        passed_over=len(others),
         skipped=extraction.skipped,
+        parts=parts_of([*extraction.heads, *others]) if is_list else "",
+        others=lineages_of(others),
     )
 
 
@@ -81,13 +88,20 @@ def learn(profile: Profile, run: Profile) -> Profile:
         markup=blended(profile.markup, run.markup, rate),
         passed_over=run.passed_over,
         skipped=run.skipped,
+        parts=merged(run.parts, profile.parts, _MOST_PARTS),
+        others=merged(run.others, profile.others, _MOST_LAYOUTS),
     )
 
 
 def _observe_field(extraction: Extraction, rule: FieldRule) -> FieldProfile:
     cells = extraction.cells(rule.name)
     hits = sum(len(found[rule.name]) for found in extraction.hits) / max(1, len(cells))
-    seen = measure(rule, cells, len(extraction.rows), frozenset(extraction.heads), hits)
+    heads = frozenset(extraction.heads)
+    seen = measure(rule, cells, len(extraction.rows), heads, hits)
+    seen = replace(seen, layouts=layouts_of(cells, heads))
+    if extraction.rules.is_single and cells and cells[0].element is not None and not rule.many:
+        rivals = rivals_of(extraction.hits[0][rule.name])
+        seen = replace(seen, lineages=lineages_of([cells[0].element]), rivals=rivals)
     if len(extraction.rows) == 1 and seen.annotation in extraction.rows[0].values():
         seen = replace(seen, annotation=None)  # another field's value is a neighbour, not a label
     return replace(seen, link_text=_link_text(extraction, rule)) if rule.type == "url" else seen
@@ -114,6 +128,9 @@ def _learn_field(known: FieldProfile | None, seen: FieldProfile, rate: float) ->
     shares: dict[str, Any] = {
         n: blended(getattr(known, n), getattr(seen, n), rate) for n in _DISTRIBUTIONS
     }
+    remembered: dict[str, Any] = {
+        n: merged(getattr(seen, n), getattr(known, n), _MOST_LAYOUTS) for n in _REMEMBERED
+    }
     low, high = seen.low, seen.high
     if low is not None and high is not None and known.low is not None and known.high is not None:
         low = min(low, _towards(known.low, low, rate))
@@ -127,6 +144,7 @@ def _learn_field(known: FieldProfile | None, seen: FieldProfile, rate: float) ->
         least_fill=least_fill,
         **averages,
         **shares,
+        **remembered,
     )
 
 
