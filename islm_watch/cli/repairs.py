@@ -1,17 +1,19 @@
 """The decisions on a watch's rules: `repairs`, `rollback` and `accept`."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import TYPE_CHECKING
 
 import click
+from msgspec.structs import replace
 
 from islm_watch.cli.options import SERIAL_NUMBER, watch_argument, with_workspace
 from islm_watch.cli.output import Progress, screen_width, standard_output
 from islm_watch.cli.repair_report import report_lines
 from islm_watch.cli.table import table_lines
 from islm_watch.harmless import harmless_line
-from islm_watch.repair.model import ColumnChoice, Repair
 from islm_watch.serial import to_json
+from islm_watch.service.questions import questions
 from islm_watch.service.repairs import StoredRepair, find, listed, repair_json
 from islm_watch.service.workspace import Workspace
 from islm_watch.tables import json_line
@@ -21,6 +23,7 @@ _repair_id = click.argument("repair_id", metavar="ID", type=SERIAL_NUMBER)
 _json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 if TYPE_CHECKING:  # listing repairs should load neither the core nor the HTTP client
     from islm_watch.service.model import Report
+    from islm_watch.service.preview import Preview
 
 
 class ListByDefault(click.Group):
@@ -62,18 +65,39 @@ def list_repairs(workspace: Workspace, name: str | None, pending: bool, as_json:
         click.echo("No repair waits for you." if pending else "No repairs so far.", err=True)
 
 
-@repairs.command(short_help="Show one repair with its evidence.")
+@repairs.command(short_help="Show one repair: its question, and its evidence.")
 @_repair_id
+@click.option(
+    "--records", "with_records", is_flag=True, help="Add the rows that it gives, and other lists."
+)
 @_json
 @with_workspace
-def show(workspace: Workspace, repair_id: int, as_json: bool) -> None:
-    """Show why a repair began, its rules and values before and after, and the evidence."""
+def show(workspace: Workspace, repair_id: int, with_records: bool, as_json: bool) -> None:
+    """Show what a repair asks, why it began, the values before and after, and its XPath."""
     stored = find(workspace, repair_id)
+    lists, found = stored.repair.lists, None
+    if with_records:
+        from islm_watch.service.corrections import corrector
+
+        with Progress("Reading the stored page"):
+            choices = corrector(workspace, repair_id)
+            lists, found = choices.lists, choices.preview()
+    if as_json:
+        records = {} if found is None else {"records": found.rows}
+        text = json_line(repair_json(stored, lists) | records)
+    else:
+        asked = questions(replace(stored.repair, lists=lists))
+        rows = _record_lines(found) if found else ()
+        text = "\n".join(report_lines(stored, asked, rows, screen_width()))
     with standard_output(data=as_json) as out:
-        lines = (
-            [json_line(repair_json(stored))] if as_json else report_lines(stored, screen_width())
-        )
-        click.echo("\n".join(lines), out)
+        click.echo(text, out)
+
+
+def _record_lines(found: "Preview") -> Iterator[str]:
+    from islm_watch.cli.preview import headline, preview_lines
+
+    yield click.style(f"{headline(found)}, as the repair reads it", bold=True)
+    yield from preview_lines(found, len(found.rows))
 
 
 @repairs.command(short_help="Put a pending repair into effect.")
@@ -98,44 +122,58 @@ def reject(workspace: Workspace, repair_id: int) -> None:
     click.echo(f"Rejected repair {repair_id}. The next check looks for another.")
 
 
-@repairs.command(short_help="Point one field of a repair elsewhere.")
+@repairs.command(short_help="Approve a repair with another column or list.")
 @_repair_id
-@click.argument("field")
-@click.option("--example", metavar="VALUE", help="One of its values, as the new page shows it.")
+@click.argument("field", required=False)
+@click.option("--example", metavar="VALUE", help="One of FIELD's values, as the new page shows it.")
 @click.option("--column", type=SERIAL_NUMBER, help="The number of a column in `repairs show`.")
+@click.option(
+    "--list", "number", type=SERIAL_NUMBER, help="The number of a list in `repairs show --records`."
+)
+@click.option("--within", metavar="SELECTOR", help="The region of the right list: CSS, or XPath.")
 @_json
 @with_workspace
 def correct(
     workspace: Workspace,
     repair_id: int,
-    field: str,
+    field: str | None,
     example: str | None,
     column: int | None,
+    number: int | None,
+    within: str | None,
     as_json: bool,
 ) -> None:
-    """Point one FIELD of a repair elsewhere, and put the repair into effect.
+    """Point one FIELD of a repair elsewhere, or give it another list, and put it into effect.
 
-    FIELD=VALUE is short for FIELD --example VALUE.
+    FIELD=VALUE is short for FIELD --example VALUE. With another list, a repair that is in effect
+    is rolled back first.
     """
     from islm_watch.service import review
 
-    if "=" in field and example is None:
+    if field and "=" in field and example is None:
         field, _, example = field.partition("=")
-    if (example is None) == (column is None):
-        raise click.UsageError("give either --example VALUE or --column N")
-    choice = _column(find(workspace, repair_id).repair, field, column) if column else None
-    _carry_out(
-        workspace,
-        as_json,
-        lambda: review.correct(workspace, repair_id, field, example, choice),
-    )
+    given = [value for value in (example, column, number, within) if value is not None]
+    if len(given) != 1 or (field is None) == (number is None and within is None):
+        raise click.UsageError(
+            "give FIELD with either --example VALUE or --column N; or else --list N or --within"
+        )
+    if field is not None:
+        decision = partial(review.correct, workspace, repair_id, field, example, column)
+    else:
+        region = None if within is None else _region(within)
+        decision = partial(review.correct_list, workspace, repair_id, number, region)
+    _carry_out(workspace, as_json, decision)
 
 
-def _column(repair: Repair, field: str, number: int) -> ColumnChoice:
-    columns = next((item.alternatives for item in repair.fields if item.field == field), [])
-    if number > len(columns):
-        raise click.UsageError(f"the repair shows no column {number} for {field}; try --example")
-    return columns[number - 1]
+def _region(selector: str) -> str:
+    from islm_watch.cli.preview import selector_setting
+    from islm_watch.config.load import watch_from
+
+    region = watch_from(
+        "any", {"url": "any.html", "within": selector_setting(selector)}
+    ).spec.within
+    assert region is not None
+    return region
 
 
 def _row(stored: StoredRepair) -> list[object]:
@@ -166,7 +204,8 @@ def rollback(workspace: Workspace, name: str, to: int | None, as_json: bool) -> 
         f"{done.watch} is back on rule version {done.to_version}; its records are restored.\n"
         f"Withdrawn: {counted(done.records_withdrawn, 'new record')} and "
         f"{counted(done.changes_withdrawn, 'change')}.\n"
-        f"`islm-watch check {done.watch}` looks for another repair."
+        f"`islm-watch check {done.watch}` looks for another repair; to pick the list yourself, see "
+        "`islm-watch repairs show ID --records`."
     )
 
 

@@ -3,6 +3,9 @@
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
+from msgspec.structs import asdict
+
+from islm_watch.repair.model import ListChoice, Repair
 from islm_watch.rules.tree import RuleTree
 from islm_watch.service.workspace import Workspace
 from islm_watch.store.repairs import StoredRepair, all_repairs, get_repair
@@ -58,8 +61,9 @@ def _entry(watch: WatchRow, stored: StoredVersion) -> VersionEntry:
     )
 
 
-def repair_json(stored: StoredRepair) -> dict[str, Any]:
+def repair_json(stored: StoredRepair, lists: list[ListChoice] | None = None) -> dict[str, Any]:
     repair = stored.repair
+    lists = repair.lists if lists is None else lists
     return {
         "id": stored.id,
         "watch": stored.watch,
@@ -72,9 +76,18 @@ def repair_json(stored: StoredRepair) -> dict[str, Any]:
         "summary": repair.summary,
         "source": repair.source,
         "record_count": repair.record_count,
+        "confidence": _confidence(repair),
         "doubts": repair.doubts,
         "old_rules": repair.old_rules,
         "new_rules": repair.new_rules,
         "fields": repair.fields,
         "blocks": repair.blocks,
+        "lists": [{"number": number, **asdict(choice)} for number, choice in enumerate(lists, 1)],
     }
+
+
+def _confidence(repair: Repair) -> float:
+    """Without a search's estimate: sure of the user's rules and of clear evidence, else even."""
+    if repair.confidence is not None:
+        return repair.confidence
+    return 0.5 if repair.doubts else 1.0

@@ -12,8 +12,9 @@ from islm_watch.page.text import visible_text
 from islm_watch.repair.model import ColumnChoice
 from islm_watch.rules.spec import RuleSpec
 from islm_watch.rules.tree import RuleTree
-from islm_watch.service.adoption import Adoption, ReviewError, adopt, corrected
+from islm_watch.service.adoption import Adoption, ReviewError, adopt
 from islm_watch.service.commit import commit, including_records
+from islm_watch.service.corrections import Corrector, page_to_judge
 from islm_watch.service.feeds import write_feed
 from islm_watch.service.model import Report
 from islm_watch.service.repairs import find
@@ -21,7 +22,7 @@ from islm_watch.service.workspace import Workspace
 from islm_watch.store import repairs
 from islm_watch.store.database import Database, stamp
 from islm_watch.store.locks import FileLocks
-from islm_watch.store.pages import StoredPage, load_page, newest_answer
+from islm_watch.store.pages import StoredPage, newest_answer
 from islm_watch.store.records import current_records
 from islm_watch.store.repairs import StoredRepair, get_repair
 from islm_watch.store.rollback import Rollback, roll_back
@@ -36,7 +37,7 @@ def approve(workspace: Workspace, repair_id: int) -> Report:
     def adoption(db: Database) -> Adoption:
         stored = _pending(db, repair_id)
         repair = stored.repair
-        return Adoption(repair.new_rules, _page_of(db, stored), repair.summary, repair)
+        return Adoption(repair.new_rules, page_to_judge(db, stored), repair.summary, repair)
 
     return _decide(workspace, find(workspace, repair_id).watch, adoption)
 
@@ -55,20 +56,60 @@ def correct(
     repair_id: int,
     field: str,
     example: str | None = None,
-    choice: ColumnChoice | None = None,
+    choice: ColumnChoice | int | None = None,
 ) -> Report:
-    """Point one field of a repair elsewhere, by an example or at a column, and apply it."""
+    """Point one field of a repair elsewhere, by an example or at a column, and apply it.
+
+    A column may be given by its number.
+    """
 
     def adoption(db: Database) -> Adoption:
         stored = get_repair(db, repair_id)
-        row = get_watch(db, stored.watch)
-        in_effect = _is_in_effect(stored, row)
-        page = _page_of(db, stored) if stored.state == "pending" else newest_answer(db, row.id)
-        repair = corrected(stored.repair, page.documents, field, example, choice, row.rule_version)
-        wrong = field if in_effect else None
-        return Adoption(repair.new_rules, page, repair.summary, repair, corrected=wrong)
+        in_effect = _is_in_effect(stored, get_watch(db, stored.watch))
+        corrector = Corrector.of(workspace, db, stored)
+        if isinstance(choice, int):
+            repair = corrector.with_column(field, choice)
+        else:
+            repair = corrector.with_field(field, example, choice)
+        if not in_effect:
+            return Adoption(repair.new_rules, corrector.page, repair.summary, repair)
+        assert stored.to_version is not None
+        repair = replace(repair, from_version=stored.to_version, old_rules=stored.repair.new_rules)
+        wrong = corrector.field_named(field)
+        return Adoption(repair.new_rules, corrector.page, repair.summary, repair, corrected=wrong)
 
     return _decide(workspace, find(workspace, repair_id).watch, adoption)
+
+
+def correct_list(
+    workspace: Workspace, repair_id: int, number: int | None = None, within: str | None = None
+) -> Report:
+    """Apply a repair with another list: by its number, or by the XPath of its region.
+
+    A repair that is in effect is rolled back first, since what it reported was of the wrong list.
+    """
+    config = workspace.config()
+    with workspace.database() as db:
+        stored = get_repair(db, repair_id)
+        watch = config.watch(stored.watch)
+        _is_in_effect(stored, get_watch(db, watch.name))
+        corrector = Corrector.of(workspace, db, stored)
+        repair = corrector.with_region(within) if within else corrector.with_list(number or 1)
+
+        def adoption(db: Database) -> Adoption:
+            page = page_to_judge(db, get_repair(db, repair_id))
+            return Adoption(repair.new_rules, page, repair.summary, repair)
+
+        with db.transaction():
+            row = get_watch(db, watch.name)
+            if _is_in_effect(stored, row):
+                if repair.new_rules == stored.repair.new_rules:
+                    raise ReviewError(f"{watch.name} reads that list already")
+                roll_back(db, row, repair.from_version, stamp())
+            report = _try(db, config, watch, adoption)
+        assert report is not None  # nobody else could write meanwhile
+        write_feed(db, watch, changed=True)
+        return including_records(db, report)
 
 
 def accept(workspace: Workspace, name: str) -> Report:
@@ -134,10 +175,6 @@ def _pending(db: Database, repair_id: int) -> StoredRepair:
     if stored.state in ("applied", "approved"):
         hint = f"; `islm-watch rollback {stored.watch}` undoes a repair"
     raise ReviewError(f"repair {repair_id} is not pending: it was {stored.state}{hint}")
-
-
-def _page_of(db: Database, stored: StoredRepair) -> StoredPage:
-    return load_page(db, stored.page_after or 0)
 
 
 def _is_in_effect(stored: StoredRepair, row: WatchRow) -> bool:

@@ -78,7 +78,7 @@ def test_a_repair_is_shown_approved_and_rolled_back(shop):
     [listed] = map(json.loads, shop.run("repairs", "lamps", "--json").stdout.splitlines())
     assert " ".join(listed) == (
         "id watch at state decided_at from_version to_version cause summary source record_count "
-        "doubts old_rules new_rules fields blocks"
+        "confidence doubts old_rules new_rules fields blocks lists"
     )
     assert (listed["id"], listed["state"], listed["to_version"]) == (1, "pending", None)
 
