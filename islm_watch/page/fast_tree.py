@@ -3,9 +3,8 @@
 from lxml import etree
 
 from islm_watch.errors import PageError
-from islm_watch.page.decode import to_utf8
 from islm_watch.page.document import Document
-from islm_watch.page.formats import format_of
+from islm_watch.page.formats import HTML, format_of
 from islm_watch.page.html_tree import hide_titles
 from islm_watch.page.limits import check_size
 from islm_watch.page.links import base_url_of
@@ -15,11 +14,11 @@ from islm_watch.page.tree import Element, Page
 def parse_fast(document: Document) -> Page | None:
     """None where only `parse` can read the document, or say what is wrong with it."""
     try:
-        markup = to_utf8(document)
+        found, markup = format_of(document)
+        if found is not HTML or b"\0" in markup:
+            return None
         check_size(markup)
     except PageError:
-        return None
-    if b"\0" in markup or format_of(markup, document.content_type) != "html":
         return None
     root = _lxml_tree(markup)
     if root is None or root.getnext() is not None:  # a second root: content after </html>

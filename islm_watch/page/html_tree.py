@@ -41,6 +41,15 @@ def build_html_tree(markup: bytes, *, keep_unshown: bool = False) -> Element:
     return root
 
 
+def build_text_tree(content: bytes) -> Element:
+    """Plain text, in the tree that a browser shows it in."""
+    root = etree.HTMLParser().makeelement("html")
+    etree.SubElement(root, "head")
+    lines = content.decode().replace("\r\n", "\n").replace("\r", "\n")
+    etree.SubElement(etree.SubElement(root, "body"), "pre").text = safe_text(lines)
+    return root
+
+
 def hide_titles(root: Element) -> None:
     """A drawing's title is a tooltip, and the page's own belongs in <head> wherever it stands."""
     head = root.find("head")

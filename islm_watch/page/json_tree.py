@@ -9,12 +9,14 @@ from typing import Any
 from lxml import etree
 
 from islm_watch.errors import PageError
-from islm_watch.page.formats import JSON_PREAMBLE
 from islm_watch.page.limits import MAX_DATA_DEPTH, MAX_ELEMENTS, too_deep, too_many_elements
 from islm_watch.page.tree import Element, safe_text
 
 ITEM = "item"
 KEY = "key"  # the attribute that holds a key which the element's name cannot spell
+
+# A comment, or one of the prefixes that keep other sites from running an API's answer.
+JSON_PREAMBLE = re.compile(rb"(?:\s++|//[^\n]*+|\)\]\}',?|while\(1\);|for ?\(;;\);)*+")
 
 _NOT_IN_NAME = re.compile(r"[^\w-]")
 _SHORT_EXPONENT = re.compile(r"[eE][-+]?\d\d?$")

@@ -8,6 +8,8 @@ MAX_DEPTH = 2000  # browsers flatten at 512; unclosed rows on real pages go deep
 MAX_DATA_DEPTH = 200  # of JSON and XML, where nothing is left unclosed
 MAX_ELEMENTS = 500_000  # a tree takes up to 1 KB an element; long real lists have 50,000
 MAX_ATTRIBUTES = 1000  # of one element; parsers take quadratic time over them
+MAX_PDF_PAGES = 200  # a full page takes about a tenth of a second
+MAX_PDF_CONTENT = 50 << 20  # bytes, unpacked and without pictures
 
 _SMALL_BYTES = 200_000  # too short to hold enough attributes to stall a parser
 _LONG_TAG = re.compile(rb"<[a-zA-Z][^<]{%d}" % (10 * MAX_ATTRIBUTES))

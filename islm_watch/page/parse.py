@@ -3,12 +3,10 @@
 import re
 
 from islm_watch.errors import PageError
-from islm_watch.page.decode import to_utf8
 from islm_watch.page.document import Document
 from islm_watch.page.feed_tree import build_feed_tree
-from islm_watch.page.formats import format_of
+from islm_watch.page.formats import HTML, format_of
 from islm_watch.page.html_tree import build_html_tree
-from islm_watch.page.json_tree import build_json_tree
 from islm_watch.page.links import base_url_of
 from islm_watch.page.tree import Page
 
@@ -21,12 +19,21 @@ def parse(document: Document, *, keep_unshown: bool = False) -> Page:
 
     Scripts, styles, `noscript` and `template` are left empty unless `keep_unshown` is set.
     """
-    markup = to_utf8(document)
-    kind = format_of(markup, document.content_type)
-    if kind == "html" or not markup.strip():
-        return _html_page(markup, document.url, keep_unshown)
-    root = build_json_tree(markup) if kind == "json" else build_feed_tree(markup)
-    return Page(root, document.url, document.url, kind)
+    found, content = format_of(document)
+    if found is HTML or not content.strip():
+        return _html_page(content, document.url, keep_unshown)
+    return Page(found.build(content), document.url, document.url, found.kind, found.name)
+
+
+def parse_as_at_first(document: Document, *, keep_unshown: bool = False) -> Page:
+    """For rules that name no format: text and CSV are HTML, and a feed's prose is not mended."""
+    found, content = format_of(document)
+    if found.name == "feed":
+        root = build_feed_tree(content, mend=False)
+        return Page(root, document.url, document.url, found.kind, found.name)
+    if found.name in ("text", "csv"):
+        return _html_page(content, document.url, keep_unshown)
+    return parse(document, keep_unshown=keep_unshown)
 
 
 def parse_html(text: str, url: str = "") -> Page:

@@ -7,6 +7,8 @@ from typing import Literal, TypeAlias
 from lxml import etree
 
 Element: TypeAlias = etree._Element
+FormatName: TypeAlias = Literal["html", "json", "feed", "text", "csv", "pdf"]
+Kind: TypeAlias = Literal["html", "json", "feed", "table"]  # plain text has the shape of HTML
 
 # lxml refuses these characters, and no page shows them.
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -20,7 +22,8 @@ class Page:
     root: Element
     url: str
     base_url: str  # what links are resolved against: `<base href>`, else the URL
-    kind: Literal["html", "json", "feed"] = "html"
+    kind: Kind = "html"
+    format: FormatName = "html"
 
     @property
     def language(self) -> str | None:
@@ -32,7 +35,7 @@ class Page:
 
     @property
     def body(self) -> Element:
-        body = self.root.find("body") if self.kind == "html" else None
+        body = self.root.find("body") if self.kind == "html" or self.format == "pdf" else None
         return self.root if body is None else body
 
 

@@ -23,7 +23,7 @@ _MOST_OF_REGION = 0.6  # of its text; the rest is a heading and a "more" link
 def rules_from_url(page: Page, spec: RuleSpec) -> RuleTree:
     """Raises `PageError` for a page with nothing to watch, such as an empty JavaScript shell."""
     records = spec.records and fit_path(spec.records, [page.root])
-    if page.kind != "html":
+    if page.format != "html":
         return rules_from_keys(page, records)
     if records:
         return _given_records(page, records)
@@ -36,7 +36,7 @@ def rules_from_url(page: Page, spec: RuleSpec) -> RuleTree:
 
 
 def list_rules(page: Page, records: str, blocks: Sequence[Block]) -> RuleTree:
-    if page.kind != "html":
+    if page.format != "html":
         return rules_from_keys(page, records)
     fields = tuple(
         FieldRule(field.name, field.path, field.type, field.regex, volatile=field.volatile)

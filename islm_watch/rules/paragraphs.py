@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
+from islm_watch.page.table_tree import ROW
 from islm_watch.page.text import BLOCKS, UNSHOWN, collapse
 from islm_watch.page.tree import Element
 
 _CELLS = frozenset({"td", "th"})  # a table row reads best as one line
-_BREAKS = BLOCKS - _CELLS
+_BREAKS = (BLOCKS - _CELLS) | {ROW}
 
 
 def paragraphs_of(region: Element) -> Iterator[tuple[str, Element]]:

@@ -7,6 +7,7 @@ from typing import Literal, TypeAlias
 from msgspec import Struct
 from msgspec.structs import replace
 
+from islm_watch.page.tree import FormatName
 from islm_watch.serial import to_json
 from islm_watch.values.model import FieldType, ValueFormat
 
@@ -36,6 +37,7 @@ class RuleTree(Struct, frozen=True, omit_defaults=True):
     within: str | None = None
     exclude: tuple[str, ...] = ()
     text: bool = False
+    format: FormatName | None = None  # of the document; None for HTML and JSON
 
     @property
     def is_single(self) -> bool:

@@ -3,6 +3,7 @@ import pytest
 from islm_watch.errors import PageError
 from islm_watch.page.document import Document
 from islm_watch.page.parse import parse
+from tests.support.checking import Watch
 
 
 def tree(text):
@@ -50,3 +51,52 @@ def test_entities_are_never_expanded(tmp_path):
 def test_a_faulty_feed_is_refused_whole(text, cause):
     with pytest.raises(PageError, match=cause):
         tree(text)
+
+
+def first_entry(inside, root='rss version="2.0"', tag="item", before=""):
+    entries = "".join(f"<{tag}><id>{n}</id>{inside}</{tag}>" for n in range(3))
+    text = f"{before}<{root}>{entries}</{root.split()[0]}>"
+    outcome = Watch("text/html").check(text)
+    assert len(outcome.records) == 3, outcome.reason
+    return outcome.records[0].values
+
+
+@pytest.mark.parametrize(
+    ("written", "text"),
+    [
+        ("Only <b>two</b> left", "Only two left"),
+        ("<p>One</p><p>two</p>", "One two"),
+        ("One<br>two &amp; <i>three", "One two & three"),
+        ("1 < 2", "1 < 2"),
+        ("One&#11;two&#x0;three\x08", "One two three"),
+        ("It\x92s here", "It’s here"),
+    ],
+)
+def test_a_description_keeps_its_text(written, text):
+    assert first_entry(f"<description>{written}</description>")["description"] == text
+
+
+def test_a_warning_before_the_feed_is_passed_over():
+    warning = '<br />\n<b>Notice</b>: it\'s deprecated<br />\n<?xml version="1.0"?>'
+    assert first_entry("<title>Tides</title>", before=warning)["title"] == "Tides"
+
+
+@pytest.mark.parametrize("title", ["Tides, 5 March 2024", "$5", "2024"])
+def test_a_title_stays_text(title):
+    assert first_entry(f"<title>{title}</title>")["title"] == title
+
+
+def test_enclosures_and_packed_text_are_read():
+    assert first_entry('<enclosure url="http://x/1.mp3"/>')["enclosure"] == "http://x/1.mp3"
+    links = '<link rel="enclosure" href="/1.mp3"/><link href="/1"/>'
+    entry = first_entry(f'{links}<summary mode="base64">VGlkZXM=</summary>', "feed", "entry")
+    assert (entry["link"], entry["enclosure"], entry["summary"]) == (
+        "https://shop.test/1",
+        "https://shop.test/1.mp3",
+        "Tides",
+    )
+
+
+def test_a_feed_that_is_cut_off_after_loose_markup_is_still_refused():
+    with pytest.raises(PageError, match="cut off"):
+        tree("<rss><item><description>a<br>b</description></item><item><description>c<br>")
