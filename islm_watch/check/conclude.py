@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from islm_watch.changes import Comparison
 from islm_watch.check.fingerprint import markup_of
 from islm_watch.check.model import Job, Outcome, Status
-from islm_watch.check.pages import agreeing_fast_pages
+from islm_watch.check.pages import agreeing_fast_pages, is_closed, is_framed_as_before
 from islm_watch.identity import Pairs
 from islm_watch.page.tree import Page
 from islm_watch.repair.model import Repair
@@ -16,8 +16,8 @@ from islm_watch.repair.wording import lost_in_words
 from islm_watch.rules.extract import Extraction
 from islm_watch.rules.pairing import pair_records
 from islm_watch.rules.tree import Origin, RuleVersion
-from islm_watch.verify.frame import learn_frame
-from islm_watch.verify.model import Fingerprint, Profile, Verdict
+from islm_watch.verify.frame import begins_as_usual, frame_digests, learn_frame, notes_on
+from islm_watch.verify.model import Fingerprint, Frame, Profile, Verdict
 from islm_watch.verify.profile import learn, observe
 
 _FRAME_EVERY = 20  # learning runs; the frame drifts slowly and costs a walk over the whole page
@@ -52,11 +52,13 @@ class Trusted:
     ) -> Outcome:
         """A run that shows the same records as the last one has nothing to teach."""
         outcome = self._outcome(number, verdict, repair)
-        if outcome.records == self.job.memory.records and not verdict.findings:
+        is_framed = is_framed_as_before(self.job, self.page, profile.frame)
+        if outcome.records == self.job.memory.records and not verdict.findings and is_framed:
             return outcome
         learned = learn(profile, observe(self.extraction) if self.redesigned else verdict.observed)
-        if self.extraction.rows and (verdict.findings or learned.runs % _FRAME_EVERY == 0):
-            learned = replace(learned, frame=learn_frame(self.extraction, self.page))
+        is_due = verdict.findings or not is_framed or learned.runs % _FRAME_EVERY == 0
+        if self.extraction.rows and is_due:
+            learned = replace(learned, frame=self._frame(profile.frame))
         return replace(outcome, profile=learned)
 
     def relearned(self, number: int) -> Outcome:
@@ -74,6 +76,9 @@ class Trusted:
         active = self.job.memory.active
         is_return = active is not None and active.version.number != number
         profile = replace(profile, fields=profile.fields | optional, is_returned_to=is_return)
+        if not extraction.rows:
+            notes = frame_digests(notes_on(self.page, profile.frame))
+            profile = replace(profile, empty_notes=notes)
         return replace(outcome, profile=profile)
 
     def _outcome(self, number: int, verdict: Verdict | None, repair: Repair | None) -> Outcome:
@@ -95,6 +100,13 @@ class Trusted:
             repair=repair,
         )
 
+    def _frame(self, before: Frame) -> Frame:
+        """A page that was cut off after its list teaches nothing of how the pages end."""
+        closed = all(map(is_closed, self.job.documents))
+        if before.is_closed and not closed and begins_as_usual(before, self.page):
+            return before
+        return replace(learn_frame(self.extraction, self.page), is_closed=closed)
+
     def _fresh_profile(self, outcome: Outcome) -> Profile:
         """A lost field keeps its profile, by which it is recognised when it returns."""
         seen, active = observe(self.extraction), self.job.memory.active
@@ -108,7 +120,7 @@ class Trusted:
         return replace(
             seen,
             fields=seen.fields | kept,
-            frame=learn_frame(self.extraction, self.page),
+            frame=self._frame(Frame()),
             fingerprint=markup.fingerprint(outcome.records) if markup else Fingerprint(),
             fast_tree=fast is not None,
         )

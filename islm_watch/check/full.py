@@ -6,18 +6,19 @@ from msgspec.structs import replace
 
 from islm_watch.check.conclude import Trusted
 from islm_watch.check.first import first_check
+from islm_watch.check.grounds import Grounds
 from islm_watch.check.model import Job, Learned, Outcome
 from islm_watch.check.pages import full_pages
 from islm_watch.check.recover import Recovery
+from islm_watch.check.witness import witnessed
 from islm_watch.errors import RuleError
 from islm_watch.page.tree import Page
-from islm_watch.rules.extract import extract
+from islm_watch.rules.extract import Extraction, extract
 from islm_watch.rules.learn import with_unseen_fields
 from islm_watch.rules.tree import RuleTree
 from islm_watch.rules.typed import with_better_formats
 from islm_watch.verify.checks import verify
 from islm_watch.verify.layout import without_strays
-from islm_watch.verify.outage import find_outage, is_empty_list, says_it_is_empty
 
 
 def full_check(job: Job) -> Outcome:
@@ -29,8 +30,7 @@ def full_check(job: Job) -> Outcome:
         return first_check(job, pages)
     if not active.profile.count:
         return _after_an_empty_start(job, pages, active)
-    outcome = _verified(job, pages, active)
-    return hole_in_list(job, pages, outcome) or outcome
+    return witnessed(job, active, pages, _verified(job, pages, active))
 
 
 def _verified(job: Job, pages: Sequence[Page], active: Learned) -> Outcome:
@@ -44,11 +44,19 @@ def _verified(job: Job, pages: Sequence[Page], active: Learned) -> Outcome:
     strays = without_strays(current.extraction, active.profile)
     verdict = verify(current.extraction, active.profile, current.pairs, job.memory.records)
     verdict = replace(verdict, findings=[f for f in verdict.findings if f.field not in strays])
-    refitted = with_better_formats(current.extraction, job.spec.locale)
-    if refitted != version.rules and not verdict.findings:
-        trusted = Trusted(job, pages[0], extract(pages, refitted), redesigned=True)
-        return trusted.under_new_version(version.origin, verdict)
+    refitted = _with_fitting_formats(job, current.extraction)
+    if refitted != version.rules and verdict.passed:
+        trusted = Trusted(job, pages[0], extract(pages, refitted))
+        second = verify(trusted.extraction, active.profile, trusted.pairs, job.memory.records)
+        if Grounds(trusted, active.profile, second).weight == "none":
+            return trusted.under_new_version(version.origin, second)
     return Recovery(job, active, pages, current, verdict).outcome()
+
+
+def _with_fitting_formats(job: Job, extraction: Extraction) -> RuleTree:
+    was = job.memory.active.profile.frame.language if job.memory.active else None
+    is_translated = was is not None and was != extraction.pages[0].language
+    return with_better_formats(extraction, job.spec.locale, afresh=is_translated)
 
 
 def _with_first_values(job: Job, pages: Sequence[Page], active: Learned) -> RuleTree:
@@ -65,7 +73,7 @@ def _after_an_empty_start(job: Job, pages: Sequence[Page], active: Learned) -> O
 
 
 def _adopt(job: Job, pages: Sequence[Page], rules: RuleTree) -> Outcome:
-    extraction = extract(pages, with_better_formats(extract(pages, rules), job.spec.locale))
+    extraction = extract(pages, _with_fitting_formats(job, extract(pages, rules)))
     if not extraction.rows and rules.records is None:
         raise RuleError("these rules find nothing on the page")
     known = [learned.version for learned in (job.memory.active, *job.memory.earlier) if learned]
@@ -73,33 +81,3 @@ def _adopt(job: Job, pages: Sequence[Page], rules: RuleTree) -> Outcome:
     is_active = same is not None and same is known[0]
     trusted = Trusted(job, pages[0], extraction, redesigned=not is_active)
     return trusted.relearned(same.number) if same else trusted.under_new_version("repair")
-
-
-def hole_in_list(job: Job, pages: Sequence[Page], outcome: Outcome) -> Outcome | None:
-    """What replaces a trusted outcome in which a page's records would pass for removed."""
-    active = job.memory.active
-    if len(pages) == 1 or not outcome.records or active is None:
-        return None
-    rules, frame = _rules_of(job, outcome), (outcome.profile or active.profile).frame
-    if rules.records is None:
-        return None
-    filled = [bool(extract([page], rules).rows) for page in pages]
-    has_shrunk = len(outcome.records) < len(job.memory.records) and not outcome.baseline
-    for number, page in enumerate(pages, 1):
-        if filled[number - 1] or not (has_shrunk or any(filled[number:])):
-            continue
-        outage = find_outage(page, frame)
-        is_empty = is_empty_list(page, frame) or says_it_is_empty(page)
-        if is_empty and not (outage and outage.is_announced):
-            continue
-        if outage:
-            return Outcome("unavailable", f"page {number}: {outage.reason}", active.version.number)
-        reason = f"the rules find no records on page {number}, which is not an empty list"
-        return Outcome("broken", reason, active.version.number)
-    return None
-
-
-def _rules_of(job: Job, outcome: Outcome) -> RuleTree:
-    known = (learned.version for learned in (job.memory.active, *job.memory.earlier) if learned)
-    version = outcome.new_version or next(v for v in known if v.number == outcome.rule_version)
-    return version.rules

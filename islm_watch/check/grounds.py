@@ -7,7 +7,6 @@ that nobody asked for raises no alarm.
 
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 from typing import Literal, TypeAlias
 
 from msgspec.structs import replace
@@ -19,7 +18,7 @@ from islm_watch.rules.filters import unfiltered
 from islm_watch.rules.pairing import pair_records
 from islm_watch.verify.checks import is_expected, verify
 from islm_watch.verify.known import still_shows
-from islm_watch.verify.layout import has_new_parts, is_laid_out_as_before, lineages_of
+from islm_watch.verify.layout import has_new_parts, is_laid_out_as_before, lineages_of, place_of
 from islm_watch.verify.model import MASS, Finding, Profile, Verdict, split
 from islm_watch.verify.wave_extent import passed_over
 
@@ -69,8 +68,8 @@ class Grounds:
             if rule.name in self.settled - self._extras
             if not set(read.texts(rule.name)) <= set(found.texts(rule.name))
         ]
-        unwanted = set(map(_place, self._filtered_out)) if self._filter_explains else set()
-        if unwanted and (taken := unwanted.intersection(map(_place, found.heads))):
+        unwanted = set(map(place_of, self._filtered_out)) if self._filter_explains else set()
+        if unwanted and (taken := unwanted.intersection(map(place_of, found.heads))):
             doubts.append(f"it would take in {len(taken)} items that your rules leave out")
         return doubts
 
@@ -183,12 +182,6 @@ class Grounds:
         is_readable = not any(f.severity == "fail" and f.field not in required for f in findings)
         is_plain = len(known) < MASS or "not(" in read.rules.records
         return is_readable and (is_plain or not has_new_parts(whole.heads, self.profile))
-
-
-def _place(element: Element) -> tuple[int, ...]:
-    """The same for an element and its counterpart in a narrowed copy of the page."""
-    line = (element, *element.iterancestors())
-    return tuple(parent.index(child) for child, parent in pairwise(line))
 
 
 def _is_in_table(element: Element | None) -> bool:

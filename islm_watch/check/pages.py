@@ -1,10 +1,17 @@
 """Parse a job's documents: as a browser would, or by the quick parser where that is safe."""
 
+import re
+
 from islm_watch.check.model import Job
+from islm_watch.page.document import Document
 from islm_watch.page.fast_tree import parse_fast
 from islm_watch.page.parse import asks_for_unshown, parse
 from islm_watch.page.tree import Page
 from islm_watch.rules.extract import Extraction, extract
+from islm_watch.verify.model import Frame
+
+_CLOSING_TAG = re.compile(rb"</(?:html|body|rss|feed|rdf:rdf)\s*>", re.IGNORECASE)
+_LAST_BYTES = 4096  # a comment or a script may follow the closing tag
 
 
 def full_pages(job: Job) -> list[Page]:
@@ -21,6 +28,17 @@ def agreeing_fast_pages(job: Job, extraction: Extraction) -> list[Page] | None:
     """The quick parser's trees, if the rules read the same records on them."""
     pages = None if _asks_for_unshown(job) else fast_pages(job)
     return pages if pages and extract(pages, extraction.rules).rows == extraction.rows else None
+
+
+def is_closed(document: Document) -> bool:
+    """A parser closes whatever is left open, so only the bytes show where a page stopped."""
+    return bool(_CLOSING_TAG.search(document.body[-_LAST_BYTES:]))
+
+
+def is_framed_as_before(job: Job, page: Page, frame: Frame) -> bool:
+    """Whether the page ends as it did, and is in the same language."""
+    is_same_end = all(is_closed(document) == frame.is_closed for document in job.documents)
+    return is_same_end and page.language == frame.language
 
 
 def _asks_for_unshown(job: Job) -> bool:

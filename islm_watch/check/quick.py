@@ -10,7 +10,7 @@ from islm_watch.changes import Comparison
 from islm_watch.check.conclude import Trusted
 from islm_watch.check.fingerprint import ListMarkup, digest_of, markup_of
 from islm_watch.check.model import Job, Learned, Outcome
-from islm_watch.check.pages import fast_pages
+from islm_watch.check.pages import fast_pages, is_framed_as_before
 from islm_watch.identity import Raw, Record
 from islm_watch.page.cells import Cell
 from islm_watch.page.tree import Element, Page
@@ -36,7 +36,7 @@ def quick_check(job: Job) -> Outcome | None:
         return None
     rules, profile = active.version.rules, active.profile
     pages = fast_pages(job) if profile.fast_tree and not job.missed_fields(rules) else None
-    if pages is None:
+    if pages is None or not is_framed_as_before(job, pages[0], profile.frame):
         return None
     markup = markup_of(pages, rules)
     if markup is None:

@@ -86,4 +86,8 @@ NO_ITEMS = _any_of("""
     keine? \\w+ | aucune? \\w+ | no hay | no se (?:han )?encontra | sin resultados | nessun
     nenhum | geen \\w+ | brak \\w+ | inga \\w+ | žádné | ничего не найдено | нет \\w+ | 暂无 | 暫無
     没有 | 沒有 | 无结果 | ありません | 該当なし | 없습니다
+    \\b(?:leer|vide|vací[oa]|vazi[oa]|vuot[oa]|leeg|tomt?|tyhjä|pust[ay]|prázdn\\w|üres|boş|пуст\\w?)\\W*$
+    ingen \\w+ | ei (?:\\w+ )?(?:tuloksia|löytynyt|avoimia) | nincs \\w+ | žiadne | niciun
+    sonuç yok | немає | нічого не знайдено | δεν (?:βρέθηκ|υπάρχουν) | لا (?:توجد|يوجد) | אין \\w+
+    nema \\w+ | không có | tidak ada | ไม่พบ | कोई .{0,30}नहीं
     """)

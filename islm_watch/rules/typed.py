@@ -36,8 +36,7 @@ def typed_values(row: Raw, rules: RuleTree, now: datetime) -> Values:
 
 
 def readable_count(rule: FieldRule, texts: list[str]) -> int:
-    readings = (read_value(text, rule.type, rule.format, ANY_MOMENT) for text in texts)
-    return sum(reading.value is not None for reading in readings)
+    return sum(reading.value is not None for reading in _read(rule, texts))
 
 
 def with_format(rule: FieldRule, texts: list[str], page: Page, locale: str | None) -> FieldRule:
@@ -47,13 +46,23 @@ def with_format(rule: FieldRule, texts: list[str], page: Page, locale: str | Non
     return replace(rule, format=learned if rule.type in FORMATTED else NO_FORMAT)
 
 
-def with_better_formats(extraction: Extraction, locale: str | None) -> RuleTree:
-    """The rules, with a field's format learned anew where that reads more of its values."""
+def with_better_formats(
+    extraction: Extraction, locale: str | None, *, afresh: bool = False
+) -> RuleTree:
+    """The rules, with a field's format learned anew where that reads more of its values.
+
+    `afresh`, for a page in a new language: also where it reads as many, but otherwise.
+    """
     fields = list(extraction.rules.fields)
     for index, rule in enumerate(fields):
         texts = extraction.texts(rule.name) if rule.type in FORMATTED else []
-        if (readable := readable_count(rule, texts)) < len(texts):
+        if (readable := readable_count(rule, texts)) < len(texts) or (afresh and texts):
             refitted = with_format(rule, texts, extraction.pages[0], locale)
-            if readable_count(refitted, texts) > readable:
+            gain = readable_count(refitted, texts) - readable
+            if gain > 0 or (afresh and not gain and _read(refitted, texts) != _read(rule, texts)):
                 fields[index] = refitted
     return replace(extraction.rules, fields=tuple(fields))
+
+
+def _read(rule: FieldRule, texts: list[str]) -> list[Reading]:
+    return [read_value(text, rule.type, rule.format, ANY_MOMENT) for text in texts]

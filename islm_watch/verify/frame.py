@@ -2,21 +2,26 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Collection, Iterator
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 from rapidfuzz import fuzz
 
+from islm_watch.candidates.markup import is_aside
 from islm_watch.candidates.paths import element_path
 from islm_watch.identity import bare_text
 from islm_watch.page.selectors import select
 from islm_watch.page.text import UNSHOWN, collapse, is_hidden
 from islm_watch.page.tree import Element, Page
 from islm_watch.rules.extract import Extraction
-from islm_watch.verify.model import Frame, digests, split
+from islm_watch.verify.layout import place_of
+from islm_watch.verify.model import Digests, Frame, digests, split
 
 _MOST_TEXTS = 600
+_ENDING = 8  # texts
+_WHOLE = 0.9  # of the texts; a few, such as the day of the week, always move
 _USUAL_FRAME = 0.7  # of its texts are still there
 _MAY_BE_HIDDEN = "descendant::*[@hidden or @style]"
 _NUMBERS = re.compile(r"\d+")
@@ -54,7 +59,72 @@ def learn_frame(extraction: Extraction, page: Page) -> Frame:
         size=sum(map(len, texts)) + inside * is_list,
         container=None if parent is None else element_path(extraction.pages[0], parent),
         distances=_distances(extraction) if extraction.rules.is_single else {},
+        ending=_ending(extraction, page, texts),
+        language=page.language,
     )
+
+
+def _ending(extraction: Extraction, page: Page, texts: list[str]) -> Digests:
+    """Texts after the data that stand nowhere else. A pager's links come and go, so not those."""
+    after = texts_after(extraction, page)[-_ENDING:]
+    counts = Counter(texts)
+    return frame_digests(
+        text
+        for text, element in after
+        if counts[text] == 1 and (not is_in_link(element) or is_aside(element, None))
+    )
+
+
+def texts_after(extraction: Extraction, page: Page) -> list[tuple[str, Element]]:
+    """What the whole page shows after the last thing that was read from it."""
+    root = extraction.pages[0].root
+    read = [head for head in extraction.heads if head.getroottree().getroot() is root][-1:]
+    if extraction.rules.is_single:
+        cells = (cell for rule in extraction.rules.fields for cell in extraction.cells(rule.name))
+        read = [cell.element for cell in cells if cell.element is not None]
+    if not read or page.kind != "html":
+        return []
+    last = page.root
+    for index in max(map(place_of, read)):
+        last = last[index]
+    after: list[tuple[str, Element]] = []
+    for element in (last, *last.iterancestors()):
+        for sibling in (element, *element.itersiblings()):
+            if sibling is not element and not is_hidden(sibling):
+                after += shown_texts(sibling)
+            if (parent := sibling.getparent()) is not None and (sibling.tail or "").strip():
+                after.append((collapse(sibling.tail or ""), parent))
+    return after
+
+
+def begins_as_usual(frame: Frame, page: Page) -> bool:
+    """The frame is whole up to some point, and its end is missing."""
+    shown = set(split(frame_digests(text for text, _ in shown_texts(page.body))))
+    kept = [digest in shown for digest in split(frame.texts)]
+    start = kept[: len(kept) - kept[::-1].index(True)] if any(kept) else []
+    has_ending = not shown.isdisjoint(split(frame.ending))
+    return bool(start) and sum(start) >= _WHOLE * len(start) and not has_ending
+
+
+def notes_on(page: Page, frame: Frame) -> list[str]:
+    """What the page newly says in words, outside its menus and links."""
+    heading = page.body.find(".//h1")
+    return [
+        text
+        for text, element in match_frame(frame, page).new_texts
+        if any(map(str.isalpha, text))
+        and not is_in_link(element)
+        and not is_aside(element, heading)
+    ]
+
+
+def is_in_link(element: Element) -> bool:
+    return element.tag == "a" or next(element.iterancestors("a"), None) is not None
+
+
+def frame_digests(texts: Iterable[str]) -> Digests:
+    """Without their numbers, which move while the frame stays."""
+    return digests(_NUMBERS.sub("", text) for text in texts)
 
 
 def _distances(extraction: Extraction) -> dict[str, int]:
@@ -99,7 +169,7 @@ def shown_texts(root: Element, without: Collection[Element] = ()) -> Iterator[tu
 
 
 def _digest(text: str) -> str:
-    return digests([_NUMBERS.sub("", text)])
+    return frame_digests([text])
 
 
 class Headline:

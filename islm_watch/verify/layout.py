@@ -1,7 +1,7 @@
 """Digests of the markup around a value, by which a check knows whether the page has moved."""
 
 from collections.abc import Iterable, Sequence
-from itertools import islice
+from itertools import islice, pairwise
 
 from islm_watch.candidates.hints import stable_classes
 from islm_watch.candidates.labels import spread
@@ -78,6 +78,12 @@ def _is_stray(cell: Cell, learned: FieldProfile) -> bool:
     heading = _heading_of(element)
     main = element.getroottree().find(".//h1")
     return heading is not None and is_aside(element, main) and is_aside(heading, main)
+
+
+def place_of(element: Element) -> tuple[int, ...]:
+    """The way down from the root, which is the same in a narrowed copy of the page."""
+    line = (element, *element.iterancestors())
+    return tuple(parent.index(child) for child, parent in pairwise(line))[::-1]
 
 
 def _heading_of(element: Element) -> Element | None:

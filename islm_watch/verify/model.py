@@ -51,6 +51,9 @@ class Frame(Struct, frozen=True, omit_defaults=True):
     size: int = 0  # characters of text on the whole page
     container: str | None = None  # XPath of the element that holds the records
     distances: dict[str, int] = {}  # of a one-record page's fields from its headline
+    ending: Digests = ""  # of its last texts
+    is_closed: bool | None = None  # the document ends with a closing tag; None if not yet known
+    language: str | None = None
 
 
 class Fingerprint(Struct, frozen=True, omit_defaults=True):
@@ -73,6 +76,8 @@ class Profile(Struct, frozen=True, omit_defaults=True):
     fast_tree: bool = False  # the quick parser was seen to give the same records
     parts: Digests = ""  # of the kinds of element in the records
     others: Digests = ""  # of the lineages of the blocks passed over
+    pages: tuple[int, ...] = ()  # the records on each page, where the list has several
+    empty_notes: Digests = ""  # of what the page said when the user accepted it as empty
     is_returned_to: bool = False  # the site has come back to this design before
 
 

@@ -1,7 +1,7 @@
 """Measure a column's data features, learn a watch's profile from them, and forget slowly."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from decimal import Decimal
 from functools import lru_cache
@@ -60,6 +60,7 @@ def observe(extraction: Extraction) -> Profile:
         skipped=extraction.skipped,
         parts=parts_of([*extraction.heads, *others]) if is_list else "",
         others=lineages_of(others),
+        pages=_records_by_page(extraction),
     )
 
 
@@ -68,7 +69,9 @@ def observe_fields(extraction: Extraction, names: Collection[str], before: Profi
     rules = [rule for rule in extraction.rules.live_fields if rule.name in names]
     fields = {rule.name: _observe_field(extraction, rule) for rule in rules}
     count = len(extraction.rows)
-    return Profile(1, count, fields, before.markup, before.passed_over, before.skipped)
+    return Profile(
+        1, count, fields, before.markup, before.passed_over, before.skipped, pages=before.pages
+    )
 
 
 def learn(profile: Profile, run: Profile) -> Profile:
@@ -88,9 +91,17 @@ def learn(profile: Profile, run: Profile) -> Profile:
         markup=blended(profile.markup, run.markup, rate),
         passed_over=run.passed_over,
         skipped=run.skipped,
+        pages=run.pages,
         parts=merged(run.parts, profile.parts, _MOST_PARTS),
         others=merged(run.others, profile.others, _MOST_LAYOUTS),
     )
+
+
+def _records_by_page(extraction: Extraction) -> tuple[int, ...]:
+    if len(extraction.pages) == 1:
+        return ()
+    counts = Counter(head.getroottree().getroot() for head in extraction.heads)
+    return tuple(counts[page.root] for page in extraction.pages)
 
 
 def _observe_field(extraction: Extraction, rule: FieldRule) -> FieldProfile:
