@@ -22,8 +22,13 @@ _NOT_WORD = re.compile(r"[\W_]+")
 _ORIGIN = re.compile(r"(?:https?:)?//(?:www\.)?([^/?#]*)", re.IGNORECASE)
 # These name the visit, not the item.
 _TRACKING = re.compile(
-    r"(?:utm_\w+|\w*clid|_ga|ref_?|refid|referr?er|spm|trk|track(?:ing)?_?id|qid|sr|pos|position"
-    r"|\w*sess(?:ion)?_?(?:id)?|sid|csrf\w*|nonce|_|cachebuster|cb|ts|timestamp)=",
+    r"(?:utm_\w+|\w*clid|_ga|referr?er|spm|trk|(?:php|j)sess(?:ion)?id|csrf\w*|nonce|_|cachebuster)=",
+    re.IGNORECASE,
+)
+# These mostly do, but some sites name their items by them.
+_MAY_TRACK = re.compile(
+    r"(?:ref_?|refid|track(?:ing)?_?id|qid|sr|pos|position|\w*sess(?:ion)?_?(?:id)?|sid|cb|ts"
+    r"|timestamp)=",
     re.IGNORECASE,
 )
 _SESSION_IN_PATH = re.compile(r";jsessionid=[^/?#]*|/ref=[^/?#]*", re.IGNORECASE)
@@ -71,11 +76,15 @@ def bare_text(text: str) -> str:
 
 
 @lru_cache(maxsize=2048)
-def plain_link(link: str) -> str:
-    """Without scheme, `www.`, escapes, a last slash, or parameters that track the visit."""
+def plain_link(link: str, *, sure: bool = False) -> str:
+    """Without scheme, `www.`, escapes, a last slash, or parameters that track the visit.
+
+    With `sure`, a parameter that may as well name the item is kept.
+    """
     address, _, fragment = _ORIGIN.sub(lambda m: m[1].lower(), link, 1).partition("#")
     path, _, query = _SESSION_IN_PATH.sub("", address).partition("?")
     kept = sorted(pair for pair in query.split("&") if pair and not _TRACKING.match(pair))
+    kept = kept if sure else [pair for pair in kept if not _MAY_TRACK.match(pair)]
     return unquote(f"{path.rstrip('/')}?{'&'.join(kept)}#{fragment}")
 
 
@@ -96,7 +105,7 @@ def spelling(raw: Value, field_type: FieldType) -> str:
         return ""
     if isinstance(raw, list):
         return "\n".join(spelling(item, field_type) for item in raw)
-    return plain_link(raw) if field_type in ("url", "image") else plain_text(raw)
+    return plain_link(raw, sure=True) if field_type in ("url", "image") else plain_text(raw)
 
 
 def choose_key(rows: Sequence[Raw], types: Types) -> tuple[str, ...]:
@@ -145,7 +154,11 @@ def new_key(row: Raw, key: Sequence[str], types: Types, taken: set[str]) -> str:
     return found
 
 
+def is_id(name: str) -> bool:
+    return bool(_ID_NAME.search(name))
+
+
 def _preference(name: str, kind: FieldType) -> int | None:
-    if _ID_NAME.search(name):
+    if is_id(name):
         return 0
     return {"url": 1, "text": 2, "date": 3, "image": 4}.get(kind)

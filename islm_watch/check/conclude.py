@@ -1,5 +1,6 @@
 """Turn a trusted extraction into an outcome: records, changes, rule version and profile."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,12 +10,13 @@ from islm_watch.changes import Comparison
 from islm_watch.check.fingerprint import markup_of
 from islm_watch.check.model import Job, Outcome, Status
 from islm_watch.check.pages import agreeing_fast_pages, is_closed, is_framed_as_before
-from islm_watch.identity import Pairs
+from islm_watch.identity import Pairs, Record
 from islm_watch.page.tree import Page
 from islm_watch.repair.model import Repair
 from islm_watch.repair.wording import lost_in_words
 from islm_watch.rules.extract import Extraction
 from islm_watch.rules.pairing import pair_records
+from islm_watch.rules.sameness import Sameness
 from islm_watch.rules.tree import Origin, RuleVersion
 from islm_watch.verify.frame import begins_as_usual, frame_digests, learn_frame, notes_on
 from islm_watch.verify.model import Fingerprint, Frame, Profile, Verdict
@@ -34,7 +36,11 @@ class Trusted:
     def pairs(self) -> Pairs:
         memory = self.job.memory
         return pair_records(
-            self.extraction, memory.records, memory.gone, redesigned=self.redesigned
+            self.extraction,
+            memory.records,
+            memory.gone,
+            redesigned=self.redesigned,
+            own_key=bool(self.job.spec.key),
         )
 
     def under_new_version(
@@ -53,13 +59,14 @@ class Trusted:
         """A run that shows the same records as the last one has nothing to teach."""
         outcome = self._outcome(number, verdict, repair)
         is_framed = is_framed_as_before(self.job, self.page, profile.frame)
-        if outcome.records == self.job.memory.records and not verdict.findings and is_framed:
+        is_same = outcome.records == self.job.memory.records and not self.redesigned
+        if is_same and not verdict.findings and is_framed:
             return outcome
         learned = learn(profile, observe(self.extraction) if self.redesigned else verdict.observed)
         is_due = verdict.findings or not is_framed or learned.runs % _FRAME_EVERY == 0
         if self.extraction.rows and is_due:
             learned = replace(learned, frame=self._frame(profile.frame))
-        return replace(outcome, profile=learned)
+        return replace(outcome, profile=self._stamped(learned))
 
     def relearned(self, number: int) -> Outcome:
         """The user says that this is what the data looks like now."""
@@ -83,8 +90,15 @@ class Trusted:
 
     def _outcome(self, number: int, verdict: Verdict | None, repair: Repair | None) -> Outcome:
         job, rules = self.job, self.extraction.rules
+        memory, before = job.memory, self._before
+        sameness = Sameness(job.now, before.read_at, self.page.language)
+        back = {
+            f.name: before.withheld.get(f.name, {})
+            for f in rules.live_fields
+            if self._was_lost(f.name)
+        }
         comparison = Comparison(
-            rules, job.memory.records, job.memory.gone, job.now, job.ignore, self.redesigned
+            rules, memory.records, memory.gone, sameness, job.ignore, self.redesigned, back
         )
         records = comparison.records(self.extraction.rows, self.pairs)
         lost = job.missed_fields(rules)
@@ -100,6 +114,27 @@ class Trusted:
             repair=repair,
         )
 
+    @property
+    def _before(self) -> Profile:
+        active = self.job.memory.active
+        return active.profile if active else Profile()
+
+    def _was_lost(self, name: str) -> bool:
+        """On a one-record page, a field's first value is news."""
+        active = self.job.memory.active
+        if active is None or name not in active.version.rules.lost_fields:
+            return False
+        return name in active.profile.withheld or not self.extraction.rules.is_single
+
+    def _stamped(self, profile: Profile) -> Profile:
+        """With what the next comparison needs, whichever rule version makes it."""
+        withheld = {
+            name: self._before.withheld.get(name) or _values_of(name, self.job.memory.records)
+            for name in self.extraction.rules.lost_fields
+            if name in self._before.withheld or not self._was_lost(name)
+        }
+        return replace(profile, read_at=self.job.now, withheld=withheld)
+
     def _frame(self, before: Frame) -> Frame:
         """A page that was cut off after its list teaches nothing of how the pages end."""
         closed = all(map(is_closed, self.job.documents))
@@ -109,8 +144,7 @@ class Trusted:
 
     def _fresh_profile(self, outcome: Outcome) -> Profile:
         """A lost field keeps its profile, by which it is recognised when it returns."""
-        seen, active = observe(self.extraction), self.job.memory.active
-        before = active.profile if active else Profile()
+        seen, before = self._stamped(observe(self.extraction)), self._before
         if not seen.count:
             return before
         absent = {r.name for r in self.extraction.rules.fields if not self.extraction.cells(r.name)}
@@ -124,3 +158,11 @@ class Trusted:
             fingerprint=markup.fingerprint(outcome.records) if markup else Fingerprint(),
             fast_tree=fast is not None,
         )
+
+
+def _values_of(name: str, records: Sequence[Record]) -> dict[str, Record]:
+    names = (name, f"{name}_currency")
+    return {
+        r.key: Record("", {name: r.raw.get(name)}, {n: r.values[n] for n in names if n in r.values})
+        for r in records
+    }

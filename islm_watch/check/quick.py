@@ -16,6 +16,7 @@ from islm_watch.page.cells import Cell
 from islm_watch.page.tree import Element, Page
 from islm_watch.rules.extract import Extraction, extract, read_block
 from islm_watch.rules.pairing import pair_records
+from islm_watch.rules.sameness import Sameness
 from islm_watch.rules.tree import FieldRule, RuleTree
 from islm_watch.rules.typed import ANY_MOMENT, FORMATTED, with_better_formats
 from islm_watch.values.read import read_value
@@ -135,7 +136,7 @@ def with_moved_figures(
     if any(pairs.get(place) is not record for place, record in enumerate(known)):
         return None
     were = [known[place] for place in moved]
-    comparison = Comparison(rules, were, (), job.now, job.ignore)
+    comparison = Comparison(rules, were, (), Sameness(job.now), job.ignore)
     renewed = comparison.records([rows[place] for place in moved], dict(enumerate(were)))
     changes = comparison.changes(renewed, dict(enumerate(were)))
     by_place = dict(zip(moved, renewed, strict=True))

@@ -23,3 +23,9 @@ PER_PERIOD = _pattern(
     r"(?:/|\b(?:per|a|pro|im|par|al|por) )\s*(?:mo|month|mth|monat|mois|mes|mese|maand|wk|week)\b"
     r"|\b(?:monthly|mtl|monatlich|instal?lments?)\b|\b\d\d? ?[x×] ?\D{0,4}\d|/月|月々|每月"
 )
+
+# Words that come and go with the form of a date: "on 3 May", but "yesterday".
+BESIDE_A_DATE = frozenset(
+    {"on", "at", "the", "about", "am", "um", "den", "le", "à", "el", "em", "às", "il", "op", "в"}
+    | set("月火水木金土日")
+)

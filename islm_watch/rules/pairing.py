@@ -1,8 +1,16 @@
-"""Which known record each extracted row is."""
+"""Which known record each extracted row is: a matching over all the fields, not a lookup.
+
+Each field in which a row and a record agree speaks for the pair, the more the rarer the value, and
+each in which they differ speaks against it. So an edited record stays itself though its key
+changed or is shared, and two that agree on nothing that names them are never paired.
+"""
 
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import product
 
 from rapidfuzz import fuzz, process
 
@@ -10,23 +18,34 @@ from islm_watch.identity import (
     Pairs,
     Raw,
     Record,
-    Types,
     bare_text,
     identifying_fields,
     identity_of,
+    is_id,
     link_marks,
+    plain_link,
     spelling,
 )
 from islm_watch.rules.extract import Extraction
+from islm_watch.rules.tree import RuleTree
 
-_EDITED_PARAGRAPH = 60  # RapidFuzz ratio from which a paragraph was edited rather than replaced
+# What a field counts for a pair that alone has its value, and against a pair that differs in it.
+_NAME = 2.0, 1.0  # a link, an id, or the first text that tells records apart
+_DESCRIPTION = 1.0, 0.5  # any other such text, or an image
+_DATE = 0.5, 0.5
+_DETAIL = 0.5, 0.25  # a figure or a category
+_NEARLY = 0.5  # a reworded text, or a link with the same slug
+_OTHER_KEY = 0.5
+_SAME_PLACE, _OTHER_END = 0.5, 1.0
 
-REWORDED = 88  # RapidFuzz ratio from which two names with the same numbers are one, after a repair
-_MOST = 0.7  # of the unpaired records
-_FEWEST_FOR_MOST = 3
-_MOST_FUZZY = 250_000  # comparisons; beyond that a list is matched exactly or not at all
+_REWORDED = 88  # RapidFuzz ratio from which two names with the same numbers are nearly one
+_EDITED_PARAGRAPH = 60  # and from which a paragraph was edited rather than replaced
+_MOST_FUZZY = 250_000  # comparisons; beyond that a list is matched by whole values only
+_MOST_SHARING = 2_500  # pairs that one shared value may offer
 _SHORTEST_BEGINNING = 16  # characters that a name cut short must keep
+_FEWEST_REWRITTEN = 3
 _NUMBERS = re.compile(r"\d+")
+_LINKS = ("url", "image")
 
 
 def pair_records(
@@ -35,204 +54,296 @@ def pair_records(
     gone: Sequence[Record] = (),
     *,
     redesigned: bool = False,
+    own_key: bool = False,
 ) -> Pairs:
-    """Current records go first, so that a twin of one is not taken for a returner."""
+    """With `own_key` the user chose the key, and no other field outweighs it."""
     rules, rows = extraction.rules, extraction.rows
     if rules.is_single:
         return {0: current[0]} if rows and len(current) == 1 else {}
-    if not redesigned and rules.key and _same_keys_in_order(extraction, current):
+    if not redesigned and _same_names_in_order(extraction, current):
         return dict(enumerate(current))
-    key = [name for name in rules.key if name not in rules.lost_fields]
-    is_loose = redesigned or len(key) < len(rules.key)
-    matcher = Matcher(rows, rules.types)
+    is_loose = redesigned or not set(rules.key).isdisjoint(rules.lost_fields)
+    pairs: Pairs = {}
+    # Current records go first, so that a twin of one is not taken for a returner.
     for known in (current, gone):
-        if known and len(matcher.pairs) < len(rows):
-            matcher.offer(known)
-            if key:
-                matcher.by_key(key)
+        if known and len(pairs) < len(rows):
+            matching = _Matching(rules, rows, known, pairs, is_loose, own_key)
+            matching.by_key_and_name()
+            matching.by_evidence(may_be_edited=known is current or is_loose)
             if rules.text and known is current:
-                matcher.by_wording(rules.fields[0].name, _EDITED_PARAGRAPH, same_numbers=False)
-            elif is_loose:
-                matcher.by_likeness()
-            else:
-                matcher.by_all_but(key)
-                if known is current and any(rules.types.get(name) == "url" for name in key):
-                    matcher.by_likeness_if_most()
-    return matcher.pairs
+                matching.by_paragraph()
+    return pairs
 
 
-def _same_keys_in_order(extraction: Extraction, current: Sequence[Record]) -> bool:
+def _same_names_in_order(extraction: Extraction, current: Sequence[Record]) -> bool:
     """The usual check: the same records stand in the same places, each with a key of its own."""
-    key = extraction.rules.key
-    now = [repr([row[name] for name in key]) for row in extraction.rows]
-    before = [repr([record.raw.get(name) for name in key]) for record in current]
-    return now == before and len({*now, repr([None] * len(key))}) > len(now)
+    key, types = extraction.rules.key, extraction.rules.types
+    names = [*key, *[name for name, kind in types.items() if kind == "text"][:1]]
+    now = [repr([row[name] for name in names]) for row in extraction.rows]
+    before = [repr([record.raw.get(name) for name in names]) for record in current]
+    return bool(key) and now == before and len({*now, repr([None] * len(names))}) > len(now)
 
 
-class Matcher:
-    """Each pass pairs some of the rows and known records that are still free."""
+class _Matching:
+    """Adds to `pairs`. A row goes by its index `i`, and a known record by its index `k`."""
 
-    def __init__(self, rows: Sequence[Raw], types: Types) -> None:
-        self.pairs: Pairs = {}
-        self._rows, self._types = rows, types
-        self._free: dict[str, Record] = {}
-        self._codes: list[str] = []  # fields that veto a match by likeness
+    def __init__(
+        self,
+        rules: RuleTree,
+        rows: Sequence[Raw],
+        known: Sequence[Record],
+        pairs: Pairs,
+        is_loose: bool,
+        own_key: bool,
+    ) -> None:
+        self._types, self._rows, self._known, self._pairs = rules.types, rows, known, pairs
+        self._key = [name for name in rules.key if name not in rules.lost_fields]
+        self._is_loose, self._own_key = is_loose, own_key
+        self._sides = rows, [record.raw for record in known]
+        self._taken: dict[int, int] = {}
+        self._columns: dict[str, list[list[str]]] = {}
+        self._counts: dict[str, Counter[str]] = {}
 
-    def offer(self, known: Sequence[Record]) -> None:
-        """The records that the next passes choose from."""
-        self._free, self._codes = {record.key: record for record in known}, []
-
-    def by_key(self, key: Sequence[str]) -> None:
-        """Records that share a key, or have none, go to the known one that is most like them."""
-        holders: dict[str | None, list[Record]] = defaultdict(list)
-        for record in self._free.values():
-            holders[identity_of(record.raw, key, self._types)].append(record)
-        claims: dict[str | None, list[int]] = defaultdict(list)
-        for index in self._free_rows():
-            claims[identity_of(self._rows[index], key, self._types)].append(index)
-        for identity, indexes in claims.items():
-            if records := holders.get(identity):
-                self._share_out(indexes, records, has_key=identity is not None)
-
-    def by_all_but(self, key: Sequence[str]) -> None:
-        """A link with a new token is the same item, if it names the same thing."""
-        links = [name for name in key if self._types.get(name) in ("url", "image")]
-        names = self._naming_fields() if links and self._free else []
-        if others := [name for name in names if self._types[name] == "text"]:
-
-            def marks(row: Raw) -> list[object]:
-                paths = (spelling(row.get(name), "url").partition("?")[0] for name in links)
-                return [(*paths, identity_of(row, others, self._types))]
-
-            self._by_marks(marks)
-
-    def by_likeness(self) -> None:
-        """After a repair any field may have changed its form, so every one is a witness."""
-        names = self._naming_fields()
-        links = [name for name in names if self._types[name] in ("url", "image")]
-        texts = [name for name in names if name not in links]
-        self._codes = [
-            name for name in texts if all(_is_code(row.get(name)) for row in self._rows[:5])
-        ]
-        for name in names:
-            self._by_marks(_text_marks(name, self._types))
-        for name in links:
-            self._by_marks(_link_marks(name))
-        steady = [name for name, kind in self._types.items() if kind in ("text", "date")]
-        self._by_marks(lambda row: [tuple(_bare(row, name) for name in steady)] if steady else [])
-        for name in texts:
-            self.by_wording(name, REWORDED)
-
-    def by_likeness_if_most(self) -> None:
-        """When every link changes its form at once, the names still pair nearly all records."""
-        pairs, free, rows = dict(self.pairs), dict(self._free), len(self._free_rows())
-        possible = min(rows, len(free))
-        if possible >= max(_FEWEST_FOR_MOST, len(pairs)):
-            self.by_likeness()
-            if len(self.pairs) - len(pairs) < _MOST * possible:
-                self.pairs, self._free = pairs, free
-
-    def by_wording(self, name: str, cutoff: int, *, same_numbers: bool = True) -> None:
-        rows = {i: text for i in self._free_rows() if (text := _bare(self._rows[i], name))}
-        known = {k: text for k, r in self._free.items() if (text := _bare(r.raw, name))}
-        if len(rows) * len(known) > _MOST_FUZZY:
-            return
-        likely = []
-        for index, text in rows.items():
-            near = process.extract(text, known, scorer=fuzz.ratio, score_cutoff=cutoff, limit=3)
-            likely += [
-                (score, index, key)
-                for other, score, key in near
-                if not same_numbers or _NUMBERS.findall(other) == _NUMBERS.findall(text)
+    def by_key_and_name(self) -> None:
+        """Most records need no weighing: they are as they were, or have their key and name."""
+        first = [name for name, kind in self._types.items() if kind == "text"][:1]
+        keys = self._keys
+        whole = [[repr([row.get(n) for n in self._types]) for row in side] for side in self._sides]
+        self._pair_equals(*whole, twins=True)
+        if first and not self._own_key:
+            names = self._column(first[0])
+            keys = [
+                [key and key + name for key, name in zip(*side, strict=True)]
+                for side in zip(keys, names, strict=True)
             ]
-            begun = [key for key, other in known.items() if _one_begins_other(text, other)]
-            likely += [(cutoff, index, key) for key in begun if len(begun) == 1]
-        for _, index, key in sorted(likely, key=lambda entry: -entry[0]):
-            self._pair(index, key)
+        self._pair_equals(*keys, twins=False)
 
-    def _naming_fields(self) -> list[str]:
-        return identifying_fields(self._rows, self._types) if self._free_rows() else []
+    def by_evidence(self, *, may_be_edited: bool) -> None:
+        if not self._free_rows() or not self._free_known():
+            return
+        offered = dict.fromkeys(self._candidates(may_be_edited))
+        weighed = [(self._evidence(i, k), i, k) for i, k in offered]
+        for evidence, i, k in sorted(weighed, key=lambda entry: -entry[0]):
+            if evidence > 0:
+                self._pair(i, k)
+        # A key that only one row and one record have names them, whatever else has changed.
+        holders = Counter(self._keys[0]) | Counter(self._keys[1])
+        own = [[key if holders[key] == 1 else None for key in side] for side in self._keys]
+        self._pair_equals(*own, twins=False)
+
+    def by_paragraph(self) -> None:
+        alike = self._alike(next(iter(self._types)), _EDITED_PARAGRAPH)
+        for _, i, k in sorted(alike, key=lambda entry: -entry[0]):
+            self._pair(i, k)
+
+    def _pair(self, i: int, k: int) -> None:
+        if i not in self._pairs and k not in self._taken:
+            self._pairs[i], self._taken[k] = self._known[k], i
 
     def _free_rows(self) -> list[int]:
-        return [index for index in range(len(self._rows)) if index not in self.pairs]
+        return [i for i in range(len(self._rows)) if i not in self._pairs]
 
-    def _pair(self, index: int, key: str) -> None:
-        if index not in self.pairs and key in self._free and not self._has_other_code(index, key):
-            self.pairs[index] = self._free.pop(key)
+    def _free_known(self) -> list[int]:
+        return [k for k in range(len(self._known)) if k not in self._taken]
 
-    def _has_other_code(self, index: int, key: str) -> bool:
-        """Two rulings may name the same parties; their case numbers tell them apart."""
-        row, known = self._rows[index], self._free[key].raw
-        for name in self._codes:
-            ours, theirs = (set(_NUMBERS.findall(str(r.get(name) or ""))) for r in (row, known))
-            if ours and theirs and not (ours <= theirs or theirs <= ours):
-                return True
-        return False
+    def _groups(
+        self, ours: Sequence[str | None], theirs: Sequence[str | None]
+    ) -> Iterator[tuple[list[int], list[int]]]:
+        """The free rows and records that share each mark."""
+        groups: dict[str | None, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
+        for i in self._free_rows():
+            groups[ours[i]][0].append(i)
+        for k in self._free_known():
+            groups[theirs[k]][1].append(k)
+        return (group for mark, group in groups.items() if mark and all(group))
 
-    def _by_marks(self, marks: Callable[[Raw], Iterable[object]]) -> None:
-        """Pair on a mark that exactly one row and one known record have."""
-        holders, claims = defaultdict(list), defaultdict(list)
-        for record in self._free.values():
-            for mark in marks(record.raw):
-                holders[mark].append(record.key)
-        for index in self._free_rows():
-            for mark in marks(self._rows[index]):
-                claims[mark].append(index)
-        for mark, indexes in claims.items():
-            if len(indexes) == 1 and len(holders[mark]) == 1:
-                self._pair(indexes[0], holders[mark][0])
+    def _pair_equals(
+        self, ours: Sequence[str | None], theirs: Sequence[str | None], *, twins: bool
+    ) -> None:
+        for rows, known in self._groups(ours, theirs):
+            if twins or len(rows) == len(known) == 1:
+                for i, k in zip(rows, known, strict=False):
+                    self._pair(i, k)
 
-    def _share_out(self, indexes: list[int], records: list[Record], *, has_key: bool) -> None:
-        if has_key and len(indexes) == len(records) == 1:
-            self._pair(indexes[0], records[0].key)
-            return
-        twins = defaultdict(list)
-        for record in reversed(records):
-            twins[repr(record.raw)].append(record.key)
-        for index in indexes:
-            if keys := twins[repr(self._rows[index])]:
-                self._pair(index, keys.pop())
-        indexes = [index for index in indexes if index not in self.pairs]
-        records = [record for record in records if record.key in self._free]
-        if len(indexes) * len(records) <= _MOST_FUZZY // 10:
-            likeness = [(self._alike(i, r), i, r.key) for i in indexes for r in records]
-            for share, index, key in sorted(likeness, key=lambda entry: -entry[0]):
-                if has_key or share > 0.5:
-                    self._pair(index, key)
+    @cached_property
+    def _keys(self) -> list[list[str | None]]:
+        return [[identity_of(row, self._key, self._types) for row in side] for side in self._sides]
 
-    def _alike(self, index: int, record: Record) -> float:
-        """The share of the filled fields that agree; a name counts double."""
-        row, agreed, total = self._rows[index], 0, 0
+    def _column(self, name: str) -> list[list[str]]:
+        """A field's values in the rows and in the known records, in a form fit to compare."""
+        if name not in self._columns:
+            kind = self._types[name]
+            sides = [[spelling(row.get(name), kind) for row in side] for side in self._sides]
+            if kind == "text":
+                sides = [[text and bare_text(text) for text in side] for side in sides]
+            self._columns[name] = sides
+            self._counts[name] = Counter(sides[0]) | Counter(sides[1])
+        return self._columns[name]
+
+    @cached_property
+    def _weights(self) -> dict[str, tuple[float, float]]:
+        longer = max(self._sides, key=len)
+        distinct = {*identifying_fields(longer, self._types), *self._key}
+        texts = [name for name, kind in self._types.items() if kind == "text" and not is_id(name)]
+        weights = {}
         for name, kind in self._types.items():
-            if row.get(name) or record.raw.get(name):
-                weight = 2 if kind == "text" else 1
-                total += weight
-                agreed += weight * (
-                    spelling(row.get(name), kind) == spelling(record.raw.get(name), kind)
-                )
-        return agreed / max(1, total)
+            if kind == "date":
+                weights[name] = _DATE
+            elif name in texts[:1] or (name in distinct and (kind == "url" or is_id(name))):
+                weights[name] = _NAME
+            else:
+                weights[name] = _DESCRIPTION if name in distinct or kind == "url" else _DETAIL
+        return weights
 
+    @cached_property
+    def _naming(self) -> list[str]:
+        return [name for name, weight in self._weights.items() if weight in (_NAME, _DESCRIPTION)]
 
-def _bare(row: Raw, name: str) -> str:
-    value = row.get(name)
-    return bare_text(value) if isinstance(value, str) else ""
+    @cached_property
+    def _rewritten(self) -> set[str]:
+        """Fields in which nothing is as it was: new guids, or links of a new form."""
+        shared = {n: len(set.intersection(*map(set, self._column(n))) - {""}) for n in self._naming}
+        most = max(_FEWEST_REWRITTEN, min(map(len, self._sides)) / 2)
+        is_same_list = any(count >= most for count in shared.values())
+        return {
+            name
+            for name, count in shared.items()
+            if not count and (is_same_list or (self._is_loose and self._types[name] in _LINKS))
+        }
 
+    def _candidates(self, may_be_edited: bool) -> Iterator[tuple[int, int]]:
+        keys = [[key or "none" for key in side] for side in self._keys]
+        for rows, known in self._groups(*keys):
+            is_many = len(rows) * len(known) > _MOST_SHARING
+            yield from zip(rows, known, strict=False) if is_many else product(rows, known)
+        for name in self._naming if may_be_edited else ():
+            for rows, known in self._groups(*self._column(name)):
+                yield from product(rows, known) if len(rows) == len(known) == 1 else ()
+        yield from (
+            pair for pair, names in self._near.items() if may_be_edited or self._is_retracked(*pair)
+        )
 
-def _is_code(value: object) -> bool:
-    return isinstance(value, str) and 2 * sum(map(str.isdigit, value)) > len(value)
+    def _is_retracked(self, i: int, k: int) -> bool:
+        """The key's links are the same but for what may track the visit or sign the address."""
+        links = [name for name in self._key if self._types.get(name) in _LINKS]
+        paths = (
+            {self._column(n)[0][i].partition("?")[0], self._column(n)[1][k].partition("?")[0]}
+            for n in links
+        )
+        return bool(links) and all(len(both) == 1 for both in paths)
 
+    @cached_property
+    def _near(self) -> dict[tuple[int, int], set[str]]:
+        """The fields in which a pair nearly agrees."""
+        near = defaultdict(set)
+        for name in self._naming:
+            if self._types[name] in _LINKS:
+                for pair in self._with_same_mark(name):
+                    near[pair].add(name)
+            elif not is_id(name):
+                ours, theirs = self._column(name)
+                for _, i, k in self._alike(name, _REWORDED):
+                    if _NUMBERS.findall(ours[i]) == _NUMBERS.findall(theirs[k]):
+                        near[i, k].add(name)
+                for pair in self._cut_short(name) if self._is_loose else ():
+                    near[pair].add(name)
+        return near
 
-def _text_marks(name: str, types: Types) -> Callable[[Raw], list[str]]:
-    def marks(row: Raw) -> list[str]:
-        is_link = types[name] in ("url", "image")
-        mark = spelling(row.get(name), "url") if is_link else _bare(row, name)
-        return [mark] if mark else []
+    def _with_same_mark(self, name: str) -> Iterator[tuple[int, int]]:
+        holders: dict[str, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
+        for side, rows in enumerate(self._sides):
+            for index, row in enumerate(rows):
+                if isinstance(link := row.get(name), str):
+                    for mark in (plain_link(link), *link_marks(link)):
+                        holders[mark][side].append(index)
+        pairs = ((i[0], k[0]) for i, k in holders.values() if len(i) == len(k) == 1)
+        return ((i, k) for i, k in pairs if i not in self._pairs and k not in self._taken)
 
-    return marks
+    def _free_texts(self, name: str) -> tuple[dict[int, str], dict[int, str]]:
+        ours, theirs = self._column(name)
+        rows = {i: ours[i] for i in self._free_rows() if ours[i]}
+        known = {k: theirs[k] for k in self._free_known() if theirs[k]}
+        return (rows, known) if len(rows) * len(known) <= _MOST_FUZZY else ({}, {})
 
+    def _alike(self, name: str, cutoff: int) -> Iterator[tuple[float, int, int]]:
+        rows, known = self._free_texts(name)
+        for i, text in rows.items():
+            near = process.extract(text, known, scorer=fuzz.ratio, score_cutoff=cutoff, limit=3)
+            yield from ((score, i, k) for _, score, k in near)
 
-def _link_marks(name: str) -> Callable[[Raw], Iterable[str]]:
-    return lambda row: link_marks(row[name]) if isinstance(row.get(name), str) else ()
+    def _cut_short(self, name: str) -> Iterator[tuple[int, int]]:
+        rows, known = self._free_texts(name)
+        for i, text in rows.items():
+            begun = [k for k, other in known.items() if _one_begins_other(text, other)]
+            yield from ((i, k) for k in begun if len(begun) == 1)
+
+    def _evidence(self, i: int, k: int) -> float:
+        near = self._near.get((i, k), set())
+        same, different = self._compared(i, k, near)
+        weights = self._weights
+        total = sum(weights[name][0] / count for name, count in same.items()) + _NEARLY * len(near)
+        total -= sum(weights[name][1] for name in different)
+        place = self._place(i, k)
+        if self._keys[0][i] == self._keys[1][k]:
+            is_named = any(
+                self._types[name] in ("text", "url")
+                for name in (*same, *self._key)
+                if self._column(name)[0][i]
+            )
+            return total + max(place, 0) if is_named else 0
+        if self._is_loose and any(self._is_other_code(name, i, k) for name in different):
+            return 0
+        if self._own_key and any(n in self._naming and n not in self._key for n in different):
+            return 0
+        if not any(same.get(name) == 1 for name in self._naming):
+            # Likeness alone names a record only where nothing else speaks against it.
+            is_linked = any(self._types[name] == "url" for name in near)
+            is_backed = self._is_loose or is_linked or (same and place > 0 and not different)
+            if not is_backed or all(self._types[name] == "image" for name in near):
+                return 0
+        elif all(self._types[name] == "image" for name in (*same, *near) if name in self._naming):
+            return 0
+        if different.isdisjoint(self._key):
+            return total + max(place, 0)
+        return total + place - _OTHER_KEY
+
+    def _compared(self, i: int, k: int, near: set[str]) -> tuple[dict[str, int], set[str]]:
+        """The fields that agree, with how many records have that value, and those that differ."""
+        same, different = {}, set()
+        for name in self._types.keys() - self._rewritten:
+            ours, theirs = self._column(name)
+            if ours[i] and ours[i] == theirs[k]:
+                same[name] = self._counts[name][ours[i]]
+            elif ours[i] and theirs[k] and name not in near:
+                is_restyled = self._is_loose and name not in self._naming
+                different |= set() if is_restyled else {name}
+        return same, different
+
+    def _is_other_code(self, name: str, i: int, k: int) -> bool:
+        """Two rulings may name the same parties; their case numbers tell them apart."""
+        texts = [
+            str(side[index].get(name)) for side, index in zip(self._sides, (i, k), strict=True)
+        ]
+        ours, theirs = (set(_NUMBERS.findall(text)) for text in texts)
+        are_codes = all(2 * sum(map(str.isdigit, text)) > len(text) for text in texts)
+        return self._types[name] == "text" and are_codes and not (ours <= theirs or theirs <= ours)
+
+    @cached_property
+    def _stayers(self) -> tuple[list[int], list[int]]:
+        return sorted(self._taken.values()), sorted(self._taken)
+
+    def _place(self, i: int, k: int) -> float:
+        """An edit leaves a record between its neighbours. One that leaves a rolling list at one
+        end is not the one that enters at the other, though they bear the same name."""
+        rows, known = self._stayers
+        if not rows:
+            return _SAME_PLACE if i == k else -_OTHER_END
+        ahead, behind = bisect_left(rows, i), bisect_left(known, k)
+        before = rows[ahead - 1 : ahead], [self._taken[n] for n in known[behind - 1 : behind]]
+        after = rows[ahead : ahead + 1], [self._taken[n] for n in known[behind : behind + 1]]
+        if before[0] == before[1] or after[0] == after[1]:
+            return _SAME_PLACE
+        return -_OTHER_END if {ahead, behind} == {0, len(rows)} else 0
 
 
 def _one_begins_other(one: str, other: str) -> bool:

@@ -2,11 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from datetime import datetime
 from math import sqrt
 from typing import Literal, TypeAlias
 from zlib import crc32
 
 from msgspec import Struct, field
+
+from islm_watch.identity import Record
 
 Shares: TypeAlias = dict[str, float]  # a distribution: the shares add up to at most 1
 Digests: TypeAlias = str  # a set of texts, as their short digests joined
@@ -78,6 +81,8 @@ class Profile(Struct, frozen=True, omit_defaults=True):
     others: Digests = ""  # of the lineages of the blocks passed over
     pages: tuple[int, ...] = ()  # the records on each page, where the list has several
     empty_notes: Digests = ""  # of what the page said when the user accepted it as empty
+    read_at: datetime | None = None  # when the records were last read: "in 2 days" counts from it
+    withheld: dict[str, dict[str, Record]] = {}  # each lost field's last values, by record key
     is_returned_to: bool = False  # the site has come back to this design before
 
 
