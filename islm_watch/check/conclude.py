@@ -92,13 +92,14 @@ class Trusted:
         job, rules = self.job, self.extraction.rules
         memory, before = job.memory, self._before
         sameness = Sameness(job.now, before.read_at, self.page.language)
-        back = {
-            f.name: before.withheld.get(f.name, {})
-            for f in rules.live_fields
-            if self._was_lost(f.name)
-        }
         comparison = Comparison(
-            rules, memory.records, memory.gone, sameness, job.ignore, self.redesigned, back
+            rules,
+            memory.records,
+            memory.gone,
+            sameness,
+            job.ignore,
+            self.redesigned,
+            self._returning(),
         )
         records = comparison.records(self.extraction.rows, self.pairs)
         lost = job.missed_fields(rules)
@@ -119,20 +120,24 @@ class Trusted:
         active = self.job.memory.active
         return active.profile if active else Profile()
 
-    def _was_lost(self, name: str) -> bool:
-        """On a one-record page, a field's first value is news."""
+    def _is_lost_before(self, name: str) -> bool:
         active = self.job.memory.active
-        if active is None or name not in active.version.rules.lost_fields:
-            return False
-        return name in active.profile.withheld or not self.extraction.rules.is_single
+        return active is not None and name in active.version.rules.lost_fields
+
+    def _returning(self) -> dict[str, dict[str, Record]]:
+        """The last values of the fields that are back. A single record's first value is news."""
+        rules, withheld = self.extraction.rules, self._before.withheld
+        names = (rule.name for rule in rules.live_fields if self._is_lost_before(rule.name))
+        return {n: withheld.get(n, {}) for n in names if n in withheld or not rules.is_single}
 
     def _stamped(self, profile: Profile) -> Profile:
         """With what the next comparison needs, whichever rule version makes it."""
-        withheld = {
-            name: self._before.withheld.get(name) or _values_of(name, self.job.memory.records)
+        known, before = self.job.memory.records, self._before.withheld
+        last = {
+            name: before.get(name, {}) if self._is_lost_before(name) else _values_of(name, known)
             for name in self.extraction.rules.lost_fields
-            if name in self._before.withheld or not self._was_lost(name)
         }
+        withheld = {name: values for name, values in last.items() if values}
         return replace(profile, read_at=self.job.now, withheld=withheld)
 
     def _frame(self, before: Frame) -> Frame:

@@ -96,12 +96,20 @@ class Grounds:
             return self._weigh_gaps(finding.field)
         if finding.field not in self.settled:
             return "firm"
-        if finding.feature == "type" and len(self.current.extraction.cells(finding.field)) >= MASS:
+        if self._is_another_kind(finding.field):
             return "firm"
         # A figure in a labelled column may well move on to the next one: "last week".
         is_list = self.current.extraction.rules.records is not None
         is_labelled = self.profile.fields[finding.field].annotation
         return "firm" if finding.displaced and is_list and not is_labelled else "none"
+
+    def _is_another_kind(self, name: str) -> bool:
+        """A whole column of names has turned into figures, or one of figures into sentences."""
+        extraction = self.current.extraction
+        odd = {finding.feature for finding in self.verdict.findings if finding.field == name}
+        is_figure = extraction.rules.types.get(name) in ("price", "number")
+        is_other = "type" in odd or (is_figure and {"pattern", "length"} <= odd)
+        return is_other and len(extraction.cells(name)) >= MASS
 
     def _weigh_list(self, finding: Finding) -> Weight:
         if finding.feature == "place":

@@ -34,7 +34,11 @@ def all_at_once(
             if languages:
                 odd = "it changed as the page's language went from {} to {}".format(*languages)
             else:
-                odd = _leapt(rule, edits, stayers) or _enciphered(rule, edits)
+                odd = (
+                    _leapt(rule, edits, stayers)
+                    or _unpriced(rule, edits)
+                    or _enciphered(rule, edits)
+                )
             odd = odd and f"{odd} ({example})"
         if odd:
             return f"{name}: {odd}"
@@ -56,6 +60,19 @@ def _ratios(name: str, edits: Sequence[Change]) -> Iterator[Decimal]:
         are_figures = isinstance(old, Decimal | int) and isinstance(new, Decimal)
         if are_figures and old * new > 0 and f"{name}_currency" not in change.old:
             yield new / old
+
+
+def _unpriced(rule: FieldRule, edits: Sequence[Change]) -> str | None:
+    """A figure is still read, but among words and without its currency."""
+    currency = f"{rule.name}_currency"
+    is_unpriced = len(edits) >= MASS and all(
+        change.old.get(currency)
+        and change.values[rule.name] is not None
+        and change.values[currency] is None
+        and any(map(str.isalpha, str(change.raw[rule.name])))
+        for change in edits
+    )
+    return "its values are no longer written as prices" if is_unpriced else None
 
 
 def _other_range(
