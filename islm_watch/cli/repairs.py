@@ -84,7 +84,7 @@ def show(workspace: Workspace, repair_id: int, with_records: bool, as_json: bool
             lists, found = choices.lists, choices.preview()
     if as_json:
         records = {} if found is None else {"records": found.rows}
-        text = json_line(repair_json(stored, lists) | records)
+        text = json_line({**repair_json(stored, lists), **records})
     else:
         asked = questions(replace(stored.repair, lists=lists))
         rows = _record_lines(found) if found else ()

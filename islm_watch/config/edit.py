@@ -18,7 +18,7 @@ from islm_watch.config.load import load_config, raise_for, read_config
 from islm_watch.config.model import Config, Watch
 from islm_watch.config.names import check_name
 from islm_watch.config.paths import CONFIG_NAME, config_files, is_folder
-from islm_watch.config.problems import ConfigError
+from islm_watch.config.problems import ConfigError, NameInUseError
 from islm_watch.config.yaml import layout
 from islm_watch.config.yaml.files import SavedText, read_text
 from islm_watch.config.yaml.nodes import Mapping, Node, data_of, parse
@@ -142,7 +142,7 @@ def _check_free(config: Config, names: list[str], but: str | None = None) -> Non
     for name in names:
         check_name(name)
         if other := taken.get(name.casefold()):
-            raise ConfigError(
+            raise NameInUseError(
                 f"there is already a watch named {other!r}, at {config.places[other]}; "
                 "choose another name"
             )

@@ -104,6 +104,7 @@ class Settings(Struct, frozen=True):
     browser: str | None = None
     broker: str | None = None
     listen: Listen | None = None
+    api_token: str | None = None  # without one, the listener has no API
     retention: Retention = Retention()
 
 

@@ -46,6 +46,10 @@ class InvalidConfigError(ConfigError):
         return type(self), (self.problems,)
 
 
+class NameInUseError(ConfigError):
+    """Another watch has the name."""
+
+
 class UnknownWatchError(ConfigError):
     def __init__(self, name: str, known: Iterable[str]) -> None:
         super().__init__(f"there is no watch named {quoted(name)}{suggestion(name, known)}")

@@ -1,6 +1,8 @@
 """When to check: durations such as 90s or 1h30m, and cron lines as crontab(5) means them."""
 
 import re
+from contextlib import suppress
+from datetime import UTC, date, datetime, time, timedelta
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -47,6 +49,19 @@ def parse_duration(text: str, *, bare_seconds: bool = False) -> float:
     if seconds > LONGEST:
         raise BadValueError(f"{quoted(text)} is longer than {format_duration(LONGEST)}")
     return seconds
+
+
+def parse_time(text: str) -> datetime:
+    """A length of time back from now, or a date; without a zone, on the user's own clock."""
+    if (days := {"today": 0, "yesterday": 1}.get(text.lower())) is not None:
+        return datetime.combine(date.today() - timedelta(days), time()).astimezone(UTC)
+    with suppress(BadValueError):
+        return datetime.now(UTC) - timedelta(seconds=parse_duration(text.removesuffix(" ago")))
+    try:
+        return datetime.fromisoformat(text.strip().upper()).astimezone(UTC)
+    except (ValueError, OverflowError):
+        advice = "write it like 2h, 7d, today, 2026-03-01 or 2026-03-01T08:00Z"
+        raise BadValueError(f"{quoted(text)} is no time; {advice}") from None
 
 
 def format_duration(seconds: float) -> str:

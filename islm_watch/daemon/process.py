@@ -7,6 +7,7 @@ import os
 import signal
 import time
 from collections.abc import AsyncIterator, Callable, Mapping
+from concurrent.futures import CancelledError
 from contextlib import asynccontextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -16,6 +17,7 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 from islm_watch import __version__
 from islm_watch.config.load import load_config
 from islm_watch.config.model import Config, Listen, Settings, Watch
+from islm_watch.config.secrets import UnsetVariableError, resolve
 from islm_watch.daemon.cluster.broker import broker_url
 from islm_watch.daemon.logs import facts
 from islm_watch.daemon.metrics import Counters
@@ -23,14 +25,15 @@ from islm_watch.daemon.scheduler import Checks, LocalChecks, Scheduler
 from islm_watch.errors import IslmWatchError
 from islm_watch.service.checks import Checker
 from islm_watch.service.delivery import Dispatcher
+from islm_watch.service.model import Report
 from islm_watch.service.pool_worker import YOUNG_OBJECTS
-from islm_watch.service.workspace import file_stamps
+from islm_watch.service.workspace import Workspace, file_stamps
 from islm_watch.store.daemon_state import HEARTBEAT_SECONDS, Claim, DaemonError, DaemonState, claim
 from islm_watch.store.database import Database, open_database
 from islm_watch.wording import counted
 
 if TYPE_CHECKING:
-    from islm_watch.daemon.http import Listener
+    from islm_watch.daemon.http.listener import Listener
 
 log = logging.getLogger(__name__)
 
@@ -104,18 +107,19 @@ class _Daemon:
         self._counters = Counters()
         self._deliveries = Deliveries(options.db, config.watches)
         self._listener: Listener | None = None
+        self._scheduler: Scheduler | None = None
         self._db_file = options.db.stat()
         self._clock_offset = time.time() - time.monotonic()
         self._next_beat = 0.0
 
     async def run(self) -> None:
-        self._listen(self._config.settings)
+        await self._listen(self._config.settings)
         try:
             async with self._deliveries:
                 while not self._signals.stop:
                     await self._run_scheduler()
         finally:
-            self._close_listener()
+            await self._close_listener()
 
     async def _run_scheduler(self) -> None:
         """Until a stop, or until a reload changes the settings that the scheduler was made with."""
@@ -123,6 +127,7 @@ class _Daemon:
         async with _checks(self._db, settings) as checks:
             scheduler = Scheduler(self._db, checks, self._counters, self._deliveries.wake)
             scheduler.take(self._config)
+            self._scheduler = scheduler
             try:
                 while not self._signals.stop and self._config.settings == settings:
                     self._tick(scheduler)
@@ -130,6 +135,7 @@ class _Daemon:
                     await self._signals.sleep(TICK_SECONDS)
                     await self._reload_if_asked(scheduler)
             finally:
+                self._scheduler = None
                 await self._drain(scheduler)
 
     def _tick(self, scheduler: Scheduler) -> None:
@@ -178,7 +184,7 @@ class _Daemon:
         self._files = ConfigFiles(self._options.config)
         try:
             config = await _load(self._options.config)
-            self._listen(config.settings)
+            await self._listen(config.settings)
         except IslmWatchError as error:
             log.error("the earlier config keeps running: %s", error, extra=facts("config_error"))
             self._claim.update(config_error=str(error))
@@ -190,23 +196,45 @@ class _Daemon:
         number = _enabled(config)
         log.info("reloaded: %s", counted(number, "watch"), extra=facts("reloaded", watches=number))
 
-    def _listen(self, settings: Settings) -> None:
+    async def _listen(self, settings: Settings) -> None:
         wanted = self._options.listen or settings.listen
-        if wanted == (self._listener and self._listener.asked):
-            return
-        new = None
-        if wanted:
-            from islm_watch.daemon.http import Listener
-
-            new = Listener(wanted, self._options.db, self._counters)
-            log.info("listening on %s", new.url, extra=facts("listening", url=new.url))
-        self._close_listener()
-        self._listener = new
-        self._claim.update(listen=new and new.url)
-
-    def _close_listener(self) -> None:
+        if wanted != (self._listener and self._listener.asked):
+            new = wanted and self._new_listener(wanted)
+            await self._close_listener()
+            self._listener = new
+            self._claim.update(listen=new and new.url)
         if self._listener:
-            self._listener.close()
+            self._listener.api.token = _api_token(settings)
+        elif settings.api_token:
+            log.warning("the API is off: `api_token` is set, but `listen` is not")
+
+    def _new_listener(self, address: Listen) -> "Listener":
+        from islm_watch.daemon.http.api import Api
+        from islm_watch.daemon.http.listener import Listener
+
+        loop = asyncio.get_running_loop()
+
+        def check(watch: Watch) -> Report:
+            try:
+                return asyncio.run_coroutine_threadsafe(self._check_now(watch), loop).result()
+            except CancelledError as error:
+                raise DaemonError("the daemon stopped before the check was made") from error
+
+        workspace = Workspace(self._options.config, self._options.db)
+        api = Api(workspace, check, self._deliveries.wake)
+        listener = Listener(address, workspace, self._counters, api)
+        log.info("listening on %s", listener.url, extra=facts("listening", url=listener.url))
+        return listener
+
+    async def _check_now(self, watch: Watch) -> Report:
+        if self._scheduler is None:
+            raise DaemonError("the daemon is starting or stopping; ask again shortly")
+        return await self._scheduler.check_now(watch)
+
+    async def _close_listener(self) -> None:
+        """On a thread: it waits for its requests, and a request may wait for this loop."""
+        if self._listener:
+            await asyncio.to_thread(self._listener.close)
 
     async def _drain(self, scheduler: Scheduler) -> None:
         async def wait() -> None:
@@ -228,6 +256,20 @@ async def _checks(db: Database, settings: Settings) -> AsyncIterator[Checks]:
                 yield Coordinator(checker, client)
         else:
             yield LocalChecks(checker)
+
+
+def _api_token(settings: Settings) -> str | None:
+    """A missing token stops the API, and never the watching."""
+    if settings.api_token is None:
+        return None
+    try:
+        if token := resolve(settings.api_token).strip():
+            return token
+        problem = "its token is empty"
+    except UnsetVariableError as error:
+        problem = str(error)
+    log.error("the API is off: %s", problem, extra=facts("api_off"))
+    return None
 
 
 def _enabled(config: Config) -> int:

@@ -22,6 +22,7 @@ from islm_watch.daemon.logs import CheckLog, facts
 from islm_watch.daemon.metrics import Counters
 from islm_watch.daemon.schedule import following, opening, recurrence_of, spread, times_merged
 from islm_watch.service.checks import Checker
+from islm_watch.service.commit import including_records
 from islm_watch.service.model import Report
 from islm_watch.service.watches import sync
 from islm_watch.store.database import Database
@@ -183,6 +184,7 @@ class Scheduler:
         self._repeats: Counter[str] = Counter()
         self._refusal: str | None = None  # why the database last took no write
         self._damage: StoreError | None = None
+        self._requested: set[asyncio.Task[Report]] = set()
 
     @property
     def trouble(self) -> str | None:
@@ -195,6 +197,20 @@ class Scheduler:
 
     def plan_afresh(self) -> None:
         self._timers.plan_afresh()
+
+    def check_now(self, watch: Watch) -> asyncio.Task[Report]:
+        """Out of turn; the schedule stays as it is. The report comes with its records."""
+
+        async def check() -> Report:
+            started = time.time()
+            report = await self._checks.check(watch)
+            self._tell(report, 0.0, time.time() - started, 0)
+            return including_records(self._db, report)
+
+        task = asyncio.create_task(check())
+        self._requested.add(task)
+        task.add_done_callback(self._requested.discard)
+        return task
 
     def tick(self) -> None:
         """Exchange news with the database. Raises `StoreError` once that is beyond use."""
@@ -216,8 +232,7 @@ class Scheduler:
         """Let the checks under way end. One that is cut short stays due, for the next start."""
         self._lanes.hold()
         self._checks.wind_down()
-        running = self._lanes.running
-        while running and not out_of_time.done():
+        while (running := {*self._lanes.running, *self._requested}) and not out_of_time.done():
             await asyncio.wait([*running, out_of_time], return_when=asyncio.FIRST_COMPLETED)
         if unfinished := [task for task in running if task.cancel()]:
             log.warning("checks cut short, to be made at the next start: %d", len(unfinished))
@@ -290,10 +305,12 @@ class Scheduler:
         failed = report.status == "unavailable"
         self._timers.finish(watch, following(watch, due, started, failed=failed, retry_at=retry_at))
         self._repeats.pop(watch.name, None)
+        self._tell(report, lateness, now - started, times_merged(watch, due, started))
+
+    def _tell(self, report: Report, lateness: float, duration: float, merged: int) -> None:
         if report.alerts_queued:
             self._on_alerts()
-        merged = times_merged(watch, due, started)
-        self._counters.count(report, lateness, now - started, merged)
+        self._counters.count(report, lateness, duration, merged)
         self._check_log.tell(report, lateness, merged)
 
 

@@ -7,18 +7,13 @@ from msgspec.structs import replace
 
 from islm_watch.check.model import Job, Memory, Outcome
 from islm_watch.config.model import Watch
-from islm_watch.errors import IslmWatchError
 from islm_watch.repair.model import Repair
 from islm_watch.rules.tree import RuleTree
 from islm_watch.service.commit import prepare
-from islm_watch.service.model import Performed, Task, TimedOutcome
+from islm_watch.service.model import Performed, ReviewError, Task, TimedOutcome
 from islm_watch.service.reading import checked, replay
 from islm_watch.store.database import Database
 from islm_watch.store.pages import KeptPage, StoredPage, kept_pages
-
-
-class ReviewError(IslmWatchError):
-    """The decision cannot be carried out, and nothing was changed."""
 
 
 class Adoption(NamedTuple):

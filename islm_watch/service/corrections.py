@@ -25,7 +25,7 @@ from islm_watch.rules.extract import extract
 from islm_watch.rules.from_selectors import fit_path
 from islm_watch.rules.spec import RuleSpec
 from islm_watch.rules.tree import RuleTree
-from islm_watch.service.adoption import ReviewError
+from islm_watch.service.model import ReviewError
 from islm_watch.service.preview import Preview
 from islm_watch.service.workspace import Workspace
 from islm_watch.store.database import Database

@@ -8,6 +8,7 @@ from msgspec import Raw, Struct
 
 from islm_watch.check.model import TRUSTED, Job, Memory, Outcome, RepairMode, Status
 from islm_watch.config.request import Request
+from islm_watch.errors import IslmWatchError
 from islm_watch.fetch.model import Validators
 from islm_watch.page.document import Document
 from islm_watch.repair.model import Repair
@@ -15,6 +16,10 @@ from islm_watch.rules.spec import RuleSpec
 from islm_watch.rules.tree import RuleTree
 from islm_watch.service.faults import fault_outcome
 from islm_watch.store.records import StoredChange
+
+
+class ReviewError(IslmWatchError):
+    """The decision cannot be carried out, and nothing was changed."""
 
 
 class Task(Struct, frozen=True):

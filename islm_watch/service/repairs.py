@@ -1,18 +1,26 @@
 """Read a watch's repairs and rule versions. The decisions on them are in `review`."""
 
 from collections.abc import Iterator
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple, TypedDict, cast
 
 from msgspec.structs import asdict
 
-from islm_watch.repair.model import ListChoice, Repair
+from islm_watch.repair.model import BlockMatch, FieldEvidence, ListChoice, Repair
 from islm_watch.rules.tree import RuleTree
 from islm_watch.service.workspace import Workspace
-from islm_watch.store.repairs import StoredRepair, all_repairs, get_repair
+from islm_watch.store.repairs import State, StoredRepair, all_repairs, get_repair
 from islm_watch.store.versions import StoredVersion, all_versions, get_version
 from islm_watch.store.watches import WatchRow, get_watch
 
-__all__ = ["StoredRepair", "VersionEntry", "find", "listed", "repair_json", "rule_versions"]
+__all__ = [
+    "RepairJson",
+    "StoredRepair",
+    "VersionEntry",
+    "find",
+    "listed",
+    "repair_json",
+    "rule_versions",
+]
 
 
 class VersionEntry(NamedTuple):
@@ -24,6 +32,37 @@ class VersionEntry(NamedTuple):
     origin: str
     created_at: str
     rules: RuleTree
+
+
+class ListJson(TypedDict):
+    number: int
+    rules: RuleTree
+    record_count: int
+    confidence: float
+    samples: list[str]
+    more: list[str]
+    fewer: list[str]
+
+
+class RepairJson(TypedDict):
+    id: int
+    watch: str
+    at: str
+    state: State
+    decided_at: str | None
+    from_version: int
+    to_version: int | None
+    cause: str
+    summary: str
+    source: str
+    record_count: int
+    confidence: float
+    doubts: list[str]
+    old_rules: RuleTree
+    new_rules: RuleTree
+    fields: list[FieldEvidence]
+    blocks: list[BlockMatch]
+    lists: list[ListJson]
 
 
 def listed(
@@ -61,7 +100,7 @@ def _entry(watch: WatchRow, stored: StoredVersion) -> VersionEntry:
     )
 
 
-def repair_json(stored: StoredRepair, lists: list[ListChoice] | None = None) -> dict[str, Any]:
+def repair_json(stored: StoredRepair, lists: list[ListChoice] | None = None) -> RepairJson:
     repair = stored.repair
     lists = repair.lists if lists is None else lists
     return {
@@ -82,7 +121,7 @@ def repair_json(stored: StoredRepair, lists: list[ListChoice] | None = None) -> 
         "new_rules": repair.new_rules,
         "fields": repair.fields,
         "blocks": repair.blocks,
-        "lists": [{"number": number, **asdict(choice)} for number, choice in enumerate(lists, 1)],
+        "lists": [cast(ListJson, {"number": n, **asdict(c)}) for n, c in enumerate(lists, 1)],
     }
 
 

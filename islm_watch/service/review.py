@@ -12,11 +12,11 @@ from islm_watch.page.text import visible_text
 from islm_watch.repair.model import ColumnChoice
 from islm_watch.rules.spec import RuleSpec
 from islm_watch.rules.tree import RuleTree
-from islm_watch.service.adoption import Adoption, ReviewError, adopt
+from islm_watch.service.adoption import Adoption, adopt
 from islm_watch.service.commit import commit, including_records
 from islm_watch.service.corrections import Corrector, page_to_judge
 from islm_watch.service.feeds import write_feed
-from islm_watch.service.model import Report
+from islm_watch.service.model import Report, ReviewError
 from islm_watch.service.repairs import find
 from islm_watch.service.workspace import Workspace
 from islm_watch.store import repairs

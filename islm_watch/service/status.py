@@ -80,6 +80,11 @@ def overview(
     return Overview(watches, failing, daemon, error)
 
 
+def stored_watches(workspace: Workspace) -> list[WatchRow]:
+    with workspace.database() as db:
+        return list(all_watches(db))
+
+
 def _configured(
     workspace: Workspace, expected: bool
 ) -> tuple[dict[str, Watch] | None, ConfigError | None]:

@@ -57,13 +57,18 @@ def known_names(workspace: Workspace) -> set[str]:
     return names
 
 
-def set_paused(workspace: Workspace, names: Sequence[str], paused: bool) -> None:
+def ensure_registered(workspace: Workspace, names: Sequence[str]) -> None:
+    """For watches that were never checked."""
     with workspace.database() as db:
         unseen = [name for name in names if find_watch(db, name) is None]
     for name in unseen:
         workspace.config().watch(name)  # raises for a name that is not in the config either
     if unseen:
         register(workspace)
+
+
+def set_paused(workspace: Workspace, names: Sequence[str], paused: bool) -> None:
+    ensure_registered(workspace, names)
     with workspace.database(create=True) as db, db.transaction():
         for name in names:
             rows.set_paused(db, name, paused)

@@ -6,6 +6,7 @@ from functools import cache, partial
 from islm_watch.config.model import Listen, Retention
 from islm_watch.config.problems import BadValueError, closest, quoted
 from islm_watch.config.schedule import parse_cron
+from islm_watch.config.secrets import remember_literal
 from islm_watch.config.settings.alerts import NOTIFY_SETTINGS
 from islm_watch.config.settings.fields import FIELDS
 from islm_watch.config.settings.kinds import (
@@ -72,6 +73,13 @@ def _checked_broker(url: str) -> str:
     return url
 
 
+def _checked_token(token: str) -> str:
+    if not token.strip():
+        raise BadValueError("the token is empty; to turn the API off, remove the line")
+    remember_literal(token)
+    return token
+
+
 def _read_browser(node: Node, reader: Reader) -> str:
     name = read_secret(node, reader)
     if "/" not in name:
@@ -121,6 +129,9 @@ GLOBAL_SETTINGS: Table = {
         parsed(parse_listen, schema={"type": ["string", "integer"]}),
         "The port or address for /healthz, /metrics and the feeds.",
         "port metrics",
+    ),
+    "api_token": Setting(
+        parsed(_checked_token, SECRET), "Turns the HTTP API on; write it as ${NAME}.", "token api"
     ),
     "retention": Setting(
         Kind(lambda node, reader: Retention(**_KEPT.read(node, reader)), _KEPT.schema),

@@ -1,0 +1,1 @@
+"""What the daemon serves: its health, metrics and feeds, and the HTTP API."""
