@@ -199,7 +199,7 @@ class _Daemon:
     async def _listen(self, settings: Settings) -> None:
         wanted = self._options.listen or settings.listen
         if wanted != (self._listener and self._listener.asked):
-            new = wanted and self._new_listener(wanted)
+            new = self._new_listener(wanted) if wanted else None
             await self._close_listener()
             self._listener = new
             self._claim.update(listen=new and new.url)

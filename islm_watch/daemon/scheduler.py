@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
-from typing import Protocol
+from typing import Any, Protocol
 
 from apscheduler.executors.asyncio import AsyncIOExecutor
 from apscheduler.jobstores.base import JobLookupError
@@ -16,11 +16,12 @@ from apscheduler.schedulers.asyncio import AsyncIOScheduler
 from apscheduler.triggers.date import DateTrigger
 
 from islm_watch.config.model import Config, Watch
+from islm_watch.config.recurrence import recurrence_of
 from islm_watch.config.schedule import MINUTE
 from islm_watch.daemon.lanes import Lanes, Pace, local_pace
 from islm_watch.daemon.logs import CheckLog, facts
 from islm_watch.daemon.metrics import Counters
-from islm_watch.daemon.schedule import following, opening, recurrence_of, spread, times_merged
+from islm_watch.daemon.schedule import following, opening, spread, times_merged
 from islm_watch.service.checks import Checker
 from islm_watch.service.commit import including_records
 from islm_watch.service.model import Report
@@ -184,7 +185,7 @@ class Scheduler:
         self._repeats: Counter[str] = Counter()
         self._refusal: str | None = None  # why the database last took no write
         self._damage: StoreError | None = None
-        self._requested: set[asyncio.Task[Report]] = set()
+        self._requested: set[asyncio.Task[Any]] = set()
 
     @property
     def trouble(self) -> str | None:
@@ -232,7 +233,7 @@ class Scheduler:
         """Let the checks under way end. One that is cut short stays due, for the next start."""
         self._lanes.hold()
         self._checks.wind_down()
-        while (running := {*self._lanes.running, *self._requested}) and not out_of_time.done():
+        while (running := self._requested | self._lanes.running) and not out_of_time.done():
             await asyncio.wait([*running, out_of_time], return_when=asyncio.FIRST_COMPLETED)
         if unfinished := [task for task in running if task.cancel()]:
             log.warning("checks cut short, to be made at the next start: %d", len(unfinished))

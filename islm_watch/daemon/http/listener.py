@@ -6,8 +6,10 @@ It runs in threads of its own, so that it can report a daemon that has stopped r
 import ipaddress
 import logging
 import re
+import socket
 import threading
 from http import HTTPStatus
+from typing import Any
 
 from cheroot.wsgi import Server
 from flask import Flask, Response, request
@@ -35,20 +37,23 @@ class Listener:
     def __init__(self, asked: Listen, workspace: Workspace, counters: Counters, api: Api) -> None:
         self.asked, host, port = asked, asked.host, asked.port
         self._workspace, self._counters, self.api = workspace, counters, api
-        self._server = _Server(
-            (host, port),
-            self._app(),
-            numthreads=MAX_CLIENTS,
-            request_queue_size=MAX_CLIENTS,
-            accepted_queue_size=MAX_CLIENTS,
-            server_name="islm-watch",
-            timeout=CLIENT_SECONDS,
-            shutdown_timeout=1,
-        )
         try:
+            address = (host if ":" in host else socket.gethostbyname(host), port)
+            self._server = _Server(
+                address,
+                self._app(),
+                numthreads=MAX_CLIENTS,
+                request_queue_size=MAX_CLIENTS,
+                accepted_queue_size=MAX_CLIENTS,
+                server_name="islm-watch",
+                timeout=CLIENT_SECONDS,
+                shutdown_timeout=1,
+            )
             self._server.prepare()
         except OSError as error:
-            raise DaemonError(f"cannot listen on {host}:{port}: {_cause(error)}") from error
+            raise DaemonError(
+                f"cannot listen on {host}:{port}: {error.strerror or error}"
+            ) from error
         bound, port = self._server.socket.getsockname()[:2]
         self.url = f"http://{f'[{host}]' if ':' in host else host}:{port}"
         self._is_private = _is_loopback(bound)
@@ -120,15 +125,20 @@ class Listener:
 class _Server(Server):
     max_request_header_size = MAX_HEADER_BYTES
 
+    @staticmethod
+    def bind_socket(socket_: socket.socket, bind_addr: Any) -> socket.socket:
+        """The server's own leaves the socket open on a failure, and buries the cause."""
+        try:
+            socket_.bind(bind_addr)
+        except OSError as error:
+            socket_.close()
+            host, port = bind_addr
+            raise DaemonError(f"cannot listen on {host}:{port}: {error.strerror}") from error
+        return socket_
+
     def error_log(self, msg: str = "", level: int = logging.INFO, traceback: bool = False) -> None:
         """Into our log, and not onto standard error. A client that went away is no news."""
         log.debug("listener: %s", msg, exc_info=traceback)
-
-
-def _cause(error: OSError) -> str:
-    """The server words the system's error into a text of its own."""
-    found = re.search(r"\[Errno -?\d+\] ([^)]*)", str(error))
-    return found[1] if found else str(error)
 
 
 def _text(text: str, code: int = HTTPStatus.OK) -> Response:

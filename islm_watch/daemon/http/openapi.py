@@ -65,7 +65,7 @@ def _operation(route: Route, answer: Json, error: Json) -> Json:
         {"name": name, "in": "query", "description": schema.pop("description"), "schema": schema}
         for name, schema in query["properties"].items()
     ]
-    operation = {
+    operation: Json = {
         "operationId": route.handler.__name__.lstrip("_"),
         "summary": route.handler.__doc__,
         "parameters": in_path + in_query,
