@@ -54,6 +54,7 @@ class Job(Struct, frozen=True):
     adopt: RuleTree | None = None
     most_pages: int = 1  # that the watch may read
     conditions: str = ""  # the text of its alerts' conditions: a field named there is asked for
+    in_trouble: bool = False  # so edited rules are a mending, and start no new baseline
 
     def extras(self, rules: RuleTree) -> frozenset[str]:
         """The columns that mining took along and nobody asked for."""

@@ -19,5 +19,9 @@ def run_check(job: Job) -> Outcome:
 
 def _full_check(job: Job) -> Outcome:
     from islm_watch.check.full import full_check  # mining and repair are slow to import
+    from islm_watch.check.mend import mended_check
 
+    active = job.memory.active
+    if job.in_trouble and active and active.version.spec_digest != job.spec.digest:
+        return mended_check(job, active.version.rules)
     return full_check(job)

@@ -125,6 +125,8 @@ def _next_step(report: Report) -> list[str]:
     if report.repair and report.repair_id:
         what = "A repair waits for you" if report.repair.state == "pending" else "The evidence"
         steps.append(f"{what}: islm-watch repairs show {report.repair_id}")
+    if report.question_id:
+        steps.append(f"A question waits for you: islm-watch repairs show {report.question_id}")
     if report.status == "degraded":
         steps.append(f"To do without what is lost: islm-watch accept {report.watch}")
     return steps

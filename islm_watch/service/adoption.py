@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from islm_watch.check.mend import without_fields
 from islm_watch.check.model import Job, Memory, Outcome
 from islm_watch.config.model import Watch
 from islm_watch.repair.model import Repair
@@ -80,11 +81,5 @@ def _read(job: Job, adoption: Adoption) -> Outcome:
 
 
 def _without_field(reading: TimedOutcome, field: str) -> TimedOutcome:
-    hidden = {field, f"{field}_currency"}
-    changes = []
-    for change in reading.outcome.changes:
-        old = {name: value for name, value in change.old.items() if name not in hidden}
-        old_raw = {name: text for name, text in change.old_raw.items() if name not in hidden}
-        if old or change.kind != "changed":
-            changes.append(replace(change, old=old, old_raw=old_raw))
-    return replace(reading, outcome=replace(reading.outcome, changes=changes))
+    changes = (without_fields(change, [field]) for change in reading.outcome.changes)
+    return replace(reading, outcome=replace(reading.outcome, changes=list(filter(None, changes))))

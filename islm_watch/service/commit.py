@@ -59,6 +59,8 @@ def prepare(db: Database, watch: Watch, *, with_memory: bool = False) -> Task:
         known_digest=seen.body_digest if unedited else None,
         validators=from_json(seen.validators, Validators) if unedited and seen.validators else None,
         was_ok=unedited and row.status == "ok",
+        in_trouble=row.status in ("degraded", "broken", "unavailable"),
+        conditions=_conditions(watch),
         memory=recall(db, row.id) if with_memory else None,
     )
 
@@ -66,7 +68,11 @@ def prepare(db: Database, watch: Watch, *, with_memory: bool = False) -> Task:
 def _settings_digest(watch: Watch) -> str:
     """Of all but the page that decides an outcome, this release included."""
     settings = (__version__, watch.spec, watch.ignore, watch.repair, watch.timezone)
-    return blake2b(to_json(settings).encode(), digest_size=8).hexdigest()
+    return blake2b((to_json(settings) + _conditions(watch)).encode(), digest_size=8).hexdigest()
+
+
+def _conditions(watch: Watch) -> str:
+    return " ".join(alert.where for alert in watch.alerts if alert.where)
 
 
 def commit(
@@ -134,6 +140,7 @@ def _store(db: Database, watch: Watch, row: WatchRow, task: Task, performed: Per
         baseline=outcome.baseline,
         repair=outcome.repair,
         repair_id=repair_id,
+        question_id=pending if outcome.question else None,
         alerts_queued=queued,
         retry_after=performed.retry_after,
         seconds=performed.seconds,
@@ -208,7 +215,13 @@ def _keep_evidence(
     if seen != before:
         save_last_fetch(db, row.id, seen)
     repair_id = _keep_repair(db, row, outcome, before.good_page, seen, at)
-    return repair_id, _pending_after(db, row, performed, outcome, repair_id, at)
+    proposal = repair_id if outcome.repair and outcome.repair.state == "pending" else None
+    if outcome.question and outcome.trusted and seen.good_page:
+        pages = (before.good_page, seen.good_page)
+        proposal = repairs.save_repair(
+            db, row.id, outcome.question, outcome.verdict, at=at, to_version=None, pages=pages
+        )
+    return repair_id, _pending_after(db, row, performed, outcome, proposal, at)
 
 
 def _with_page(
@@ -230,7 +243,8 @@ def _with_page(
 
 
 def _is_still_good(row: WatchRow, seen: LastFetch, performed: Performed, outcome: Outcome) -> bool:
-    if outcome.changes or outcome.repair or performed.replayed or not seen.good_page_at:
+    is_evidence = outcome.repair or outcome.question
+    if outcome.changes or is_evidence or performed.replayed or not seen.good_page_at:
         return False
     age = performed.checked_at - datetime.fromisoformat(seen.good_page_at)
     return outcome.rule_version == row.rule_version and age < GOOD_PAGE_AGE
@@ -255,16 +269,22 @@ def _pending_after(
     row: WatchRow,
     performed: Performed,
     outcome: Outcome,
-    repair_id: int | None,
+    proposal: int | None,
     at: str,
 ) -> int | None:
     """A proposal stands through outages, until the watch recovers or another takes its place."""
-    if outcome.repair and outcome.repair.state == "pending":
-        pending = repair_id
-    elif outcome.trusted and performed.outcome:
-        pending = None
-    else:
+    is_read = outcome.trusted and performed.outcome
+    if proposal is None and (not is_read or _is_still_asked(db, row, outcome)):
         return row.pending_repair
-    if row.pending_repair not in (None, pending):
-        repairs.supersede_pending(db, row.id, at, keep=pending)
-    return pending
+    if row.pending_repair not in (None, proposal):
+        repairs.supersede_pending(db, row.id, at, keep=proposal)
+    return proposal
+
+
+def _is_still_asked(db: Database, row: WatchRow, outcome: Outcome) -> bool:
+    """Whether the pending repair would take up a field that the watch still does without."""
+    if row.pending_repair is None or not outcome.lost_fields:
+        return False
+    asked = repairs.get_repair(db, row.pending_repair).repair
+    found = {rule.name for rule in asked.new_rules.live_fields}
+    return asked.from_version == outcome.rule_version and not found.isdisjoint(outcome.lost_fields)

@@ -38,13 +38,25 @@ class Task(Struct, frozen=True):
     known_digest: str | None = None
     validators: Validators | None = None
     was_ok: bool = False
+    in_trouble: bool = False
+    conditions: str = ""  # of its alerts
     memory: Memory | None = None  # the local checker fetches it only if the page has changed
 
     def local(self, moment: datetime) -> datetime:
         return moment.astimezone(ZoneInfo(self.timezone) if self.timezone else None)
 
     def job(self, documents: list[Document], fetched_at: datetime, memory: Memory) -> Job:
-        return Job(documents, self.local(fetched_at), self.spec, memory, self.ignore, self.repair)
+        return Job(
+            documents,
+            self.local(fetched_at),
+            self.spec,
+            memory,
+            self.ignore,
+            self.repair,
+            most_pages=self.request.pages,
+            conditions=self.conditions,
+            in_trouble=self.in_trouble,
+        )
 
 
 class TimedOutcome(Struct, frozen=True):
@@ -94,6 +106,7 @@ class Report(Struct, frozen=True):
     baseline: bool = False
     repair: Repair | None = None
     repair_id: int | None = None
+    question_id: int | None = None  # a repair that asks about a field, while the watch goes on
     alerts_queued: int = 0
     retry_after: float | None = None
     seconds: float = 0.0
@@ -117,7 +130,7 @@ class Report(Struct, frozen=True):
             "reason": self.reason,
             "rule_version": self.rule_version,
             "lost_fields": self.lost_fields,
-            "repair_id": self.repair_id,
+            "repair_id": self.repair_id or self.question_id,
             "records": Raw(self.records_json),
             "changes": [
                 {"id": id_, "kind": c.kind, "key": c.key, "old": c.old, "values": c.values}

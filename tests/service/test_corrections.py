@@ -4,11 +4,14 @@ import pytest
 from click.testing import CliRunner
 from msgspec.structs import replace
 
+from islm_watch.check.run import run_check
 from islm_watch.cli.main import cli
 from islm_watch.errors import IslmWatchError
 from islm_watch.repair.model import ColumnChoice, ListChoice
 from islm_watch.service import repairs, review
+from islm_watch.service.commit import commit, prepare
 from islm_watch.service.corrections import corrector
+from islm_watch.service.executor import perform
 from islm_watch.service.questions import questions
 from islm_watch.store.records import current_records
 from islm_watch.store.watches import get_watch
@@ -109,3 +112,89 @@ def test_a_question_numbers_its_columns_as_correct_takes_them(wrong, shop):
     assert question.text == "Which of these is price?"
     assert [(c.number, c.confidence) for c in question.candidates] == [(None, 0.6), (1, 0.3)]
     assert choices.preview(choices.with_column("Price", 1)).rows[0]["price"] == "Cedar Lamp"
+
+
+MENDED = """\
+watches:
+  lamps:
+    url: {url}
+    delay: 0s
+    repair: off
+    records: article.card
+    fields: {{{fields}}}
+"""
+NEW_FIELDS = "title: a, link: {css: a, attr: href, type: url}, price: .cost"
+
+
+@pytest.fixture
+async def mend(shop, check):
+    """Breaks the watch, lets a price move twice, and gives a function that mends the YAML."""
+    shop.configure("repair: off")
+    await check()
+    for price in ("30.00", "25.00"):
+        assert (await check(new_design(LAMPS | {"Cedar Lamp": price}))).status == "broken"
+    return lambda fields: shop.config_file.write_text(MENDED.format(url=shop.url, fields=fields))
+
+
+@pytest.mark.parametrize("more", ["", ", offer: .buy"])
+async def test_mending_the_yaml_keeps_the_keys_and_tells_what_changed(mend, check, db, more):
+    keys = [record.key for record in current_records(db, 1)]
+    mend("title: .mistyped")
+    assert (await check()).status == "broken"
+    mend(NEW_FIELDS + more)
+    report = await check(new_design(LAMPS | {"Cedar Lamp": "25.00", "Brass Sconce": "48.00"}))
+    told = [(change.kind, change.old_raw.get("price")) for _, change in report.changes]
+    assert told == [("changed", "£35.50"), ("changed", "£30.00"), ("added", None)]
+    assert "offer" not in report.changes[0].change.old
+    assert [record.key for record in current_records(db, 1)][:-1] == keys
+    assert (report.status, (await check()).changes) == ("ok", [])
+
+
+async def test_a_watch_mended_into_another_one_starts_afresh(mend, check):
+    mend("cost: .cost")
+    report = await check()
+    assert (report.baseline, report.changes) == (True, [])
+
+
+async def test_an_edit_of_a_healthy_watch_is_a_new_baseline(shop, check):
+    await check()
+    shop.config_file.write_text(MENDED.format(url=shop.url, fields=NEW_FIELDS))
+    assert (await check(new_design(ON_SALE))).baseline
+
+
+@pytest.fixture
+async def question(shop, db, check, checker):
+    """The id of a question about the price, which the watch meanwhile does without."""
+    await check()
+    shop.show(new_design())
+    watch = shop.config.watch("lamps")
+    task = prepare(db, watch, with_memory=True)
+    performed = await perform(task, checker.fetcher)
+    found = performed.outcome.repair
+    lacking = found.new_rules.without(["price"])
+    job = task.job(performed.documents, performed.checked_at, task.memory)
+    outcome = run_check(replace(job, adopt=lacking))
+    asked = replace(found.pending(), from_version=outcome.rule_version, old_rules=lacking)
+    report = commit(db, watch, task, replace(performed, outcome=replace(outcome, question=asked)))
+    assert (report.status, get_watch(db, "lamps").pending_repair) == (
+        "degraded",
+        report.question_id,
+    )
+    return report.question_id
+
+
+async def test_a_question_stands_while_its_field_is_lost_and_undoes_no_later_change(
+    question, shop, db, check
+):
+    shop.configure("repair: off")
+    assert len((await check(new_design(LAMPS | {"Brass Sconce": "48.00"}))).changes) == 1
+    assert get_watch(db, "lamps").pending_repair == question
+    report = review.approve(shop.workspace, question)
+    assert (report.status, report.record_count) == ("repaired", len(LAMPS) + 1)
+    assert get_watch(db, "lamps").pending_repair is None
+
+
+async def test_a_question_ends_when_its_field_is_found(question, shop, db, check):
+    assert (await check(new_design(footer="Later."))).status == "repaired"
+    assert get_watch(db, "lamps").pending_repair is None
+    assert repairs.find(shop.workspace, question).state != "pending"
