@@ -124,7 +124,7 @@ def reject(workspace: Workspace, repair_id: int) -> None:
 
 @repairs.command(short_help="Approve a repair with another column or list.")
 @_repair_id
-@click.argument("field", required=False)
+@click.argument("fields", nargs=-1, metavar="[FIELD]...")
 @click.option("--example", metavar="VALUE", help="One of FIELD's values, as the new page shows it.")
 @click.option("--column", type=SERIAL_NUMBER, help="The number of a column in `repairs show`.")
 @click.option(
@@ -136,7 +136,7 @@ def reject(workspace: Workspace, repair_id: int) -> None:
 def correct(
     workspace: Workspace,
     repair_id: int,
-    field: str | None,
+    fields: tuple[str, ...],
     example: str | None,
     column: int | None,
     number: int | None,
@@ -145,20 +145,25 @@ def correct(
 ) -> None:
     """Point one FIELD of a repair elsewhere, or give it another list, and put it into effect.
 
-    FIELD=VALUE is short for FIELD --example VALUE. With another list, a repair that is in effect
-    is rolled back first.
+    FIELD=VALUE is short for FIELD --example VALUE, and may be given for several fields. With
+    another list, a repair that is in effect is rolled back first.
     """
     from islm_watch.service import review
 
-    if field and "=" in field and example is None:
-        field, _, example = field.partition("=")
-    given = [value for value in (example, column, number, within) if value is not None]
-    if len(given) != 1 or (field is None) == (number is None and within is None):
+    answer = column if example is None else example
+    answers: dict[str, str | int] = {}
+    if answer is not None and len(fields) == 1:
+        answers = {fields[0]: answer}
+    elif answer is None and all("=" in field for field in fields):
+        answers = {name: value for name, _, value in (field.partition("=") for field in fields)}
+    options = [value for value in (example, column, number, within) if value is not None]
+    is_list = number is not None or within is not None
+    if len(options) > 1 or (bool(fields) if is_list else not answers):
         raise click.UsageError(
             "give FIELD with either --example VALUE or --column N; or else --list N or --within"
         )
-    if field is not None:
-        decision = partial(review.correct, workspace, repair_id, field, example, column)
+    if answers:
+        decision = partial(review.correct_fields, workspace, repair_id, answers)
     else:
         region = None if within is None else _region(within)
         decision = partial(review.correct_list, workspace, repair_id, number, region)

@@ -1,5 +1,6 @@
 """Put rules that the user vouches for into effect, on a stored page and those kept around it."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -23,7 +24,7 @@ class Adoption(NamedTuple):
     reason: str
     repair: Repair | None = None
     may_be_empty: bool = False
-    corrected: str | None = None  # a field whose stored values were wrong, so that none "changes"
+    corrected: Sequence[str] = ()  # fields whose stored values were wrong, so that none "changes"
 
 
 def adopt(db: Database, watch: Watch, adoption: Adoption) -> tuple[Task, Performed]:
@@ -35,7 +36,7 @@ def adopt(db: Database, watch: Watch, adoption: Adoption) -> tuple[Task, Perform
     outcome = _read(replace(job, adopt=adoption.rules, repair="off"), adoption)
     readings = replay(job, outcome, before, after) or [TimedOutcome(fetched_at, outcome)]
     if adoption.corrected:
-        readings[0] = _without_field(readings[0], adoption.corrected)
+        readings[0] = _without_fields(readings[0], adoption.corrected)
     # With no digest, the next check reads the page afresh: the site may have moved on.
     return task, Performed(datetime.now(UTC), 0.0, outcome, job.documents, replayed=readings)
 
@@ -80,6 +81,6 @@ def _read(job: Job, adoption: Adoption) -> Outcome:
     return replace(outcome, status=status, reason=reason, repair=repair)
 
 
-def _without_field(reading: TimedOutcome, field: str) -> TimedOutcome:
-    changes = (without_fields(change, [field]) for change in reading.outcome.changes)
+def _without_fields(reading: TimedOutcome, fields: Sequence[str]) -> TimedOutcome:
+    changes = (without_fields(change, fields) for change in reading.outcome.changes)
     return replace(reading, outcome=replace(reading.outcome, changes=list(filter(None, changes))))

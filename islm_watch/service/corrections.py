@@ -3,11 +3,12 @@
 Nothing here writes. `review` puts the result into effect.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 from itertools import islice
+from typing import TypeAlias
 
 from msgspec.structs import replace
 
@@ -34,6 +35,8 @@ from islm_watch.store.repairs import StoredRepair, get_repair
 from islm_watch.store.versions import get_version, load_profile, recall
 from islm_watch.store.watches import get_watch
 from islm_watch.verify.model import Fingerprint, Profile
+
+Answer: TypeAlias = str | int | ColumnChoice  # an example, a column's number, or the column
 
 SAMPLES = 3  # values shown as evidence
 MOST_NAMED = 5  # of the records by which two lists differ
@@ -97,30 +100,34 @@ class Corrector:
         return lists
 
     def with_column(self, field: str, number: int) -> Repair:
-        field = self.field_named(field)
-        columns = next((e.alternatives for e in self.repair.fields if e.field == field), [])
-        if not 0 < number <= len(columns):
-            raise ReviewError(f"the repair shows no column {number} for {field}; try --example")
-        return self.with_field(field, choice=columns[number - 1])
+        return self.with_fields({field: number})
 
-    def with_field(
-        self, field: str, example: str | None = None, choice: ColumnChoice | None = None
-    ) -> Repair:
+    def with_field(self, field: str, example: str) -> Repair:
+        return self.with_fields({field: example})
+
+    def with_fields(self, answers: Mapping[str, Answer]) -> Repair:
         """The other fields stay as the repair has them."""
-        field, rules = self.field_named(field), self.repair.new_rules
-        if choice:
-            rules, reason = point_field(rules, field, choice), "you chose this column"
-        elif example:
-            rules = correct_by_example(self.page.documents, rules, field, example)
-            reason = f"you gave the example {example!r}"
-        else:
-            raise ReviewError(f"give an example of {field}, or choose a column for it")
-        if not (after := extract(self._pages, rules).texts(field)[:SAMPLES]):
-            raise ReviewError(f"that gives no value for {field} on the stored page")
-        evidence = {item.field: item for item in self.repair.fields}
-        known = evidence.get(field) or FieldEvidence(field, "moved", [], [], 0.0, 0.0, [])
-        evidence[field] = replace(known, decision="moved", after=after, reasons=[reason])
-        return self._by_user(f"{field} was corrected by hand", rules, list(evidence.values()))
+        rules, evidence = self.repair.new_rules, {e.field: e for e in self.repair.fields}
+        fields = list(map(self.field_named, answers))
+        for field, answer in zip(fields, answers.values(), strict=True):
+            known = evidence.get(field) or FieldEvidence(field, "moved", [], [], 0.0, 0.0, [])
+            if isinstance(answer, str):
+                rules, reason = (
+                    self._by_example(rules, field, answer),
+                    f"you gave the example {answer!r}",
+                )
+            else:
+                rules, reason = (
+                    point_field(rules, field, _column(known, answer)),
+                    "you chose this column",
+                )
+            if not (after := extract(self._pages, rules).texts(field)[:SAMPLES]):
+                raise ReviewError(f"that gives no value for {field} on the stored page")
+            evidence[field] = replace(known, decision="moved", after=after, reasons=[reason])
+        summary = (
+            f"{' and '.join(fields)} {'was' if len(fields) == 1 else 'were'} corrected by hand"
+        )
+        return self._by_user(summary, rules, list(evidence.values()))
 
     def with_list(self, number: int) -> Repair:
         stored = self.repair.lists
@@ -165,6 +172,11 @@ class Corrector:
     def _job(self, page: StoredPage, memory: Memory) -> Job:
         fetched_at = datetime.fromisoformat(page.fetched_at)
         return Job(page.documents, fetched_at, self.spec, memory, repair="ask")
+
+    def _by_example(self, rules: RuleTree, field: str, example: str) -> RuleTree:
+        if not example.strip():
+            raise ReviewError(f"give an example of {field}, or choose a column for it")
+        return correct_by_example(self.page.documents, rules, field, example)
 
     def _rows(self, rules: RuleTree) -> list[Raw]:
         return extract(self._pages, rules).rows
@@ -224,6 +236,14 @@ class Corrector:
             confidence=None,
             lists=[],
         )
+
+
+def _column(item: FieldEvidence, answer: ColumnChoice | int) -> ColumnChoice:
+    if isinstance(answer, ColumnChoice):
+        return answer
+    if not 0 < answer <= len(item.alternatives):
+        raise ReviewError(f"the repair shows no column {answer} for {item.field}; try --example")
+    return item.alternatives[answer - 1]
 
 
 def _lacking(names: list[str], others: list[str]) -> list[str]:

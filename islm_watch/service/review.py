@@ -1,6 +1,6 @@
 """The user's decisions on repairs, for the commands and the dashboard alike."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from msgspec.structs import replace
 
@@ -14,7 +14,7 @@ from islm_watch.rules.spec import RuleSpec
 from islm_watch.rules.tree import RuleTree
 from islm_watch.service.adoption import Adoption, adopt
 from islm_watch.service.commit import commit, including_records
-from islm_watch.service.corrections import Corrector, page_to_judge
+from islm_watch.service.corrections import Answer, Corrector, page_to_judge
 from islm_watch.service.feeds import write_feed
 from islm_watch.service.model import Report, ReviewError
 from islm_watch.service.repairs import find
@@ -58,24 +58,22 @@ def correct(
     example: str | None = None,
     choice: ColumnChoice | int | None = None,
 ) -> Report:
-    """Point one field of a repair elsewhere, by an example or at a column, and apply it.
+    return correct_fields(workspace, repair_id, {field: choice or example or ""})
 
-    A column may be given by its number.
-    """
+
+def correct_fields(workspace: Workspace, repair_id: int, answers: Mapping[str, Answer]) -> Report:
+    """Point fields of a repair elsewhere, all at once, and apply it."""
 
     def adoption(db: Database) -> Adoption:
         stored = get_repair(db, repair_id)
         in_effect = _is_in_effect(stored, get_watch(db, stored.watch))
         corrector = Corrector.of(workspace, db, stored)
-        if isinstance(choice, int):
-            repair = corrector.with_column(field, choice)
-        else:
-            repair = corrector.with_field(field, example, choice)
+        repair = corrector.with_fields(answers)
         if not in_effect:
             return Adoption(repair.new_rules, corrector.page, repair.summary, repair)
         assert stored.to_version is not None
         repair = replace(repair, from_version=stored.to_version, old_rules=stored.repair.new_rules)
-        wrong = corrector.field_named(field)
+        wrong = list(map(corrector.field_named, answers))
         return Adoption(repair.new_rules, corrector.page, repair.summary, repair, corrected=wrong)
 
     return _decide(workspace, find(workspace, repair_id).watch, adoption)

@@ -198,3 +198,9 @@ async def test_a_question_ends_when_its_field_is_found(question, shop, db, check
     assert (await check(new_design(footer="Later."))).status == "repaired"
     assert get_watch(db, "lamps").pending_repair is None
     assert repairs.find(shop.workspace, question).state != "pending"
+
+
+@pytest.mark.parametrize("wrong", ["pending"], indirect=True)
+def test_several_fields_are_corrected_at_once(wrong, shop):
+    told = run(shop, "repairs", "correct", wrong, "title=Linen Shade", "price=£27.75")
+    assert "title and price were corrected by hand" in told
