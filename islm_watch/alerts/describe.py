@@ -1,10 +1,11 @@
 """A change in words that name the item: "Cedar Lamp: price $356.99 → $39.00"."""
 
 import re
+from collections.abc import Iterator
 from difflib import SequenceMatcher
 
 from islm_watch.alerts.model import Event
-from islm_watch.identity import Change, Raw
+from islm_watch.identity import Change, Raw, Values
 from islm_watch.rules.tree import RuleTree
 from islm_watch.values.model import Value
 
@@ -16,6 +17,20 @@ DETAILS = 3  # fields shown beside a new item's name
 _NAMING_FIELDS = ("title", "name", "headline", "subject")
 _DETAIL_ORDER = ("price", "availability", "date", "text", "number")
 _LEADS = {"added": "New", "removed": "Gone", "returned": "Back", "matched": "Match"}
+_AVAILABILITY_NEWS = {
+    "in_stock": "back in stock",
+    "out_of_stock": "now out of stock",
+    "preorder": "now on pre-order",
+    "backorder": "now on back order",
+}
+_EARLIER = {
+    "lowest": "lowest before",
+    "highest": "highest before",
+    "first": "at first",
+    "alerted": "at the last alert",
+}
+_SCHEMA_TERM = re.compile(r"(?:(?:https?://)?(?:www\.)?schema\.org/|schema:)(\w+)/?", re.IGNORECASE)
+_CODE_WORD = re.compile(r"(?:[A-Z][a-z]+){2,}|[A-Za-z]+(?:_[A-Za-z]+)+")
 _DIFF_SIGNS = {"added": "+", "returned": "+", "removed": "-", "changed": "~", "matched": "="}
 CONTEXT = 60  # characters kept on each side of an edit: about a clause
 MAX_WORDS = 600  # comparing is quadratic; a longer edit is shown as one replacement
@@ -29,13 +44,33 @@ def describe_change(change: Change | Event, rules: RuleTree | None) -> str:
     """One line, still holding whatever characters the page had."""
     if rules and rules.text:
         return f"{_DIFF_SIGNS[change.kind]} {_paragraph(change)}"
-    title = record_title(change.raw, rules)
-    edits = "; ".join(_edit(name, change) for name in _edited_fields(change))
-    if change.kind == "changed":
-        return f"{title}: {edits}" if title else edits
-    details = edits or ", ".join(_details(change.raw, rules, title))
-    what = f"{title} ({details})" if title and details else title or details or "an item"
-    return f"{_LEADS[change.kind]}: {what}"
+    event = change if isinstance(change, Event) else Event.of(0, change)
+    title = record_title(event.raw, rules)
+    edited = _edited_fields(event, rules)
+    edits = "; ".join(_edit(name, event, rules) for name in edited)
+    details = [
+        _detail(name, event, rules)
+        for name in event.named
+        if name not in edited and event.raw.get(name) and as_text(event.raw[name]) != title
+    ]
+    if not edited and event.kind != "changed":
+        details += _details(event, rules, title)[: max(DETAILS - len(details), 0)]
+    if event.kind == "changed":
+        words = f"{title}: {edits}" if title else edits
+        return _with_asides(words, [", ".join(details), *_remarks(event, rules)])
+    asides = [edits, ", ".join(details), *_remarks(event, rules)]
+    what = _with_asides(title, asides) if title else "; ".join(filter(None, asides))
+    return f"{_LEADS[event.kind]}: {what or 'an item'}"
+
+
+def readable(name: str, value: Value, rules: RuleTree | None) -> str:
+    """A field's text, with what the page wrote for machines put into words."""
+    text = as_text(value)
+    if term := _SCHEMA_TERM.fullmatch(text):
+        text = term[1]
+    elif not (_type(name, rules) == "availability" and _CODE_WORD.fullmatch(text)):
+        return text
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", text).lower()
 
 
 def record_title(raw: Raw, rules: RuleTree | None) -> str:
@@ -76,35 +111,93 @@ def _title_field(raw: Raw, rules: RuleTree | None) -> str | None:
     return next((name for name in choices if name in filled), None)
 
 
-def _edited_fields(change: Change | Event) -> list[str]:
-    """A price whose currency alone changed counts as its field."""
-    return [name for name in change.raw if name in change.old or f"{name}_currency" in change.old]
+def _type(name: str, rules: RuleTree | None) -> str | None:
+    return (
+        next((field.type for field in rules.fields if field.name == name), None) if rules else None
+    )
 
 
-def _edit(name: str, change: Change | Event) -> str:
-    before = as_text(change.old_raw.get(name, change.old.get(name)))
-    after = as_text(change.raw.get(name))
+def _with_asides(words: str, asides: list[str]) -> str:
+    said = "; ".join(filter(None, asides))
+    return f"{words} ({said})" if said else words
+
+
+def _edited_fields(event: Event, rules: RuleTree | None) -> list[str]:
+    """A price whose currency alone changed counts as its field. What a condition names leads."""
+    edited = [name for name in event.raw if name in event.old or f"{name}_currency" in event.old]
+    if not (rules and event.named):
+        return edited
+    minor = {f.name for f in rules.fields if f.type == "image" or f.many or f.extra}
+    asked = [name for name in event.named if name in edited]
+    return asked + [n for n in edited if n not in asked and n not in minor] or edited
+
+
+def _edit(name: str, event: Event, rules: RuleTree | None) -> str:
+    was, now = event.old.get(name), event.values.get(name)
+    before = _shown(name, event.old_raw.get(name, was), event.values | event.old, rules)
+    after = _shown(name, event.raw.get(name), event.values, rules)
+    kind = _type(name, rules)
+    if kind == "availability" and was and was != now and as_text(now) in _AVAILABILITY_NEWS:
+        first_sold = (was, now) == ("preorder", "in_stock")
+        news = "now in stock" if first_sold else _AVAILABILITY_NEWS[as_text(now)]
+        news = news if _speaks_for_itself(name, rules) else f"{name} {news}"
+        return f"{news} ({after})" if any(map(str.isdigit, after)) else news
+    if kind == "image" and before and after:
+        return f"{name} changed"
     if before and after and max(len(before), len(after)) > MAX_VALUE and not is_web_link(after):
         return f"{name} {shorten(marked_edits(before, after), MAX_PARAGRAPH)}"
     before, after = (shorten(text, MAX_PARAGRAPH) or "(none)" for text in (before, after))
     return f"{name} {before} → {after}"
 
 
-def _details(raw: Raw, rules: RuleTree | None, title: str) -> list[str]:
-    """A few short fields that each say something new. A second date is mostly the first again."""
+def _speaks_for_itself(name: str, rules: RuleTree | None) -> bool:
+    """ "In stock" needs no field's name before it, unless there are several such fields."""
+    return bool(rules and [f.name for f in rules.fields if f.type == "availability"] == [name])
+
+
+def _shown(name: str, text: Value, values: Values, rules: RuleTree | None) -> str:
+    """A bare amount, as structured data has it, gets its currency."""
+    words, currency = readable(name, text, rules), values.get(f"{name}_currency")
+    return f"{words} {currency}" if currency and re.fullmatch(r"[\d.,]+", words) else words
+
+
+def _detail(name: str, event: Event, rules: RuleTree | None) -> str:
+    text = shorten(_shown(name, event.raw[name], event.values, rules), MAX_TITLE)
+    return text if _speaks_for_itself(name, rules) else f"{name} {text}"
+
+
+def _details(event: Event, rules: RuleTree | None, title: str) -> list[str]:
+    """A few short fields that each say something new. A second date is mostly the first again.
+
+    Beside the fields that a condition names, only a price is worth the room.
+    """
     details: list[str] = []
     said = [title]
-    for kind in _DETAIL_ORDER:
-        filled = [
-            f.name for f in (rules.fields if rules else ()) if f.type == kind and raw.get(f.name)
-        ]
-        for name in filled[:1] if kind == "date" else filled:
-            text = as_text(raw[name])
+    fields = [f for f in (rules.fields if rules else ()) if not (f.many or f.extra)]
+    for kind in ("price",) if event.named else _DETAIL_ORDER:
+        filled = [f.name for f in fields if f.type == kind and event.raw.get(f.name)]
+        for name in filled[:1] if kind == "date" or event.named else filled:
+            text = readable(name, event.raw[name], rules)
             is_repeat = text in said or (kind == "text" and any(text in other for other in said))
-            if len(text) <= MAX_VALUE and any(map(str.isalnum, text)) and not is_repeat:
-                details.append(f"{name} {text}")
+            is_plain = len(text) <= MAX_VALUE and any(map(str.isalnum, text))
+            if is_plain and not is_repeat and name not in event.named:
+                details.append(_detail(name, event, rules))
                 said.append(text)
-    return details[:DETAILS]
+    return details
+
+
+def _remarks(event: Event, rules: RuleTree | None) -> Iterator[str]:
+    for column, value in event.compared.items():
+        scope, _, name = column.partition(".")
+        if value is not None and value != event.old.get(name) and name in event.raw:
+            subject = "" if event.named == (name,) else f"{name} "
+            yield f"{subject}{_EARLIER[scope]} {_shown(name, value, event.values, rules)}"
+    for name, text in event.meanwhile.items():
+        yield f"{name} was {shorten(readable(name, text, rules), MAX_VALUE)} in between"
+    if event.gone:
+        yield f"gone since, but also on {event.also_on}" if event.also_on else "gone since"
+    if event.unread:
+        yield f"its page could not be read, so without {', '.join(event.unread)}"
 
 
 def _paragraph(change: Change | Event) -> str:

@@ -1,6 +1,8 @@
 """How a destination is known in the database and on screen, without its secret."""
 
 import re
+from collections import defaultdict
+from collections.abc import Iterable
 from hashlib import blake2b
 from pathlib import PurePath
 from typing import NamedTuple
@@ -28,6 +30,19 @@ def destinations_of(watch: Watch) -> dict[str, Destination]:
 
 def labels_of(watch: Watch) -> dict[str, str]:
     return {digest: label(target) for digest, target in destinations_of(watch).items()}
+
+
+def distinct_labels(watches: Iterable[Watch]) -> dict[str, str]:
+    """By digest. Those that would read alike are numbered in order, since a path may be secret."""
+    alike: dict[str, dict[str, None]] = defaultdict(dict)
+    for watch in watches:
+        for key, name in labels_of(watch).items():
+            alike[name][key] = None
+    return {
+        key: f"{name} #{number}" if len(keys) > 1 else name
+        for name, keys in alike.items()
+        for number, key in enumerate(keys, 1)
+    }
 
 
 class Audience(NamedTuple):

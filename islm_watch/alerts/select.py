@@ -1,15 +1,17 @@
 """What is worth an alert: the changes and records that the user asked for, and a watch's health."""
 
-from collections.abc import Callable, Sequence, Set
+from collections.abc import Callable, Collection, Mapping, Sequence, Set
 from datetime import datetime
-from typing import NamedTuple, TypeAlias
+from hashlib import blake2b
+from typing import NamedTuple, Protocol, TypeAlias
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from islm_watch.alerts.model import Event, HealthEvent
 from islm_watch.check.model import RECENTLY_GONE, Outcome
-from islm_watch.config.conditions import Condition, ConditionError, Fields, condition
+from islm_watch.config.conditions import ConditionError, Fields, condition
+from islm_watch.config.conditions.past import Past
 from islm_watch.config.model import Alert, Health
 from islm_watch.identity import Change, Record, Values
 
@@ -27,11 +29,28 @@ class Selection(NamedTuple):
 
     def events(self, alerts: Sequence[int]) -> list[Event]:
         """What any of these alerts chose: each change or record once, the changes in order."""
-        events = [e for index, chosen in enumerate(self.chosen) if index in alerts for e in chosen]
-        changed = {event.id: event for event in events if event.id is not None}
-        skipped = self.told | {event.key for event in changed.values()}
-        matched = {e.key: e for e in events if e.id is None and e.key not in skipped}
-        return [*(changed[change_id] for change_id in sorted(changed)), *matched.values()]
+        merged: dict[int | str, Event] = {}
+        for event in (e for at, chosen in enumerate(self.chosen) if at in alerts for e in chosen):
+            same = merged.get(identity(event), event)
+            named = tuple(dict.fromkeys(same.named + event.named))
+            merged[identity(event)] = replace(
+                event, named=named, compared=same.compared | event.compared
+            )
+        changed = [merged[id_] for id_ in sorted(i for i in merged if isinstance(i, int))]
+        skipped = self.told | {event.key for event in changed}
+        return changed + [e for e in merged.values() if e.id is None and e.key not in skipped]
+
+
+def identity(event: Event) -> int | str:
+    return event.key if event.id is None else event.id
+
+
+class Pasts(Protocol):
+    """The earlier values of a watch's records. An alert is known by a digest."""
+
+    def before(self, key: str) -> Past: ...
+    def alerted(self, alert: str, key: str) -> Values | None: ...
+    def note_alerted(self, alert: str, key: str, values: Values) -> None: ...
 
 
 class Found(NamedTuple):
@@ -41,20 +60,26 @@ class Found(NamedTuple):
     records: Callable[[], Sequence[Record]]
     fields: Fields
     lost_fields: Sequence[str] = ()
+    pasts: Pasts | None = None
+    unread: Mapping[str, Sequence[str]] = {}  # by key: the fields of a page that was given up
+    waiting: Collection[str] = ()  # keys whose own page is still to come
 
 
 def select(alerts: Sequence[Alert], found: Found, before: Matches) -> Selection:
     if not alerts:
         usual = [(i, c) for i, c in found.changes if c.kind != "returned" and not c.slid_off]
-        return Selection({}, None, [[Event.of(*change) for change in usual]])
+        return Selection({}, None, [[_event(found, *change) for change in usual]])
     standing = standing_conditions(alerts)
     matches = {where: before[where] for where in standing if where in before}
     told = {key for where, keys in before.items() if where not in standing for key in keys}
     chosen: list[list[Event]] = []
     fault = None
+    tried: dict[object, list[Event]] = {}  # two that differ only in `notify` share their `alerted`
     for alert in alerts:
         try:
-            chosen.append(_events(alert, found, before, matches))
+            if (test := (alert.when, alert.where)) not in tried:
+                tried[test] = _events(alert, found, before, matches)
+            chosen.append(tried[test])
         except ConditionError as error:
             chosen.append([])
             fault = str(error)
@@ -66,57 +91,105 @@ def standing_conditions(alerts: Sequence[Alert]) -> list[str]:
     return [alert.where for alert in alerts if alert.where and not alert.when]
 
 
+def _event(found: Found, change_id: int, change: Change) -> Event:
+    return replace(Event.of(change_id, change), unread=tuple(found.unread.get(change.key, ())))
+
+
+class _Test:
+    """One alert's condition, put to a record's states in the order in which they came."""
+
+    def __init__(self, alert: Alert, found: Found) -> None:
+        self.condition = condition(alert.where or "true", found.fields, in_alert=True)
+        self._pasts = found.pasts if self.condition.past else None
+        self._alert = blake2b(repr((alert.when, alert.where)).encode(), digest_size=8).hexdigest()
+        self._needs_alerted = any(scope == "alerted" for scope, _ in self.condition.past)
+        self._so_far: dict[str, Past] = {}
+
+    def meets(self, event: Event) -> bool:
+        if not set(event.unread).isdisjoint(self.condition.names):
+            return True
+        old = None if event.kind == "added" else event.values | event.old
+        return self.condition.matches(event.values, old, self._scopes(event))
+
+    def fire(self, event: Event) -> Event:
+        scopes = self._scopes(event)
+        compared = {
+            f"{scope}.{n}": scopes.get(scope, {}).get(n) for scope, n in self.condition.past
+        }
+        if self._pasts and self._needs_alerted:
+            self._pasts.note_alerted(self._alert, event.key, event.values)
+        return replace(event, named=self.condition.names, compared=compared)
+
+    def advance(self, event: Event) -> None:
+        """The event's values are now among the record's earlier ones."""
+        if self._pasts:
+            self._so_far[event.key] = self._past(event, self._pasts).after(event.values)
+
+    def _past(self, event: Event, pasts: Pasts) -> Past:
+        if event.key in self._so_far:
+            return self._so_far[event.key]
+        return Past() if event.kind == "added" else pasts.before(event.key)
+
+    def _scopes(self, event: Event) -> dict[str, Values]:
+        if self._pasts is None:
+            return {}
+        past = self._past(event, self._pasts)
+        scopes = {"first": past.first, "lowest": past.lowest, "highest": past.highest}
+        if self._needs_alerted:
+            last = self._pasts.alerted(self._alert, event.key) or {}
+            scopes["alerted"] = past.first | past.comparable(last)
+        return scopes
+
+
 def _events(alert: Alert, found: Found, before: Matches, matches: Matches) -> list[Event]:
-    test = condition(alert.where, found.fields, in_alert=True) if alert.where else None
-    if test and not alert.when:
-        events, matches[test.where] = _standing(test, found, before.get(test.where, []))
-        return events
-    return [
-        Event.of(change_id, change)
-        for change_id, change in found.changes
-        if change.kind in alert.when and (not test or test.matches(change.values, _old(change)))
-    ]
+    test = _Test(alert, found)
+    events: list[Event] = []
+    if alert.where and not alert.when:
+        events, matches[alert.where] = _standing(test, found, before.get(alert.where, []))
+    for change in found.changes if alert.when else ():
+        event = _event(found, *change)
+        if event.kind in alert.when and (not alert.where or test.meets(event)):
+            events.append(test.fire(event))
+        test.advance(event)
+    return events
 
 
-def _standing(test: Condition, found: Found, keys: list[str]) -> tuple[list[Event], list[str]]:
+def _standing(test: _Test, found: Found, keys: list[str]) -> tuple[list[Event], list[str]]:
     """What is news, and the keys that match now."""
     matching = dict.fromkeys(keys)
     # A lost field reads as null. Its records have not ceased to match, so their return is no news.
-    can_lapse = set(test.names).isdisjoint(found.lost_fields)
+    can_lapse = set(test.condition.names).isdisjoint(found.lost_fields)
 
-    def is_news(key: str, values: Values, old: Values | None, edited: bool) -> bool:
-        if not test.matches(values, old):
-            if can_lapse:
-                matching.pop(key, None)
-            return False
-        is_new = key not in matching
-        matching[key] = None
-        return is_new or edited
+    def news(event: Event) -> Event | None:
+        met = test.meets(event)
+        is_new = event.key not in matching or test.condition.reads_any(event.old)
+        fired = test.fire(event) if met and is_new else None
+        test.advance(event)
+        # A new lowest price is one no longer, so the next is news again.
+        if met and (not test.condition.past or test.meets(event)):
+            matching[event.key] = None
+        elif can_lapse:
+            matching.pop(event.key, None)
+        return fired
 
     events, told = [], set()
-    for change_id, change in found.changes:
-        if change.kind != "removed":
-            if is_news(change.key, change.values, _old(change), test.reads_any(change.old)):
-                told.add(change.key)
-        elif not change.slid_off:  # one that only slid off is no news when it slides back
-            matching.pop(change.key, None)
+    for change in found.changes:
+        event, fired = _event(found, *change), None
+        if event.kind != "removed":
+            fired = news(event)
+        elif not event.slid_off:  # one that only slid off is no news when it slides back
+            matching.pop(event.key, None)
         # Kept pages give a record several changes; a bargain is not told without its end.
-        if change.key in told:
-            events.append(Event.of(change_id, change))
-    changed = {change.key for _, change in found.changes}
+        if fired or event.key in told:
+            told.add(event.key)
+            events.append(fired or replace(event, named=test.condition.names))
+    skipped = {change.key for _, change in found.changes}.union(found.waiting)
     records = found.records()
-    events += [
-        Event(None, "matched", record.key, record.values, record.raw)
-        for record in records
-        if record.key not in changed and is_news(record.key, record.values, record.values, False)
-    ]
+    unchanged = (Event(None, "matched", r.key, r.values, r.raw) for r in records)
+    events += filter(None, (news(event) for event in unchanged if event.key not in skipped))
     present = {record.key for record in records}
     forgotten = set([key for key in matching if key not in present][:-RECENTLY_GONE])
     return events, [key for key in matching if key not in forgotten]
-
-
-def _old(change: Change) -> Values | None:
-    return None if change.kind == "added" else change.values | change.old
 
 
 class Incident(Struct, frozen=True, omit_defaults=True):

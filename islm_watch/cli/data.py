@@ -1,4 +1,4 @@
-"""`records`, `changes`, `read`, `history` and `feed`."""
+"""`records`, `changes`, `read`, `history`, `page` and `feed`."""
 
 from collections.abc import Callable
 from datetime import UTC, date, datetime, time, timedelta
@@ -11,10 +11,12 @@ from islm_watch.cli.options import watch_argument, with_workspace
 from islm_watch.cli.output import format_options, print_table, standard_output
 from islm_watch.config.problems import BadValueError
 from islm_watch.config.schedule import parse_duration
-from islm_watch.harmless import harmless_line
+from islm_watch.harmless import harmless, harmless_line
 from islm_watch.service import export, feeds, inbox
+from islm_watch.service import history as looking_back
 from islm_watch.service.feeds import ENTRIES
 from islm_watch.service.workspace import Workspace
+from islm_watch.tables import ExportError
 from islm_watch.wording import counted
 
 _DAYS_BACK = {"today": 0, "yesterday": 1}
@@ -45,8 +47,14 @@ def filter_options(command: Callable[..., Any]) -> Callable[..., Any]:
     return where(since(command))
 
 
+at_option = click.option(
+    "--at", metavar="WHEN", callback=parse_since, help="As it was then, such as 7d or 2026-03-01."
+)
+
+
 @click.command()
 @watch_argument("name")
+@at_option
 @filter_options
 @format_options
 @click.option("--view", is_flag=True, help="Print the name of its SQL view, made if need be.")
@@ -59,7 +67,7 @@ def records(
     view: bool,
     **filters: Any,
 ) -> None:
-    """Show a watch's current records, in page order.
+    """Show a watch's records in page order, as they are or as they were.
 
     With --since, only those that appeared or changed from then on.
     """
@@ -104,14 +112,54 @@ def read(workspace: Workspace, names: tuple[str, ...]) -> None:
 @watch_argument("name")
 @filter_options
 @click.option("--field", "only", multiple=True, metavar="NAME", help="Only this field's changes.")
+@click.option("--wide", is_flag=True, help="A row for each time, and a column for each record.")
 @format_options
 @with_workspace
 def history(
-    workspace: Workspace, name: str, format: str | None, output: Path | None, **filters: Any
+    workspace: Workspace,
+    name: str,
+    format: str | None,
+    output: Path | None,
+    wide: bool,
+    **filters: Any,
 ) -> None:
     """Show each record's values over time: as first seen, and after each change."""
-    with export.history(workspace, name, **filters) as table:
+    with (looking_back.wide if wide else export.history)(workspace, name, **filters) as table:
         print_table(table, format, output, empty="No history.")
+
+
+@click.command()
+@watch_argument("name")
+@at_option
+@click.option(
+    "--number", type=click.IntRange(1), default=1, metavar="N", help="Which page of several."
+)
+@click.option(
+    "-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="Write to this file."
+)
+@with_workspace
+def page(
+    workspace: Workspace, name: str, at: datetime | None, number: int, output: Path | None
+) -> None:
+    """Print a watch's stored page, byte for byte into a pipe or a file.
+
+    To have earlier ones for --at, give the watch `keep_pages: true`.
+    """
+    document, note = looking_back.page(workspace, name, at, number)
+    click.echo(note, err=True)
+    if output:
+        try:
+            output.write_bytes(document.body)
+        except OSError as error:
+            raise ExportError(f"cannot write {output}: {error.strerror}") from error
+        return
+    with standard_output() as file:
+        if not file.isatty():
+            file.buffer.write(document.body)
+            return
+        from islm_watch.page.decode import decode
+
+        click.echo(harmless(decode(document)), file)
 
 
 @click.command()

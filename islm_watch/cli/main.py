@@ -36,6 +36,7 @@ COMMANDS = {
     "changes": Entry("data:changes", "Show what changed."),
     "read": Entry("data:read", "Mark changes as seen."),
     "history": Entry("data:history", "Show each field's values over time."),
+    "page": Entry("data:page", "Print a watch's stored page."),
     "feed": Entry("data:feed", "Print a watch's changes as an Atom feed."),
     "notify-test": Entry("config:notify_test", "Send a test alert to the destinations."),
     "repairs": Entry("repairs:repairs", "List, show, approve, reject or correct repairs."),

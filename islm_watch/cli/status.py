@@ -21,6 +21,7 @@ from islm_watch.tables import Column, Item, Table, local_time, own_columns
 _FLAT = (
     "watch status reason state url tags records rule_version lost_fields checked_at "
     "status_since changed_at next_check pending_repair alerts_waiting delivery_error daemon unread"
+    " next_digest"
 )
 
 
@@ -91,6 +92,7 @@ def _note(watch: Item) -> str:
         "not checked yet" if watch["status"] == "new" else watch["reason"],
         watch["unread"] and f"{watch['unread']:,} unread",
         watch["delivery_error"] and f"alerts undelivered: {watch['alerts_waiting']}",
+        watch["next_digest"] and f"digest due {local_time(watch['next_digest'])}",
     ]
     return "; ".join(filter(None, notes))
 

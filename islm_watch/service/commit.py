@@ -22,7 +22,10 @@ from islm_watch.store.pages import (
     digest_of,
     drop_unused_pages,
     expire_backlog,
+    expire_page_log,
     load_last_fetch,
+    log_backlog,
+    log_page,
     save_last_fetch,
     save_page,
 )
@@ -111,6 +114,8 @@ def _store(db: Database, watch: Watch, row: WatchRow, task: Task, performed: Per
         versions.save_verdict(db, row.id, outcome.verdict, rules, version)
     elif version != row.rule_version:
         versions.forget_verdict(db, row.id)
+    if watch.keep_pages and (changes or outcome.baseline):
+        _keep_pages(db, row, performed, at)
     repair_id, pending = _keep_evidence(db, row, task, performed, outcome, at)
     run = Run(
         row.checks + 1,
@@ -125,7 +130,9 @@ def _store(db: Database, watch: Watch, row: WatchRow, task: Task, performed: Per
     log_run(db, row, run, outcome.lost_fields, pending)
     if version != row.rule_version or outcome.new_version:
         refresh_view(db, row.id)
-    queued = queue_alerts(db, watch, row.id, outcome, list(changes), rules, performed.checked_at)
+    queued = queue_alerts(
+        db, watch, row.id, outcome, list(changes), rules, performed.checked_at, repair_id=repair_id
+    )
     return Report(
         watch=watch.name,
         watch_id=row.id,
@@ -171,7 +178,7 @@ def _as_before(row: WatchRow) -> Outcome:
 
 def _store_rules(db: Database, row: WatchRow, outcome: Outcome, at: str) -> None:
     if row.rule_version not in (None, outcome.rule_version):
-        checkpoint(db, row)
+        checkpoint(db, row, at)
     if outcome.new_version:
         versions.save_version(db, row.id, outcome.new_version, at)
     if outcome.profile and outcome.rule_version:
@@ -191,7 +198,7 @@ def _store_lists(
 def _trim(db: Database, row: WatchRow, performed: Performed, retention: Retention) -> None:
     now = performed.checked_at
     trim_runs(db, row.id, row.checks + 1, _ago(now, retention.runs))
-    if performed.documents:
+    if expire_page_log(db, row.id, _ago(now, retention.pages)) or performed.documents:
         if row.status == "broken":
             expire_backlog(db, row.id, _ago(now, retention.pages))
         drop_unused_pages(db, row.id)
@@ -199,6 +206,15 @@ def _trim(db: Database, row: WatchRow, performed: Performed, retention: Retentio
 
 def _ago(now: datetime, seconds: float) -> str:
     return stamp(now - timedelta(seconds=min(seconds, now.timestamp())))
+
+
+def _keep_pages(db: Database, row: WatchRow, performed: Performed, at: str) -> None:
+    """This check's page, and those from a break that have turned out to hold changes."""
+    replayed = [stamp(each.fetched_at) for each in performed.replayed if each.outcome.changes]
+    log_backlog(db, row.id, replayed)
+    if documents := performed.documents:
+        page = save_page(db, row.id, documents, performed.digest or digest_of(documents), at)
+        log_page(db, row.id, page, stamp(performed.replayed[-1].fetched_at) if replayed else at)
 
 
 def _keep_evidence(

@@ -1,6 +1,6 @@
 """What is stored, as tables: records, changes and history."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from itertools import islice
@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from islm_watch.alerts.describe import describe_change, record_link
 from islm_watch.service.workspace import Workspace
-from islm_watch.store.database import Database
+from islm_watch.store.database import Database, stamp
 from islm_watch.store.errors import NotStoredError
 from islm_watch.store.export import (
     ChangeRow,
@@ -19,8 +19,9 @@ from islm_watch.store.export import (
     logged_changes,
     records_table,
 )
+from islm_watch.store.versions import get_version
 from islm_watch.store.views import refresh_view
-from islm_watch.store.watches import WatchRow, get_watch
+from islm_watch.store.watches import WatchRow, get_watch, status_at
 from islm_watch.tables import (
     Column,
     Item,
@@ -42,7 +43,9 @@ class Records(NamedTuple):
 def records(workspace: Workspace, name: str, **filters: Any) -> Iterator[Records]:
     """Each table streams from the database, so it is read inside the `with` block."""
     with workspace.snapshot() as db:
-        yield Records(records_table(db, name, **filters), _caveat(get_watch(db, name)))
+        watch, at = get_watch(db, name), filters.get("at")
+        caveat = _caveat_then(db, watch, stamp(at)) if at and watch.trusted_at else _caveat(watch)
+        yield Records(records_table(db, name, **filters), caveat)
 
 
 @contextmanager
@@ -59,6 +62,7 @@ def history(workspace: Workspace, name: str, **filters: Any) -> Iterator[Table]:
 
 def to_file(workspace: Workspace, name: str, what: str, path: Path) -> None:
     """All of a watch's "records", "changes" or "history", in the format of the file's suffix."""
+    tables: dict[str, Callable[[Database, str], Table]]
     tables = {"records": records_table, "changes": changes_table, "history": history_table}
     with workspace.snapshot() as db:
         export_to_file(tables[what](db, name), path)
@@ -72,6 +76,15 @@ def view(workspace: Workspace, name: str) -> str:
             return made
     why = "the name is taken" if watch.rule_version else "no check of it has succeeded"
     raise NotStoredError(f"{watch.name} has no view: {why}")
+
+
+def _caveat_then(db: Database, watch: WatchRow, at: str) -> str | None:
+    began = get_version(db, watch, 1).created_at
+    if at < began:
+        return f"{watch.name} was first read at {local_time(began)}."
+    if (status := status_at(db, watch.id, at)) in ("broken", "unavailable"):
+        return f"{watch.name} was {status} then: these are the last records that were read before."
+    return None
 
 
 def _caveat(watch: WatchRow) -> str | None:

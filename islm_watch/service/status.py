@@ -42,6 +42,7 @@ class WatchStatus(Struct):
     delivery_error: str | None = None
     daemon: str = "stopped"
     unread: int = 0
+    next_digest: str | None = None  # when the alerts that it holds go out
 
 
 class Overview(NamedTuple):
@@ -67,13 +68,15 @@ def overview(
     with workspace.database() as db, db.snapshot():
         watches = _chosen(_watches(db, configured), names)
         failing = outbox.failing(db, {w.watch for w in watches if w.state != "unconfigured"})
-        waiting = outbox.counts(db)
+        waiting, releases = outbox.counts(db), outbox.next_releases(db)
         due = {each.name: each.due for each in load_schedule(db)} if daemon else {}
     errors = {name: f"{d.label}: {d.error}" for d in failing for name in d.alerts}
     for entry in watches:
         name = entry.watch
         if name in due and entry.state == "active":
             entry.next_check = stamp(datetime.fromtimestamp(due[name], UTC))
+        if name in releases:
+            entry.next_digest = stamp(datetime.fromtimestamp(releases[name], UTC))
         entry.alerts_waiting, entry.delivery_error = waiting.get(name, 0), errors.get(name)
         entry.daemon = "stopped" if daemon is None else daemon.problem or "running"
     watches.sort(key=lambda w: (w.state == "unconfigured", w.status not in TROUBLE))

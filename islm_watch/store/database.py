@@ -189,10 +189,14 @@ def _set_up(db: Database) -> None:
     db.execute(f"PRAGMA journal_size_limit = {WAL_LIMIT}")
     if db.journal_mode != "wal" or applied != known:
         # SQLite does not wait for a change of journal mode, so programs that start together queue.
+        from islm_watch.store.views import refresh_all_views  # which builds on this module
+
         with FileLocks(db.path).set_up():
             db.enable_wal()
             with db.transaction():
-                migrations.apply(db)
+                if migrations.pending(db):
+                    migrations.apply(db)
+                    refresh_all_views(db)
 
 
 def stamp(moment: datetime | None = None) -> str:

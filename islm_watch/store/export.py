@@ -10,6 +10,7 @@ from islm_watch.identity import Change, Values
 from islm_watch.rules.tree import RuleTree
 from islm_watch.serial import from_json
 from islm_watch.store.database import Database, stamp
+from islm_watch.store.history import listed_at, version_at
 from islm_watch.store.versions import all_versions
 from islm_watch.store.watches import UNREAD, WatchRow, get_watch
 from islm_watch.tables import (
@@ -62,29 +63,43 @@ class _Filter:
 
 
 def records_table(
-    db: Database, name: str, *, where: str | None = None, since: datetime | None = None
+    db: Database,
+    name: str,
+    *,
+    where: str | None = None,
+    since: datetime | None = None,
+    at: datetime | None = None,
 ) -> Table:
-    """The current list in page order; with `since`, what appeared or changed from then on."""
+    """The list in page order, now or `at` a time; with `since`, what appeared or changed later."""
     shape = WatchFields(db, get_watch(db, name))
-    fields = fields_of(shape.rules)
+    if at is None:
+        fields, listed = fields_of(shape.rules), _current(db, shape.watch.id, _from(since))
+    else:
+        version = version_at(db, shape.watch.id, stamp(at))
+        fields = fields_of(shape.versions.get(version or 0, shape.rules))
+        listed = _earlier(db, shape.watch.id, _from(since), stamp(at))
     keep = _Filter(where, fields, {})
-    rows = db.rows(
-        """SELECT key, raw, data, first_seen, changed_at FROM records
-        WHERE watch_id = :id AND position IS NOT NULL
-            AND (first_seen >= :since OR changed_at >= :since) ORDER BY position""",
-        {"id": shape.watch.id, "since": _from(since)},
-    )
-    items = (r for r in map(_record, rows) if keep.passes({}, r["values"], r["values"]))
+    items = (item for item in listed if keep.passes({}, item["values"], item["values"]))
     columns = field_columns(shape.value_names(fields))
     columns += own_columns(["key", "first_seen", "changed_at"], columns)
     links_last = sorted(fields, key=lambda field: fields[field] in ("url", "image"))
     return Table(items, columns, field_columns(links_last, "raw"))
 
 
-def _record(row: sqlite3.Row) -> Item:
-    key, raw, data, first_seen, changed_at = row
-    item = {"key": key, "raw": _object(raw), "values": _object(data)}
-    return item | {"first_seen": first_seen, "changed_at": changed_at}
+def _current(db: Database, watch_id: int, since: str) -> Iterator[Item]:
+    query = """SELECT key, raw, data, first_seen, changed_at FROM records
+        WHERE watch_id = ?1 AND position IS NOT NULL
+            AND (first_seen >= ?2 OR changed_at >= ?2) ORDER BY position"""
+    for key, raw, data, first_seen, changed_at in db.rows(query, [watch_id, since]):
+        item = {"key": key, "raw": _object(raw), "values": _object(data)}
+        yield item | {"first_seen": first_seen, "changed_at": changed_at}
+
+
+def _earlier(db: Database, watch_id: int, since: str, at: str) -> Iterator[Item]:
+    for record, first_seen, changed_at in listed_at(db, watch_id, at):
+        if (changed_at or first_seen) >= since:
+            item: Item = {"key": record.key, "raw": record.raw, "values": record.values}
+            yield item | {"first_seen": first_seen, "changed_at": changed_at}
 
 
 def logged_changes(

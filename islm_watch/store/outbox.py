@@ -1,22 +1,53 @@
-"""Alerts that wait to be sent. A row is deleted only after its destination has taken it."""
+"""Alerts that wait to be sent. A row is deleted only after its destination has taken it.
 
-import time
-from collections.abc import Collection, Mapping, Sequence
-from typing import NamedTuple
+A row is either held, for a digest or until quiet hours end, or ready. Held rows are released
+together under a digest's id, and from then on are sent, retried and deleted as one.
+"""
 
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import Literal, NamedTuple, TypeAlias
+
+from islm_watch.identity import Change
 from islm_watch.serial import from_json, to_json
 from islm_watch.store.database import Database
 
-# Seconds before each further attempt. The first two ride out a hiccup or a restart.
-RETRY_WAITS = (1, 5, 20, 60, 300, 900)
+# Why an alert has left its place in the line, so that later ones pass it.
+Aside: TypeAlias = Literal["refused", "quiet"]
+
+_READY = "held_until IS NULL"
+# A wait that seems to have begun in the future tells that the clock was set back.
+_DUE_AT = "iif(due - wait > :now + 1, 0, due)"
+_PARCEL = "destination = :destination AND (id = :id OR digest = :digest)"
+
+
+class Hold(NamedTuple):
+    """Unix seconds."""
+
+    since: float
+    until: float
+
+
+class Parcel(NamedTuple):
+    """The first row of what is sent in one piece: an alert, or a digest."""
+
+    id: int
+    destination: str
+    digest: str | None
+    last_change: int | None  # a digest sums up no later one, so each attempt says the same
+    attempts: int
+    queued_at: str
+    aside: Aside | None
+    reached: str  # JSON: which of an Apprise URL's several targets have it already
+
+    @property
+    def rows(self) -> dict[str, object]:
+        return {"destination": self.destination, "id": self.id, "digest": self.digest}
 
 
 class Queued(NamedTuple):
-    id: int
+    watch_id: int
     watch: str
     alert: str  # JSON
-    attempts: int
-    queued_at: str
 
 
 class Waiting(NamedTuple):
@@ -26,6 +57,7 @@ class Waiting(NamedTuple):
     watch: str
     destination: str
     due: float
+    held_since: float | None = None
 
 
 class Failing(NamedTuple):
@@ -38,19 +70,30 @@ class Failing(NamedTuple):
 
 
 def enqueue(
-    db: Database, watch_id: int, to: Sequence[str], labels: Mapping[str, str], alert: str, at: str
+    db: Database,
+    watch_id: int,
+    destination: str,
+    labels: Mapping[str, str],
+    alert: str,
+    at: str,
+    hold: Hold | None = None,
 ) -> None:
-    """`labels` has all of the watch's destinations, by digest.
-
-    Behind a failing alert, a new one waits for the same retry.
-    """
-    addressed, latest_retry = to_json(list(labels)), time.time() + RETRY_WAITS[-1]
-    db.execute_many(
-        """INSERT INTO outbox (watch_id, destination, label, addressed, alert, queued_at, due)
-        VALUES (?1, ?2, ?3, ?4, ?5, ?6, coalesce(
-            (SELECT due FROM outbox WHERE destination = ?2 AND due <= ?7 ORDER BY id DESC), 0))""",
-        [(watch_id, digest, labels[digest], addressed, alert, at, latest_retry) for digest in to],
+    """`labels` has all of the watch's destinations, by digest."""
+    retry = (0, 0) if hold else _next_retry(db, destination)
+    addressing = [watch_id, destination, labels[destination], to_json(list(labels))]
+    db.execute(
+        """INSERT INTO outbox (watch_id, destination, label, addressed, alert, queued_at,
+        due, wait, held_since, held_until) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
+        [*addressing, alert, at, *retry, *(hold or (None, None))],
     )
+
+
+def _next_retry(db: Database, destination: str) -> tuple[float, float]:
+    """Behind a failing alert, a new one waits for the same retry."""
+    query = f"""SELECT due, wait FROM outbox
+        WHERE destination = ? AND {_READY} AND aside IS NULL ORDER BY id DESC LIMIT 1"""
+    row = db.row(query, [destination])
+    return (row[0], row[1]) if row else (0, 0)
 
 
 def has_alerts(db: Database) -> bool:
@@ -63,24 +106,82 @@ def counts(db: Database) -> dict[str, int]:
     return {row[0]: row[1] for row in db.rows(query)}
 
 
-def waiting(db: Database) -> list[Waiting]:
+def next_releases(db: Database) -> dict[str, float]:
+    """By watch: when its first held alert is to go out."""
+    releases: dict[str, float] = {}
+    for entry in held(db):
+        releases[entry.watch] = min(entry.due, releases.get(entry.watch, entry.due))
+    return releases
+
+
+def ready(db: Database, now: float) -> list[Waiting]:
+    query = f"""SELECT watch_id, (SELECT name FROM watches WHERE id = watch_id), destination,
+        min({_DUE_AT}) FROM outbox INDEXED BY ready_alerts WHERE {_READY}
+        GROUP BY destination, watch_id"""
+    return [Waiting(*row) for row in db.rows(query, {"now": now})]
+
+
+def held(db: Database, due_by: float = float("inf")) -> list[Waiting]:
     query = """SELECT watch_id, (SELECT name FROM watches WHERE id = watch_id), destination,
-        min(due) FROM outbox GROUP BY watch_id, destination"""
-    return [Waiting(*row) for row in db.rows(query)]
+        min(held_until), min(held_since) FROM outbox INDEXED BY held_alerts
+        WHERE held_until <= ? GROUP BY destination, watch_id"""
+    return [Waiting(*row) for row in db.rows(query, [due_by])]
 
 
-def next_alert(db: Database, destination: str, after: int, due_by: float) -> Queued | None:
-    row = db.row(
-        """SELECT outbox.id, name, alert, attempts, queued_at
-        FROM outbox JOIN watches ON watches.id = watch_id
-        WHERE destination = ? AND outbox.id > ? AND due <= ? ORDER BY outbox.id LIMIT 1""",
-        [destination, after, due_by],
+def hold_until(db: Database, entry: Waiting, hold: Hold) -> None:
+    db.execute(
+        f"""UPDATE outbox SET held_since = ?, held_until = ?
+        WHERE watch_id = ? AND destination = ? AND NOT {_READY}""",
+        [*hold, entry.watch_id, entry.destination],
     )
-    return Queued(*row) if row else None
 
 
-def remove(db: Database, alert_id: int) -> None:
-    db.execute("DELETE FROM outbox WHERE id = ?", [alert_id])
+def release(db: Database, destination: str, watch_ids: Sequence[int], digest: str) -> None:
+    """Make one digest of what these watches hold for the destination."""
+    last_change = db.value("SELECT max(id) FROM changes") or 0
+    retry = _next_retry(db, destination)
+    db.execute_many(
+        f"""UPDATE outbox SET held_until = NULL, digest = ?, last_change = ?, due = ?, wait = ?
+        WHERE watch_id = ? AND destination = ? AND NOT {_READY}""",
+        [(digest, last_change, *retry, watch_id, destination) for watch_id in watch_ids],
+    )
+
+
+def next_parcel(
+    db: Database, destination: str, after: int, now: float, due_by: float
+) -> Parcel | None:
+    row = db.row(
+        f"""SELECT id, destination, digest, last_change, attempts, queued_at, aside, reached
+        FROM outbox o WHERE destination = :destination AND id > :after AND {_READY}
+        AND {_DUE_AT} <= :due_by AND NOT EXISTS (SELECT 1 FROM outbox
+            WHERE digest = o.digest AND destination = o.destination AND id < o.id)
+        ORDER BY id LIMIT 1""",
+        {"destination": destination, "after": after, "now": now, "due_by": due_by},
+    )
+    return Parcel(*row) if row else None
+
+
+def contents(db: Database, parcel: Parcel) -> list[Queued]:
+    query = f"""SELECT watch_id, (SELECT name FROM watches w WHERE w.id = watch_id), alert
+        FROM outbox WHERE {_PARCEL} ORDER BY id"""
+    return [Queued(*row) for row in db.rows(query, parcel.rows)]
+
+
+def later_changes(
+    db: Database, watch_id: int, key: str, run: int, ids: range
+) -> Iterator[tuple[int, int, Change]]:
+    """A record's changes with those ids from that run on, each with its run and its id."""
+    query = """SELECT run, id, kind, slid_off, data, raw, old, old_raw FROM changes
+        WHERE watch_id = ? AND key = ? AND run >= ? AND id >= ? AND id < ? ORDER BY id"""
+    for run_, id_, kind, slid_off, *texts in db.rows(
+        query, [watch_id, key, run, ids.start, ids.stop]
+    ):
+        values, raw, old, old_raw = (from_json(text, dict) for text in texts)
+        yield run_, id_, Change(kind, key, values, raw, old, old_raw, bool(slid_off))
+
+
+def remove(db: Database, parcel: Parcel) -> None:
+    db.execute(f"DELETE FROM outbox WHERE {_PARCEL}", parcel.rows)
 
 
 def withdraw(db: Database, watch_id: int, after_run: int) -> None:
@@ -89,43 +190,62 @@ def withdraw(db: Database, watch_id: int, after_run: int) -> None:
     db.execute(query, [watch_id, after_run])
 
 
-def note_failure(db: Database, alert_id: int, error: str) -> None:
-    query = "UPDATE outbox SET attempts = attempts + 1, error = ? WHERE id = ?"
-    db.execute(query, [error, alert_id])
+def note_attempt(db: Database, parcel: Parcel) -> None:
+    db.execute(f"UPDATE outbox SET attempts = attempts + 1 WHERE {_PARCEL}", parcel.rows)
 
 
-def postpone_destination(db: Database, destination: str, until: float) -> None:
+def note_failure(
+    db: Database, parcel: Parcel, label: str, error: str, reached: Collection[str]
+) -> None:
     db.execute(
-        "UPDATE outbox SET due = ?2 WHERE destination = ?1 AND due < ?2", [destination, until]
+        f"UPDATE outbox SET label = :label, error = :error, reached = :reached WHERE {_PARCEL}",
+        parcel.rows | {"label": label, "error": error, "reached": to_json(sorted(reached))},
     )
 
 
-def postpone_alert(db: Database, alert_id: int, until: float) -> None:
-    db.execute("UPDATE outbox SET due = ? WHERE id = ?", [until, alert_id])
+def postpone(db: Database, destination: str, now: float, wait: float) -> None:
+    """All that are in line, and those set aside whose time has come."""
+    db.execute(
+        f"""UPDATE outbox SET due = :now + :wait, wait = :wait WHERE destination = :destination
+        AND {_READY} AND (aside IS NULL OR {_DUE_AT} < :now + :wait)""",
+        {"destination": destination, "now": now, "wait": wait},
+    )
 
 
-def readdress(db: Database, stale: Waiting, labels: Mapping[str, str], queued_by: str) -> int:
+def set_aside(db: Database, parcel: Parcel, why: Aside, now: float, wait: float) -> None:
+    db.execute(
+        f"UPDATE outbox SET aside = :why, due = :now + :wait, wait = :wait WHERE {_PARCEL}",
+        parcel.rows | {"why": why, "now": now, "wait": wait},
+    )
+
+
+def readdress(
+    db: Database, stale: Waiting, labels: Mapping[str, str], queued_by: str | None
+) -> int:
     """Pass alerts from a destination that was edited away to those that took its place.
 
     `labels` are the watch's destinations now. Returns how many alerts had no successor.
     """
-    query = """SELECT id, addressed, alert, queued_at FROM outbox
-        WHERE watch_id = ? AND destination = ? AND queued_at <= ? ORDER BY id"""
+    query = """SELECT id, addressed FROM outbox
+        WHERE watch_id = ? AND destination = ? AND queued_at <= ifnull(?, queued_at) ORDER BY id"""
+    kept = "watch_id, alert, queued_at, held_since, held_until, digest, last_change"
     dropped = 0
+    which = [stale.watch_id, stale.destination, queued_by]
+    if db.row(query, which) is None:
+        return 0
     with db.transaction():
-        rows = list(db.rows(query, [stale.watch_id, stale.destination, queued_by]))
-        for alert_id, addressed, alert, queued_at in rows:
-            remove(db, alert_id)
+        for row_id, addressed in list(db.rows(query, which)):
             served = from_json(addressed, list[str])
             successors = [digest for digest in labels if digest not in served]
-            addressed = to_json([*served, *successors])
             dropped += not successors
             db.execute_many(
-                """INSERT INTO outbox (watch_id, destination, label, addressed, alert, queued_at)
-                SELECT ?1, ?2, ?3, ?4, ?5, ?6 WHERE NOT EXISTS (
-                    SELECT 1 FROM outbox WHERE destination = ?2 AND alert = ?5)""",
-                [(stale.watch_id, d, labels[d], addressed, alert, queued_at) for d in successors],
+                f"""INSERT INTO outbox (destination, label, addressed, {kept})
+                SELECT ?1, ?2, ?3, {kept} FROM outbox o WHERE id = ?4 AND NOT EXISTS (
+                    SELECT 1 FROM outbox WHERE watch_id = o.watch_id AND destination = ?1
+                    AND alert = o.alert)""",
+                [(d, labels[d], to_json([*served, *successors]), row_id) for d in successors],
             )
+            db.execute("DELETE FROM outbox WHERE id = ?", [row_id])
     return dropped
 
 
@@ -133,19 +253,10 @@ def failing(db: Database, watches: Collection[str]) -> list[Failing]:
     """Those that hold up alerts of these watches, longest failing first."""
     query = """SELECT destination, label, error, min(queued_at) FROM outbox
         WHERE error IS NOT NULL GROUP BY destination ORDER BY 4"""
-    counts = """SELECT name, count(*) FROM outbox JOIN watches ON watches.id = watch_id
-        WHERE destination = ? GROUP BY name"""
+    counts = f"""SELECT name, count(*) FROM outbox JOIN watches ON watches.id = watch_id
+        WHERE destination = ? AND {_READY} GROUP BY name"""
     found = [
         Failing(name, error, since, {w: n for w, n in db.rows(counts, [key]) if w in watches})
         for key, name, error, since in list(db.rows(query))
     ]
     return [destination for destination in found if destination.alerts]
-
-
-def load_alert_state(db: Database, watch_id: int) -> str | None:
-    state: str | None = db.value("SELECT state FROM alert_state WHERE watch_id = ?", [watch_id])
-    return state
-
-
-def save_alert_state(db: Database, watch_id: int, state: str) -> None:
-    db.execute("INSERT OR REPLACE INTO alert_state VALUES (?, ?)", [watch_id, state])

@@ -1,8 +1,9 @@
-"""Stored pages: the last good and bad one, and the backlog of a watch that is broken.
+"""Stored pages: the last good and bad one, a broken watch's backlog, and `keep_pages`.
 
 Each is compressed, stored once a watch, and kept only while something refers to it.
 """
 
+from collections.abc import Iterable
 from datetime import datetime
 from hashlib import sha1
 from typing import Any, NamedTuple, TypeVar
@@ -81,11 +82,48 @@ def newest_answer(db: Database, watch_id: int) -> StoredPage:
     return page._replace(fetched_at=row[1]) if row and row[1] else page
 
 
+def page_at(db: Database, watch_id: int, at: str) -> StoredPage | None:
+    """The last page fetched by then. None if the records changed after it: that one is not kept."""
+    row = db.row(
+        """SELECT page_id, fetched_at FROM (
+            SELECT page_id, fetched_at, 1 AS rank FROM page_log WHERE watch_id = :watch
+            UNION ALL SELECT page_id, fetched_at, 1 FROM backlog WHERE watch_id = :watch
+            UNION ALL SELECT id, fetched_at, 0 FROM pages WHERE watch_id = :watch
+            UNION ALL SELECT good_page, good_page_at, 2 FROM sightings WHERE watch_id = :watch)
+        WHERE fetched_at <= :at ORDER BY fetched_at DESC, rank DESC, page_id DESC LIMIT 1""",
+        {"watch": watch_id, "at": at},
+    )
+    changed = "SELECT 1 FROM changes WHERE watch_id = ? AND at > ? AND at <= ? LIMIT 1"
+    if row is None or db.value(changed, [watch_id, row[1], at]):
+        return None
+    return load_page(db, row[0])._replace(fetched_at=row[1])
+
+
+def log_page(db: Database, watch_id: int, page_id: int, at: str) -> None:
+    db.execute("INSERT OR REPLACE INTO page_log VALUES (?, ?, ?)", [watch_id, at, page_id])
+
+
+def log_backlog(db: Database, watch_id: int, times: Iterable[str]) -> None:
+    """Those of its pages that were fetched at these times."""
+    db.execute_many(
+        """INSERT OR REPLACE INTO page_log SELECT watch_id, fetched_at, page_id FROM backlog
+        WHERE watch_id = ? AND fetched_at = ? ORDER BY id""",
+        [(watch_id, at) for at in times],
+    )
+
+
+def expire_page_log(db: Database, watch_id: int, oldest: str) -> bool:
+    """Returns whether any page has expired."""
+    query = "DELETE FROM page_log WHERE watch_id = ? AND fetched_at < ?"
+    return db.execute(query, [watch_id, oldest]).rowcount > 0
+
+
 def drop_unused_pages(db: Database, watch_id: int) -> None:
     """A repair's pages are its evidence, and stay as long as it does."""
     db.execute(
         """DELETE FROM pages WHERE watch_id = :watch AND id NOT IN (
             SELECT page_id FROM backlog WHERE watch_id = :watch
+            UNION ALL SELECT page_id FROM page_log WHERE watch_id = :watch
             UNION ALL SELECT ifnull(page_before, 0) FROM repairs WHERE watch_id = :watch
             UNION ALL SELECT ifnull(page_after, 0) FROM repairs WHERE watch_id = :watch
             UNION ALL SELECT ifnull(good_page, 0) FROM sightings WHERE watch_id = :watch

@@ -1,6 +1,7 @@
 """A watch's records and their changes. Only what differs is written."""
 
 import sqlite3
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -48,6 +49,13 @@ def gone_records_json(db: Database, watch_id: int, limit: int) -> str:
     return _array(db.execute(query, [watch_id, limit]))
 
 
+def every_record(db: Database, watch_id: int, since: str = "") -> Iterator[Record]:
+    """In the order in which they came, without those that had gone before `since`."""
+    query = f"""SELECT {_AS_JSON} FROM records
+        WHERE watch_id = ?1 AND ifnull(gone_at, ?2) >= ?2 ORDER BY id"""
+    return (from_json(row[0], Record) for row in db.rows(query, [watch_id, since]))
+
+
 def _array(rows: sqlite3.Cursor) -> str:
     return f"[{','.join([row[0] for row in rows])}]"
 
@@ -84,7 +92,8 @@ def _log(db: Database, run: RunStamp, change: Change) -> StoredChange:
     texts = map(to_json, (change.values, change.raw, change.old, change.old_raw))
     change_id = db.insert(
         """INSERT INTO changes (watch_id, run, at, rule_version, kind, key, slid_off,
-        data, raw, old, old_raw) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
+        data, raw, old, old_raw, position) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?,
+        (SELECT position FROM records WHERE watch_id = ?1 AND key = ?6))""",
         [*run, change.kind, change.key, change.slid_off, *texts],
     )
     return StoredChange(change_id, change)

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from islm_watch.errors import IslmWatchError
 from islm_watch.serial import to_json
-from islm_watch.store import outbox, repairs
+from islm_watch.store import alert_state, outbox, repairs
 from islm_watch.store.database import Database
 from islm_watch.store.pages import (
     LastFetch,
@@ -36,14 +36,14 @@ class Rollback(NamedTuple):
     changes_withdrawn: int
 
 
-def checkpoint(db: Database, watch: WatchRow) -> None:
+def checkpoint(db: Database, watch: WatchRow, at: str) -> None:
     """Keep the list as the active version leaves it. Call it before another one writes."""
     query = f"SELECT {_RESTORED}, id FROM records WHERE watch_id = ? AND position IS NOT NULL"
     rows = [tuple(row) for row in db.rows(query, [watch.id])]
     db.execute(
-        """UPDATE rule_versions SET left_run = ?, left_at = ?, left_records = ?
+        """UPDATE rule_versions SET left_run = ?, left_at = ?, left_records = ?, replaced_at = ?
         WHERE watch_id = ? AND number = ?""",
-        [watch.checks, watch.trusted_at, pack(rows), watch.id, watch.rule_version],
+        [watch.checks, watch.trusted_at, pack(rows), at, watch.id, watch.rule_version],
     )
 
 
@@ -60,6 +60,7 @@ def roll_back(db: Database, watch: WatchRow, to: int | None, at: str) -> Rollbac
     changes = db.execute("DELETE FROM changes WHERE watch_id = ? AND run > ?", since).rowcount
     records = db.execute("DELETE FROM records WHERE watch_id = ? AND first_run > ?", since).rowcount
     outbox.withdraw(db, watch.id, left_run)
+    alert_state.withdraw(db, watch.id, left_run)
     count = _restore_records(db, watch.id, unpack(left_records, list[list[Any]]), at)
     undone = _retire_versions(db, watch, number, left_run)
     first = _undo_repairs(db, watch, number, undone, at)

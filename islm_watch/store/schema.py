@@ -231,7 +231,73 @@ CREATE TABLE views (watch_id INTEGER PRIMARY KEY, name TEXT NOT NULL);
 """
 
 _DIGESTS = """
-ALTER TABLE outbox ADD COLUMN held_until REAL;  -- it waits for a digest, or for quiet hours to end
+ALTER TABLE outbox ADD COLUMN held_since REAL;
+ALTER TABLE outbox ADD COLUMN held_until REAL;     -- for a digest, or for quiet hours to end
+ALTER TABLE outbox ADD COLUMN digest TEXT;         -- the id of the digest that it was released in,
+ALTER TABLE outbox ADD COLUMN last_change INTEGER; -- and the newest change at that time
+ALTER TABLE outbox ADD COLUMN wait REAL NOT NULL DEFAULT 0;  -- the seconds that lead up to `due`
+ALTER TABLE outbox ADD COLUMN aside TEXT;          -- why later alerts may pass it
+ALTER TABLE outbox ADD COLUMN reached TEXT NOT NULL DEFAULT '[]';
+CREATE INDEX ready_alerts ON outbox (destination, id) WHERE held_until IS NULL;
+CREATE INDEX held_alerts ON outbox (held_until) WHERE held_until IS NOT NULL;
+CREATE INDEX digests ON outbox (digest, destination, id) WHERE digest IS NOT NULL;
+
+-- Each record's first, lowest and highest values, once a condition has asked for them.
+CREATE TABLE extremes (
+    watch_id INTEGER NOT NULL REFERENCES watches ON DELETE CASCADE,
+    key TEXT NOT NULL,
+    last_change INTEGER NOT NULL,
+    past TEXT NOT NULL,
+    PRIMARY KEY (watch_id, key)
+);
+
+CREATE TABLE alerted (
+    watch_id INTEGER NOT NULL REFERENCES watches ON DELETE CASCADE,
+    alert TEXT NOT NULL,      -- a digest of its `when` and `where`
+    key TEXT NOT NULL,
+    run INTEGER NOT NULL,
+    data TEXT NOT NULL,       -- the record's values when it fired
+    PRIMARY KEY (watch_id, alert, key, run)
+);
+
+-- What each destination has heard of from the watches that have `dedupe`.
+CREATE TABLE announced (
+    id INTEGER PRIMARY KEY,
+    destination TEXT NOT NULL,
+    group_name TEXT NOT NULL,
+    fingerprint TEXT NOT NULL,
+    watch_id INTEGER NOT NULL REFERENCES watches ON DELETE CASCADE,
+    key TEXT NOT NULL,
+    run INTEGER NOT NULL,
+    data TEXT NOT NULL,
+    also_on TEXT,             -- a watch that found it later, and kept silent
+    UNIQUE (destination, group_name, fingerprint, watch_id, key, data)
+);
+CREATE INDEX announced_by_watch ON announced (watch_id, destination);
+"""
+
+_HISTORY = """
+ALTER TABLE changes ADD COLUMN position INTEGER;   -- the record's place before the change
+ALTER TABLE views ADD COLUMN history TEXT;         -- the name of the watch's second view
+ALTER TABLE rule_versions ADD COLUMN replaced_at TEXT;  -- when another version took over
+UPDATE rule_versions AS v SET replaced_at = (SELECT min(created_at) FROM rule_versions
+    WHERE watch_id = v.watch_id AND number > v.number AND created_at >= v.left_at);
+
+-- Each record as first seen and after each change. A watch's `history_NAME` adds typed columns.
+CREATE VIEW all_history AS
+SELECT watch_id, id AS record, 0 AS change, first_seen AS at, 'added' AS kind, key,
+    coalesce(first_data, data) AS data FROM records
+UNION ALL
+SELECT watch_id, r.id, c.id, c.at, c.kind, key, c.data
+FROM changes AS c JOIN records AS r USING (watch_id, key) WHERE kind != 'added';
+
+-- The page of each check with changes, for the watches that have `keep_pages`.
+CREATE TABLE page_log (
+    watch_id INTEGER NOT NULL REFERENCES watches ON DELETE CASCADE,
+    fetched_at TEXT NOT NULL,
+    page_id INTEGER NOT NULL,
+    PRIMARY KEY (watch_id, fetched_at)
+) WITHOUT ROWID;
 """
 
 _INBOX = """
@@ -261,5 +327,5 @@ def _initial(db: Database) -> None:
 
 @migrations(name="0002_digests_and_history")
 def _digests_and_history(db: Database) -> None:
-    db.executescript(_DIGESTS)
+    db.executescript(_DIGESTS + _HISTORY)
     db.executescript(_INBOX)

@@ -150,6 +150,13 @@ def trim_runs(db: Database, watch_id: int, last: int, oldest: str) -> None:
     )
 
 
+def status_at(db: Database, watch_id: int, at: str) -> str | None:
+    """Of the last check by then, as far as the log of checks reaches back."""
+    query = "SELECT status FROM runs WHERE watch_id = ? AND at <= ? ORDER BY number DESC LIMIT 1"
+    status: str | None = db.value(query, [watch_id, at])
+    return status
+
+
 def log_run(
     db: Database, watch: WatchRow, run: Run, lost_fields: list[str], pending_repair: int | None
 ) -> None:

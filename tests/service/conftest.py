@@ -5,6 +5,7 @@ from islm_watch.service.pool import Pool
 from islm_watch.service.watches import sync
 from islm_watch.store.database import open_database
 from tests.support.lamp_shop import LampShop
+from tests.support.timeline import Timeline
 
 
 @pytest.fixture(scope="session")
@@ -41,3 +42,8 @@ def check(shop, checker):
         return await checker.check(shop.config.watch("lamps"))
 
     return check
+
+
+@pytest.fixture
+def line(site, tmp_path):
+    return Timeline(site, tmp_path)

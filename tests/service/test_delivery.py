@@ -2,6 +2,7 @@ import asyncio
 import json
 import socket
 import sys
+import time
 from datetime import UTC, datetime
 
 import pytest
@@ -15,6 +16,7 @@ from islm_watch.service.alerting import queue_alerts
 from islm_watch.service.delivery import Dispatcher, deliver_due
 from islm_watch.store import outbox
 from islm_watch.store.database import open_database
+from islm_watch.store.errors import StoreBusyError
 from islm_watch.store.watches import Listing, register
 from tests.support.receivers import Hook, MailServer
 
@@ -26,6 +28,7 @@ class Post:
 
     def __init__(self, db):
         self.db = db
+        self.skew = 0  # seconds that the clock is ahead
         register(db, [Listing("shop", "")])
 
     def to(self, *destinations):
@@ -37,14 +40,17 @@ class Post:
     def queue(self, *titles):
         for title in titles:
             added = [(1, Change("added", title, {"title": title}, {"title": title}))]
-            now = datetime.now(UTC)
+            now = datetime.fromtimestamp(self.clock(), UTC)
             queue_alerts(self.db, self.watches["shop"], 1, Outcome("ok"), added, RULES, now)
 
+    def clock(self):
+        return time.time() + self.skew
+
     async def deliver(self):
-        return await deliver_due(self.db.path, self.watches)
+        return await deliver_due(self.db.path, self.watches, self.clock)
 
     def wait_out(self):
-        self.db.execute("UPDATE outbox SET due = 0")
+        self.skew += 900
 
     def errors(self):
         return [dead.error for dead in outbox.failing(self.db, ["shop"])]
@@ -175,6 +181,105 @@ async def test_a_sender_with_an_older_config_leaves_newer_alerts_alone(post, hoo
     assert outbox.has_alerts(post.db)
 
 
+async def test_a_check_that_began_before_the_correction_reaches_the_new_one(post, hook, site):
+    post.to(Hook(site, "/old"))
+    before = post.watches
+    dispatcher = Dispatcher(post.db.path, before)
+    post.to(hook)
+    dispatcher.watches = post.watches
+    await dispatcher.deliver_once()
+    post.watches, post.skew = before, 5
+    post.queue("a")
+    await dispatcher.deliver_once()
+    await dispatcher.close()
+    assert titles(hook.received) == ["a"]
+    assert len(site.requests) == 1
+
+
+async def test_a_clock_that_is_set_back_delays_no_retry_and_keeps_the_order(post, hook):
+    hook.answer = lambda _: 503
+    post.to(hook)
+    post.queue("a")
+    for _ in range(4):
+        await post.deliver()
+    hook.answer = lambda _: 200
+    post.skew = -7200
+    post.queue("b")
+    await post.deliver()
+    assert titles(hook.received) == ["a", "b"]
+
+
+@pytest.mark.parametrize("fills_at", ["note_attempt", "remove"])
+async def test_on_a_full_disk_an_alert_is_sent_once(post, hook, monkeypatch, fills_at):
+    def full(*_):
+        raise StoreBusyError("the disk is full")
+
+    post.to(hook)
+    post.queue("a")
+    dispatcher = Dispatcher(post.db.path, post.watches)
+    with monkeypatch.context() as disk:
+        disk.setattr(outbox, fills_at, full)
+        for _ in range(3):
+            with pytest.raises(StoreBusyError):
+                await dispatcher.deliver_once()
+    await dispatcher.deliver_once()
+    await dispatcher.close()
+    assert titles(hook.attempts) == ["a"]
+    assert not outbox.has_alerts(post.db)
+
+
+def ntfy(site, *topics):
+    return Destination(
+        "apprise", f"{site.origin.replace('http', 'ntfy')}/{'/'.join(topics)}?mode=private"
+    )
+
+
+async def test_one_failing_target_neither_repeats_nor_holds_up_the_others(post, site):
+    hook = Hook(site, "/")
+    hook.answer = lambda body: 403 if body["topic"] == "locked" else 200
+    post.to(ntfy(site, "good", "locked"))
+    post.queue(*"abcdefghijklmn")
+    assert "HTTP 403" in (await post.deliver())[0]
+    await post.deliver()
+    everything = [f"shop: New: {title}" for title in "abcdefghijklmn"]
+    assert [body["title"] for body in hook.take()] == everything
+    assert post.errors() == ["HTTP 403"]
+    hook.answer = lambda _: 200
+    post.wait_out()
+    await post.deliver()
+    assert [(b["topic"], b["title"]) for b in hook.take()] == [("locked", t) for t in everything]
+    assert not outbox.has_alerts(post.db)
+
+
+async def test_a_busy_service_has_not_refused_the_alert(post, site):
+    hook = Hook(site, "/")
+    hook.answer = lambda body: 429 if body["title"].endswith("a") else 200
+    post.to(ntfy(site, "news"))
+    post.queue("a", "b")
+    for _ in range(6):
+        await post.deliver()
+        post.wait_out()
+    assert len(hook.attempts) > 5
+    assert hook.received == []
+
+
+async def test_two_webhooks_on_one_host_are_told_apart(post, hook, site):
+    post.to(hook, Destination("webhook", hook.url + "-gone"))
+    post.queue("a")
+    await post.deliver()
+    (dead,) = outbox.failing(post.db, ["shop"])
+    assert dead.label == f"webhook {site.origin.removeprefix('http://')} #2"
+
+
+async def test_mail_can_be_asked_for_as_text_alone(post):
+    with MailServer() as server:
+        post.to(Destination("apprise", server.url + "&format=text"))
+        post.queue("<b>")
+        await post.deliver()
+    assert server.messages[0].get_content_type() == "text/plain"
+    assert "New: <b>" in server.messages[0].get_content()
+
+
 async def test_mail_is_retried_and_its_markup_stays_text(post):
     with MailServer() as server:
         server.replies.append("451 try again later")
@@ -184,8 +289,8 @@ async def test_mail_is_retried_and_its_markup_stays_text(post):
         await post.deliver()
     (mail,) = server.messages
     assert mail["Subject"] == "shop: New: <b>台灯</b>"
-    assert mail.get_content_type() == "text/plain"
-    assert "New: <b>台灯</b>" in mail.get_content()
+    assert "New: <b>台灯</b>" in mail.get_body(["plain"]).get_content()
+    assert "New: &lt;b&gt;台灯&lt;/b&gt;" in mail.get_body(["html"]).get_content()
 
 
 async def test_markup_is_escaped_for_a_service_that_takes_html(post, site):

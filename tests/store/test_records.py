@@ -59,7 +59,7 @@ class Shelf:
         row = self.row
         at = stamp(START + timedelta(minutes=row.checks))
         if version != row.rule_version:
-            checkpoint(self.db, row)
+            checkpoint(self.db, row, stamp())
             save_version(self.db, row.id, RuleVersion(version, rules(version), "repair", "s"), at)
         records = [Record(k, {"price": f"£{p}"}, {"price": Decimal(p)}) for k, p in prices.items()]
         changes = list(differences(current_records(self.db, row.id), records))

@@ -24,9 +24,15 @@ class Past(Struct, frozen=True, omit_defaults=True):
             if self._begins_anew(name, values):
                 first[name] = lowest[name] = highest[name] = value
             elif not isinstance(value, list) and not name.endswith("_currency"):
-                lowest[name] = min(lowest[name], value)  # type: ignore[type-var]
-                highest[name] = max(highest[name], value)  # type: ignore[type-var]
+                lowest[name] = min(lowest[name], value)
+                highest[name] = max(highest[name], value)
         return Past(first, lowest, highest)
+
+    def comparable(self, values: Values) -> Values:
+        """Those of some earlier values that can be held against the present ones."""
+        return {
+            n: v for n, v in values.items() if v is not None and not self._begins_anew(n, values)
+        }
 
     def _begins_anew(self, name: str, values: Values) -> bool:
         """Amounts in two currencies, or a number and a text, are not lower or higher."""
