@@ -1,7 +1,7 @@
 """`records`, `changes`, `read`, `history`, `page` and `feed`."""
 
 from collections.abc import Callable
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,7 @@ import click
 from islm_watch.cli.options import watch_argument, with_workspace
 from islm_watch.cli.output import format_options, print_table, standard_output
 from islm_watch.config.problems import BadValueError
-from islm_watch.config.schedule import parse_duration
+from islm_watch.config.schedule import parse_time
 from islm_watch.harmless import harmless, harmless_line
 from islm_watch.service import export, feeds, inbox
 from islm_watch.service import history as looking_back
@@ -19,24 +19,12 @@ from islm_watch.service.workspace import Workspace
 from islm_watch.tables import ExportError
 from islm_watch.wording import counted
 
-_DAYS_BACK = {"today": 0, "yesterday": 1}
-
 
 def parse_since(_context: object, _option: object, text: str | None) -> datetime | None:
-    """A length of time back from now, or a date; without a zone, on the user's own clock."""
-    if text is None:
-        return None
-    if (days := _DAYS_BACK.get(text.lower())) is not None:
-        return datetime.combine(date.today() - timedelta(days), time()).astimezone(UTC)
     try:
-        return datetime.now(UTC) - timedelta(seconds=parse_duration(text.removesuffix(" ago")))
-    except BadValueError:
-        pass
-    try:
-        return datetime.fromisoformat(text.strip().upper()).astimezone(UTC)
-    except (ValueError, OverflowError):
-        advice = "write it like 2h, 7d, today, 2026-03-01 or 2026-03-01T08:00Z"
-        raise click.BadParameter(f"{harmless_line(text)!r} is no time; {advice}") from None
+        return None if text is None else parse_time(text)
+    except BadValueError as error:
+        raise click.BadParameter(harmless_line(str(error))) from None
 
 
 def filter_options(command: Callable[..., Any]) -> Callable[..., Any]:
@@ -47,13 +35,15 @@ def filter_options(command: Callable[..., Any]) -> Callable[..., Any]:
     return where(since(command))
 
 
+tag_option = click.option("--tag", help="One table over the watches with this tag.")
 at_option = click.option(
     "--at", metavar="WHEN", callback=parse_since, help="As it was then, such as 7d or 2026-03-01."
 )
 
 
 @click.command()
-@watch_argument("name")
+@watch_argument("name", required=False)
+@tag_option
 @at_option
 @filter_options
 @format_options
@@ -61,7 +51,7 @@ at_option = click.option(
 @with_workspace
 def records(
     workspace: Workspace,
-    name: str,
+    name: str | None,
     format: str | None,
     output: Path | None,
     view: bool,
@@ -71,17 +61,20 @@ def records(
 
     With --since, only those that appeared or changed from then on.
     """
-    if view:
+    if bool(name) == bool(filters["tag"]) or (view and not name):
+        raise click.UsageError("give either a watch's NAME or --tag" if not view else "give a NAME")
+    if view and name:
         click.echo(export.view(workspace, name))
         return
     with export.records(workspace, name, **filters) as (table, caveat):
-        if caveat:
-            click.echo(harmless_line(caveat), err=True)
+        for line in (caveat or "").splitlines():
+            click.echo(harmless_line(line), err=True)
         print_table(table, format, output, empty="No records.", wrap=len(table.shown) == 1)
 
 
 @click.command()
 @watch_argument("name", required=False)
+@tag_option
 @filter_options
 @click.option("--last", type=click.IntRange(1, 10**9), metavar="N", help="Only the newest N.")
 @click.option("--unread", is_flag=True, help="Only those that `read` has not marked as seen.")
@@ -94,6 +87,8 @@ def changes(
 
     Besides the fields, --where may name old.FIELD, kind and watch.
     """
+    if name and filters["tag"]:
+        raise click.UsageError("give either a watch's NAME or --tag")
     empty = "No unread changes." if filters["unread"] else "No changes."
     with export.changes(workspace, name, **filters) as table:
         print_table(table, format, output, empty=empty, wrap=True)

@@ -25,6 +25,8 @@ from islm_watch.tables import (
 )
 from islm_watch.values.model import FieldType
 
+RECORD_COLUMNS = ("key", "first_seen", "changed_at")  # after the fields
+
 
 class WatchFields:
     """A watch's fields: those it has now, then those that only earlier rules had."""
@@ -81,7 +83,7 @@ def records_table(
     keep = _Filter(where, fields, {})
     items = (item for item in listed if keep.passes({}, item["values"], item["values"]))
     columns = field_columns(shape.value_names(fields))
-    columns += own_columns(["key", "first_seen", "changed_at"], columns)
+    columns += own_columns(RECORD_COLUMNS, columns)
     links_last = sorted(fields, key=lambda field: fields[field] in ("url", "image"))
     return Table(items, columns, field_columns(links_last, "raw"))
 
@@ -111,14 +113,16 @@ def logged_changes(
     newest_first: bool = False,
     unread: bool = False,
     after: int = 0,
+    among: Collection[int] | None = None,
 ) -> Iterator[ChangeRow]:
     """Of one watch or of all; among all, `where` passes over the watches that lack its fields."""
     watch = get_watch(db, name) if name else None
     readers = _ChangeReaders(db, where)
-    readers.check(watch)
+    readers.check([watch.id] if watch else among)
+    ids = "" if among is None else f"AND watch_id IN ({', '.join(f'{id_:d}' for id_ in among)})"
     rows = db.rows(
         f"""SELECT * FROM changes WHERE at >= :since {"AND watch_id = :id" if watch else ""}
-        AND id > :after {f"AND {UNREAD}" if unread else ""}
+        AND id > :after {ids} {f"AND {UNREAD}" if unread else ""}
         ORDER BY id {"DESC" if newest_first else ""}""",
         {"id": watch and watch.id, "after": after, "since": _from(since)},
     )
@@ -133,13 +137,13 @@ class _ChangeReaders:
         self._where = where
         self._readers: dict[int, tuple[WatchFields, _Filter | ConditionError]] = {}
 
-    def check(self, watch: WatchRow | None) -> None:
-        """Raise unless the condition suits the watch, or one of all that have rules."""
+    def check(self, watch_ids: Collection[int] | None) -> None:
+        """Raise unless the condition suits one of these watches, or of all that have rules."""
         if not self._where:
             return
         query = "SELECT id FROM watches WHERE rule_version IS NOT NULL"
         error = None
-        for watch_id in [watch.id] if watch else [row[0] for row in self._db.rows(query)]:
+        for watch_id in watch_ids or [row[0] for row in self._db.rows(query)]:
             if not isinstance(keep := self._reader(watch_id)[1], ConditionError):
                 return
             error = error or keep

@@ -283,14 +283,6 @@ ALTER TABLE rule_versions ADD COLUMN replaced_at TEXT;  -- when another version 
 UPDATE rule_versions AS v SET replaced_at = (SELECT min(created_at) FROM rule_versions
     WHERE watch_id = v.watch_id AND number > v.number AND created_at >= v.left_at);
 
--- Each record as first seen and after each change. A watch's `history_NAME` adds typed columns.
-CREATE VIEW all_history AS
-SELECT watch_id, id AS record, 0 AS change, first_seen AS at, 'added' AS kind, key,
-    coalesce(first_data, data) AS data FROM records
-UNION ALL
-SELECT watch_id, r.id, c.id, c.at, c.kind, key, c.data
-FROM changes AS c JOIN records AS r USING (watch_id, key) WHERE kind != 'added';
-
 -- The page of each check with changes, for the watches that have `keep_pages`.
 CREATE TABLE page_log (
     watch_id INTEGER NOT NULL REFERENCES watches ON DELETE CASCADE,

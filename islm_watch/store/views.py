@@ -11,6 +11,11 @@ from islm_watch.tables import beside_fields
 AUTOMATIC_VIEWS = 1000  # watches
 
 _OWN_COLUMNS = ("key", "position", "first_seen", "changed_at")
+_STATES = """
+  SELECT watch_id, id, 0 AS change, first_seen AS at, 'added' AS kind, key,
+    coalesce(first_data, data) AS data FROM records
+  UNION ALL SELECT watch_id, r.id, c.id, at, kind, key, c.data
+    FROM changes AS c JOIN records AS r USING (watch_id, key) WHERE kind != 'added'"""
 
 
 def refresh_view(db: Database, watch_id: int, *, requested: bool = False) -> str | None:
@@ -63,8 +68,8 @@ def _history_query(watch_id: int, trees: list[RuleTree]) -> str:
     typed = _typed(field for rules in trees for field in rules.fields)
     columns = _own(("at", "kind"), typed) | typed | _own(("key",), typed)
     return (
-        f"{_select(columns)}\nFROM all_history AS r\n"
-        f"WHERE r.watch_id = {watch_id:d} ORDER BY r.record, r.change"
+        f"{_select(columns)}\nFROM ({_STATES})\nAS r "
+        f"WHERE r.watch_id = {watch_id:d} ORDER BY r.id, r.change"
     )
 
 

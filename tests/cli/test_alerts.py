@@ -145,12 +145,12 @@ def test_an_outage_is_told_once_then_reminded_of_then_its_end(shop):
     assert health(shop.check(GOODS)) == [("health", "ok", "recovered")]
 
 
-def test_a_redesign_is_told_with_its_evidence(shop):
+def test_a_redesign_is_told_with_the_command_for_its_evidence(shop):
     shop.check()
     bodies = shop.check(page=listing(GOODS, NEW_CARD))
     assert health(bodies) == [("health", "repaired", "repaired")]
-    assert "“$356.99”, “$1,240.00” → “$356.99”, “$1,240.00”" in bodies[0]["text"]
-    assert "islm-watch rollback shop" in bodies[0]["text"]
+    command = bodies[0]["text"].splitlines()[2].partition("islm-watch ")[2]
+    assert "$1,240.00" in shop.run(*command.split()).stdout
 
 
 def test_an_instalment_in_the_prices_place_is_no_bargain(shop):

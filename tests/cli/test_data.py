@@ -134,7 +134,7 @@ def test_the_view_follows_fields_and_renames_and_goes_with_its_watch(shop):
     shop.check()
     shop.run("rename", "shop", "home-goods")
     assert view_columns(shop)["watch_home-goods"][3:6] == ["price_currency", "key", "_key"]
-    assert len(view_columns(shop)) == 1
+    assert list(view_columns(shop)) == ["watch_home-goods", "history_home-goods"]
     shop.configure()
     shop.run("forget", "home-goods", "--yes")
     assert view_columns(shop) == {}
@@ -145,7 +145,7 @@ def test_beyond_the_automatic_views_one_is_made_on_request(shop, monkeypatch):
     shop.check()
     assert view_columns(shop) == {}
     assert shop.run("records", "shop", "--view").stdout == "watch_shop\n"
-    assert list(view_columns(shop)) == ["watch_shop"]
+    assert list(view_columns(shop)) == ["watch_shop", "history_shop"]
 
 
 def test_status_lists_the_unchecked_and_the_unconfigured(shop):

@@ -144,3 +144,23 @@ def test_the_latest_page_is_given_though_it_did_not_verify(line, tmp_path):
     done = line.run("page", "lamps", "--output", tmp_path / "page.html")
     assert (tmp_path / "page.html").read_text() == MAINTENANCE
     assert "did not verify" in done.stderr
+
+
+def test_a_tag_gives_one_table_over_its_watches(line):
+    more = {"fields": RULES["fields"] | {"watch": "h2"}}
+    line.configure({"a": {}, "b": more, "c": {}})
+    for edits in ({}, {CEDAR: "12.00"}):
+        for name in "abc":
+            line.check(edits, name)
+    line.configure({"a": {"tags": "shops"}, "b": more | {"tags": "Shops"}, "c": {}})
+    cheap = line.run("records", "--tag", "shops", "--where", "price < 15", "--format", "csv")
+    rows = list(csv.DictReader(io.StringIO(cheap.stdout.removeprefix("\ufeff"))))
+    assert [(r["_watch"], r["price"], r["watch"]) for r in rows] == [
+        ("a", "12.00", ""),
+        ("b", "12.00", CEDAR),
+    ]
+    before = line.ask("records", "--tag", "shops", "--at", "2026-03-02T12:01Z")
+    assert [record["watch"] for record in before] == ["a"] * len(LAMPS)
+    assert [change["watch"] for change in line.ask("changes", "--tag", "shops")] == ["a", "b"]
+    assert "the tags are Shops, shops" in line.run("records", "--tag", "shop").stderr
+    assert "no field cost" in line.run("records", "--tag", "shops", "--where", "cost < 1").stderr
