@@ -16,6 +16,7 @@ from islm_watch.wording import counted
 
 SAMPLES_SHOWN = 3
 SAMPLE_LENGTH = 60  # characters
+BRIEF_LENGTH = 20  # so that three fit on a line
 SIDE_BY_SIDE = 4  # candidates; more would leave each too narrow to read
 LABEL_WIDTH = 12
 
@@ -50,13 +51,15 @@ def report_lines(
 
 def _columns(question: Question, width: int | None) -> Iterator[str]:
     shown = question.candidates[:SIDE_BY_SIDE]
-    header = ["before", *(_label("column", candidate) for candidate in shown)]
-    values = zip_longest(question.before, *(c.samples for c in shown), fillvalue="")
-    rows = [[cut(value, SAMPLE_LENGTH) for value in row] for row in values][:SAMPLES_SHOWN]
+    named = [question.records] if question.records else []
+    header = ["in"] * len(named) + [_label("column", candidate) for candidate in shown]
+    values = zip_longest(*named, *(candidate.samples for candidate in shown), fillvalue="")
+    rows = [[cut(value, SAMPLE_LENGTH) or "-" for value in row] for row in values][:SAMPLES_SHOWN]
     if any(candidate.confidence is not None for candidate in shown):
-        rows.insert(0, ["", *(f"{_percent(c.confidence or 0)} sure" for c in shown)])
+        rows.insert(0, [""] * len(named) + [f"{_percent(c.confidence or 0)} sure" for c in shown])
     yield from (f"  {line}" for line in table_lines(header, rows, width and width - 2))
     yield from _rows(_numbered(question.candidates[SIDE_BY_SIDE:]), width)
+    yield from _rows([("before", _samples(question.before, length=BRIEF_LENGTH))], width)
 
 
 def _lists(question: Question, width: int | None) -> Iterator[str]:
@@ -68,7 +71,7 @@ def _lists(question: Question, width: int | None) -> Iterator[str]:
         rows = [(f"list {candidate.number}", ", ".join(facts))]
         is_apart = own.samples and own.samples[0] in candidate.fewer and candidate.more
         if is_apart or not (candidate.more or candidate.fewer):
-            rows.append(("  begins", _samples(candidate.samples)))
+            rows.append(("  begins", _samples(candidate.samples, length=BRIEF_LENGTH)))
         else:
             differences = (("  with", candidate.more), ("  without", candidate.fewer))
             rows += [(word, _samples(names, len(names))) for word, names in differences if names]
@@ -93,7 +96,8 @@ def _next_steps(stored: StoredRepair, asked: list[Question]) -> Iterator[str]:
             steps.append(("Another column:", f"{correct} {quote(question.field)} --column N"))
     steps.append(("A field by example:", f"{correct} FIELD --example VALUE"))
     if any(question.field is None for question in asked):
-        steps.append(("Another list:", f"{correct} --list N  (or --within SELECTOR)"))
+        steps.append(("Another list:", f"{correct} --list N"))
+        steps.append(("A list by its region:", f"{correct} --within SELECTOR"))
     elif stored.repair.new_rules.records:
         steps.append(("Rows and other lists:", f"islm-watch repairs show {stored.id} --records"))
     if stored.state == "pending":
@@ -130,7 +134,7 @@ def _field(repair: Repair, item: FieldEvidence, asked: list[Question]) -> Rows:
 def _numbered(columns: list[Candidate]) -> Rows:
     for column in columns:
         sure = "" if column.confidence is None else f"  ({_percent(column.confidence)})"
-        yield f"column {column.number}", _samples(column.samples) + sure
+        yield f"column {column.number}", _samples(column.samples, length=BRIEF_LENGTH) + sure
 
 
 def _paths(repair: Repair) -> Rows:
@@ -157,8 +161,8 @@ def _percent(confidence: float) -> str:
     return f"{min(max(confidence, 0.01), 0.99):.0%}"
 
 
-def _samples(values: Sequence[str], most: int = SAMPLES_SHOWN) -> str:
-    return " | ".join(cut(value, SAMPLE_LENGTH) for value in values[:most]) or "no values"
+def _samples(values: Sequence[str], most: int = SAMPLES_SHOWN, length: int = SAMPLE_LENGTH) -> str:
+    return " | ".join(cut(value, length) for value in values[:most]) or "no values"
 
 
 def _listed(label: str, texts: list[str]) -> Rows:

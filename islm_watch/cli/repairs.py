@@ -75,18 +75,20 @@ def list_repairs(workspace: Workspace, name: str | None, pending: bool, as_json:
 def show(workspace: Workspace, repair_id: int, with_records: bool, as_json: bool) -> None:
     """Show what a repair asks, why it began, the values before and after, and its XPath."""
     stored = find(workspace, repair_id)
-    lists, found = stored.repair.lists, None
-    if with_records:
+    lists, asked, found = stored.repair.lists, questions(stored.repair), None
+    if with_records or (not as_json and any(question.field for question in asked)):
         from islm_watch.service.corrections import corrector
 
         with Progress("Reading the stored page"):
             choices = corrector(workspace, repair_id)
-            lists, found = choices.lists, choices.preview()
+            if with_records:
+                lists, found = choices.lists, choices.preview()
+            asked = questions(replace(stored.repair, lists=lists))
+            asked = [choices.with_telling_samples(question) for question in asked]
     if as_json:
         records = {} if found is None else {"records": found.rows}
         text = json_line({**repair_json(stored, lists), **records})
     else:
-        asked = questions(replace(stored.repair, lists=lists))
         rows = _record_lines(found) if found else ()
         text = "\n".join(report_lines(stored, asked, rows, screen_width()))
     with standard_output(data=as_json) as out:

@@ -12,7 +12,7 @@ from typing import TypeAlias
 
 from msgspec.structs import replace
 
-from islm_watch.alerts.describe import record_title
+from islm_watch.alerts.describe import as_text, record_title
 from islm_watch.check.model import Job, Learned, Memory
 from islm_watch.check.run import run_check
 from islm_watch.identity import Raw
@@ -28,6 +28,7 @@ from islm_watch.rules.spec import RuleSpec
 from islm_watch.rules.tree import RuleTree
 from islm_watch.service.model import ReviewError
 from islm_watch.service.preview import Preview
+from islm_watch.service.questions import Question
 from islm_watch.service.workspace import Workspace
 from islm_watch.store.database import Database
 from islm_watch.store.pages import StoredPage, kept_pages, load_page, newest_answer
@@ -98,6 +99,28 @@ class Corrector:
                 seen.append(rows)
                 lists.append(self._choice(rules, None))
         return lists
+
+    def with_telling_samples(self, question: Question) -> Question:
+        """Columns often agree in the first records. These samples are from where they differ."""
+        if (field := question.field) is None:
+            return question
+        rules = self.repair.new_rules
+        item = next(item for item in self.repair.fields if item.field == field)
+        rows = self._rows(rules)
+        columns = []
+        for candidate in question.candidates:
+            number = candidate.number
+            tree = point_field(rules, field, _column(item, number)) if number else rules
+            columns.append([as_text(row[field] or "") for row in self._rows(tree)])
+        if any(len(column) != len(rows) for column in columns):  # a required field drops records
+            return question
+        places = _telling_places(columns)
+        candidates = [
+            candidate._replace(samples=[column[place] for place in places])
+            for candidate, column in zip(question.candidates, columns, strict=True)
+        ]
+        names = [record_title(rows[place] | {field: None}, rules) for place in places]
+        return question._replace(candidates=candidates, records=names if all(names) else ())
 
     def with_column(self, field: str, number: int) -> Repair:
         return self.with_fields({field: number})
@@ -244,6 +267,18 @@ def _column(item: FieldEvidence, answer: ColumnChoice | int) -> ColumnChoice:
     if not 0 < answer <= len(item.alternatives):
         raise ReviewError(f"the repair shows no column {answer} for {item.field}; try --example")
     return item.alternatives[answer - 1]
+
+
+def _telling_places(columns: list[list[str]]) -> list[int]:
+    """A few rows, each the first that tells the most columns apart beside those chosen before."""
+
+    def told_apart(place: int) -> int:
+        return len({tuple(column[each] for each in (*chosen, place)) for column in columns})
+
+    chosen: list[int] = []
+    for _ in range(min(SAMPLES, len(columns[0]))):
+        chosen.append(max((p for p in range(len(columns[0])) if p not in chosen), key=told_apart))
+    return sorted(chosen)
 
 
 def _lacking(names: list[str], others: list[str]) -> list[str]:

@@ -21,6 +21,7 @@ class Question(NamedTuple):
     field: str | None  # None where it is about the list
     before: list[str]  # the field's values under the old rules
     candidates: list[Candidate]
+    records: Sequence[str] = ()  # that the samples are from, where the stored page was read
 
 
 def questions(repair: Repair) -> list[Question]:

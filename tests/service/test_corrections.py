@@ -113,6 +113,12 @@ def test_a_question_numbers_its_columns_as_correct_takes_them(wrong, shop):
     assert [(c.number, c.confidence) for c in question.candidates] == [(None, 0.6), (1, 0.3)]
     assert choices.preview(choices.with_column("Price", 1)).rows[0]["price"] == "Cedar Lamp"
 
+    but_the_last = ColumnChoice(".//b[not(contains(., '27.75'))]", None, price.after, 0.3)
+    choices.repair = replace(choices.repair, fields=[replace(price, alternatives=[but_the_last])])
+    telling = choices.with_telling_samples(*questions(choices.repair))
+    assert telling.records[-1] == "Linen Shade"
+    assert [candidate.samples[-1] for candidate in telling.candidates] == ["£27.75", ""]
+
 
 MENDED = """\
 watches:
