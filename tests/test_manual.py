@@ -5,6 +5,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+from itertools import takewhile
 from pathlib import Path
 
 import click
@@ -32,7 +33,7 @@ def blocks(*languages):
 def command_lines(code):
     """The arguments of each `islm-watch` in a block."""
     for line in re.findall(r"(?m)^(?:\$ |\w+=\S+ )?islm-watch\b(.*)", code.replace("\\\n", "")):
-        yield shlex.split(line.partition(" > ")[0], comments=True)
+        yield list(takewhile(">".__ne__, shlex.split(line, comments=True)))
 
 
 def commands(group=cli, path=()):
