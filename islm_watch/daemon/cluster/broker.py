@@ -1,7 +1,7 @@
 """The broker's address. This module works without the `cluster` extra."""
 
 from importlib.util import find_spec
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from islm_watch.config.secrets import remember, resolve
 from islm_watch.store.daemon_state import DaemonError
@@ -20,4 +20,7 @@ def broker_url(setting: str) -> str:
     if not usable:
         raise DaemonError("the broker must be a URL such as redis://localhost:6379/0 or rediss://…")
     remember(parts.password or "")
+    if parts.scheme == "rediss":  # Celery checks no certificate unless it is told to
+        options = {"ssl_cert_reqs": "required"} | dict(parse_qsl(parts.query))
+        return parts._replace(query=urlencode(options)).geturl()
     return url
