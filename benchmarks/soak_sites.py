@@ -95,16 +95,20 @@ class World:
         self.shops = {f"shop-{number}": Shop(number, seed) for number in range(count)}
         self.ids = defaultdict(set)  # for each delivered change: (alert id, change id)
         self.receipts = Counter()  # by alert id
+        self.digests = defaultdict(set)  # by id: the bodies that came under it
 
     def answer(self, path, body):
         if path != "/hook":
             return self.shops[path[1:]].visit()
-        alert = json.loads(body)
-        self.receipts[alert["id"]] += 1
-        for change in alert["changes"]:
-            what = (change["kind"], change["values"]["title"], change["values"]["price"])
-            self.ids[alert["watch"], what].add((alert["id"], change["id"]))
-            self.shops[alert["watch"]].owed.discard(what)
+        sent = json.loads(body)
+        self.receipts[sent["id"]] += 1
+        if sent["kind"] == "digest":
+            self.digests[sent["id"]].add(hash(body))
+        for alert in sent.get("alerts", [sent]):
+            for change in alert["changes"]:
+                what = (change["kind"], change["values"]["title"], change["values"]["price"])
+                self.ids[alert["watch"], what].add((sent["id"], change["id"]))
+                self.shops[alert["watch"]].owed.discard(what)
         return 200, b""
 
     def undelivered(self):
@@ -112,6 +116,9 @@ class World:
 
     def invented(self):
         return [(name, what) for name, what in self.ids if what not in self.shops[name].made]
+
+    def differing_digests(self):
+        return [id_ for id_, bodies in self.digests.items() if len(bodies) > 1]
 
     def under_two_ids(self):
         return [change for change, ids in self.ids.items() if len(ids) > 1]
