@@ -67,7 +67,9 @@ class Found(NamedTuple):
 
 def select(alerts: Sequence[Alert], found: Found, before: Matches) -> Selection:
     if not alerts:
-        usual = [(i, c) for i, c in found.changes if c.kind != "returned" and not c.slid_off]
+        usual = [
+            (i, c) for i, c in found.changes if (c.old or c.kind != "returned") and not c.slid_off
+        ]
         return Selection({}, None, [[_event(found, *change) for change in usual]])
     standing = standing_conditions(alerts)
     matches = {where: before[where] for where in standing if where in before}
@@ -148,7 +150,9 @@ def _events(alert: Alert, found: Found, before: Matches, matches: Matches) -> li
         events, matches[alert.where] = _standing(test, found, before.get(alert.where, []))
     for change in found.changes if alert.when else ():
         event = _event(found, *change)
-        if event.kind in alert.when and (not alert.where or test.meets(event)):
+        # One that comes back with other values has changed, too.
+        is_wanted = event.kind in alert.when or (event.old and "changed" in alert.when)
+        if is_wanted and (not alert.where or test.meets(event)):
             events.append(test.fire(event))
         test.advance(event)
     return events

@@ -52,7 +52,7 @@ def condition_problem(watch: Watch, rules: RuleTree) -> str | None:
     """Why the watch's alerts cannot work on these fields, which makes the check `broken`."""
     try:
         for alert in watch.alerts:
-            if alert.where:
+            if alert.where and rules.fields:  # a list that has always been empty has none yet
                 condition(alert.where, fields_of(rules), in_alert=True)
     except ConditionError as error:
         return str(error)
@@ -83,7 +83,8 @@ def queue_alerts(
     incident, health = assess(before.incident, outcome, now, watch.health)
     selection = Selection(before.matches, before.fault)
     row = cache(lambda: get_watch(db, watch.name))
-    if rules and outcome.trusted and (changes or _must_look_at_records(watch, outcome, before)):
+    has_data = outcome.trusted and rules and rules.fields
+    if rules and has_data and (changes or _must_look_at_records(watch, outcome, before)):
         records = cache(lambda: outcome.records or current_records(db, watch_id))
         pasts = alert_state.RecordPasts(db, watch_id, row().checks)
         found = Found(

@@ -106,7 +106,7 @@ def _store(db: Database, watch: Watch, row: WatchRow, task: Task, performed: Per
     if outcome.trusted and performed.outcome:
         readings = performed.replayed or [TimedOutcome(performed.checked_at, outcome)]
         _store_rules(db, row, outcome, at)
-        changes = _store_lists(db, row, outcome, readings)
+        changes = _store_lists(db, watch, row, outcome, readings)
         outcome = replace(outcome, records=readings[-1].outcome.records)
         count = len(outcome.records)
     version = outcome.rule_version if outcome.trusted else row.rule_version
@@ -186,12 +186,13 @@ def _store_rules(db: Database, row: WatchRow, outcome: Outcome, at: str) -> None
 
 
 def _store_lists(
-    db: Database, row: WatchRow, outcome: Outcome, readings: list[TimedOutcome]
+    db: Database, watch: Watch, row: WatchRow, outcome: Outcome, readings: list[TimedOutcome]
 ) -> list[StoredChange]:
     changes = []
     for reading in readings:
         moment = RunStamp(row.id, row.checks + 1, stamp(reading.fetched_at), outcome.rule_version)
-        changes += write_list(db, moment, reading.outcome.records, reading.outcome.changes)
+        found = reading.outcome
+        changes += write_list(db, moment, found.records, found.changes, watch.ignore)
     return changes
 
 

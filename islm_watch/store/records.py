@@ -1,12 +1,13 @@
 """A watch's records and their changes. Only what differs is written."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from islm_watch.identity import Change, Record, Values
+from islm_watch.rules.tree import RuleTree
 from islm_watch.serial import from_json, to_json
 from islm_watch.store.database import Database
 
@@ -61,10 +62,14 @@ def _array(rows: sqlite3.Cursor) -> str:
 
 
 def write_list(
-    db: Database, run: RunStamp, records: list[Record], changes: list[Change]
+    db: Database,
+    run: RunStamp,
+    records: list[Record],
+    changes: list[Change],
+    ignore: Collection[str] = (),
 ) -> list[StoredChange]:
     """Make `records` the current list, and log `changes`."""
-    stored = [_log(db, run, _with_long_memory(db, run.watch_id, c)) for c in changes]
+    stored = [_log(db, run, _with_long_memory(db, run, c, ignore)) for c in changes]
     _write_records(db, run, records)
     if changes:
         db.execute_many(
@@ -74,16 +79,28 @@ def write_list(
     return stored
 
 
-def _with_long_memory(db: Database, watch_id: int, change: Change) -> Change:
+def _with_long_memory(
+    db: Database, run: RunStamp, change: Change, ignore: Collection[str]
+) -> Change:
     """A check knows only the recently gone, so what it calls `added` may have returned."""
     if change.kind != "added":
         return change
     query = "SELECT data, raw FROM records WHERE watch_id = ? AND key = ?"
-    known = db.row(query, [watch_id, change.key])
+    known = db.row(query, [run.watch_id, change.key])
     if known is None:
         return change
     values, raw = from_json(known["data"], Values), from_json(known["raw"], Values)
-    old = {name: v for name, v in values.items() if change.values.get(name, v) != v}
+    query = "SELECT rules FROM rule_versions WHERE watch_id = ? AND number = ?"
+    rules = db.value(query, [run.watch_id, run.rule_version])
+    fields = from_json(rules, RuleTree).fields if rules else ()
+    # After so long, an address may well be written otherwise.
+    idle = {f.name for f in fields if f.volatile or f.lost or f.type in ("url", "image")}
+    old = {
+        name: value
+        for name, value in values.items()
+        if change.values.get(name, value) != value
+        and name.removesuffix("_currency") not in (*idle, *ignore)
+    }
     old_raw = {name: raw[name] for name in old if name in raw}
     return replace(change, kind="returned", old=old, old_raw=old_raw)
 

@@ -1,3 +1,5 @@
+import pytest
+
 from islm_watch.alerts.select import Found, select
 from islm_watch.config.model import Alert
 from islm_watch.identity import Change, Record
@@ -36,6 +38,20 @@ def test_the_usual_choice_leaves_out_what_slides():
         change("returned", "e"),
     )
     assert sent == [("added", "a"), ("changed", "b"), ("removed", "c")]
+
+
+@pytest.mark.parametrize("alerts", [(), (Alert(("changed",)),)])
+def test_a_return_with_other_values_is_a_change(alerts):
+    back = [change("returned", "a", price=1), change("returned", "b", {"price": 2}, price=1)]
+    assert Checks(*alerts)(*back) == [("returned", "b")]
+
+
+def test_a_record_whose_page_was_given_up_meets_a_condition_on_it():
+    added = [(1, change("added", "a", price=500, note=None))]
+    found = Found(added, list, FIELDS, unread={"a": ["note"]})
+    assert select([CHEAP], found, {}).events([0]) == []
+    (event,) = select([Alert(("added",), "note = 'pets'")], found, {}).events([0])
+    assert event.unread == ("note",)
 
 
 def test_where_alone_fires_on_coming_to_match_and_on_its_own_fields():
