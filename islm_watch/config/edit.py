@@ -85,12 +85,12 @@ def edit_watches(
     """`change` gets each watch's name and written settings, and returns the new ones."""
 
     def changed(file: Path, text: str) -> str:
-        nodes = _watch_nodes(text, file)
+        nodes, edits = _watch_nodes(text, file), {}
         for name in by_file[file]:
             old, new = data_of(nodes[name]), change(name, _spelled_out(data_of(nodes[name])))
             if repr(new) != repr(_spelled_out(old)):
-                text = layout.with_settings(text, name, old, new)
-        return text
+                edits[name] = old, new
+        return layout.with_settings(text, edits) if edits else text
 
     with _editing(config_path) as config:
         by_file: dict[Path, set[str]] = {}

@@ -74,10 +74,20 @@ def without_watch(text: str, name: str) -> str:
     return before + (after.removeprefix("\n") if is_first and len(block.entries) > 1 else after)
 
 
-def with_settings(text: str, name: str, old: object, new: dict[str, Any]) -> str:
-    """Only the values that differ are written anew, and no comment is lost."""
-    _watches(text, name)
-    return _patched(text, ("watches", name), old, new)
+def with_settings(text: str, edits: dict[str, tuple[object, dict[str, Any]]]) -> str:
+    """Each watch's old and new settings. Only what differs is written anew; no comment is lost."""
+    block = _watches(text, *edits)
+    for name in sorted(edits, key=lambda name: -block.entries[name].start):
+        # Each on its own, so that the rest of a large file is not parsed again and again.
+        start, _, end, _ = block.entries[name]
+        if block.flow:
+            changed = _patched(f"{{{text[start:end]}}}", (name,), *edits[name])[1:-1]
+        else:
+            indent = _column(text, start)
+            start, end = start - indent, _end_of_lines(text, end, indent)
+            changed = _patched(text[start:end], (name,), *edits[name])
+        text = text[:start] + changed + text[end:]
+    return text
 
 
 def has_watches(text: str) -> bool:
@@ -177,11 +187,12 @@ class _Outline:
         return offset
 
 
-def _watches(text: str, name: str) -> Block:
+def _watches(text: str, *names: str) -> Block:
     top = _Outline(text).top()
     block = top.entries["watches"].block if top and "watches" in top.entries else None
-    if block is None or name not in block.entries:
-        raise ConfigError(f"{name} comes from a YAML anchor; edit the file by hand")
+    missing = [name for name in names if block is None or name not in block.entries]
+    if block is None or missing:
+        raise ConfigError(f"{', '.join(missing)} comes from a YAML anchor; edit the file by hand")
     return block
 
 
@@ -210,7 +221,7 @@ def _patched(text: str, path: tuple[str, ...], old: Any, new: Any) -> str:
 def _keeps_order(path: tuple[str, ...], old: Any, new: Any) -> bool:
     """The order of the fields counts, and a new key can only be written last."""
     kept = [name for name in old if name in new]
-    return path[-1] != "fields" or list(new)[: len(kept)] == kept
+    return len(path) == 1 or path[-1] != "fields" or list(new)[: len(kept)] == kept
 
 
 def _block_at(text: str, path: tuple[str, ...]) -> Block:
