@@ -128,6 +128,7 @@ def test_results_come_in_pages(api, shop):
 def test_records_that_may_be_out_of_date_say_so(api, shop):
     shop.show(MAINTENANCE)
     assert api.post("/watches/lamps/check").json()["records"] == []
+    assert api.get("/watches/lamps/records?at=2001-01-01").json()["records"] == []
     assert "lamps is unavailable" in api.get("/watches/lamps/records").json()["warning"]
 
 
@@ -160,6 +161,7 @@ def test_a_faulty_request_is_told_what_is_wrong(api):
         ("POST", "/watches", b'{"name": "../x", "url": "http://localhost/"}', 400, "cannot name"),
         ("POST", "/watches", b'{"name": "Lamps", "url": "http://localhost/"}', 409, "already"),
         ("POST", "/watches", b" " * (MAX_BODY_BYTES + 9), 413, "at most"),
+        ("POST", "/watches/lamps/pause", b" " * 5_000_000, 413, "at most"),
         ("POST", "/watches", iter([b"{}", b" " * MAX_BODY_BYTES]), 413, "at most"),
     ]:
         response = api.request(method, path, content=body)

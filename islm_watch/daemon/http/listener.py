@@ -13,11 +13,12 @@ from typing import Any
 
 from cheroot.wsgi import Server
 from flask import Flask, Response, request
-from werkzeug.exceptions import HTTPException
+from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
 from islm_watch.config.model import Listen
 from islm_watch.daemon import metrics
 from islm_watch.daemon.http.api import Api
+from islm_watch.daemon.http.shapes import MAX_BODY_BYTES
 from islm_watch.daemon.metrics import Counters
 from islm_watch.errors import IslmWatchError
 from islm_watch.service import feeds, status
@@ -30,6 +31,7 @@ log = logging.getLogger(__name__)
 CLIENT_SECONDS = 10  # a client that says nothing for this long is dropped
 MAX_CLIENTS = 32  # each takes a thread and a descriptor that the checks may need
 MAX_HEADER_BYTES = 64 * 1024
+MAX_DISCARDED_BYTES = 32 * 2**20
 _INDEX = "/healthz\n/metrics\n/feed.atom\n/feeds/NAME.atom\n"
 
 
@@ -79,6 +81,9 @@ class Listener:
         return app
 
     def _admit(self) -> Response | None:
+        if (length := request.content_length or 0) > MAX_BODY_BYTES:
+            _discard(min(length, MAX_DISCARDED_BYTES))
+            raise RequestEntityTooLarge  # after any other answer, the server would buffer it all
         if self.api.is_addressed():
             return self.api.refusal()  # its token guards it, so a proxy may use any name
         if self._is_private and not _is_loopback(_host_of(request.headers.get("Host"))):
@@ -139,6 +144,12 @@ class _Server(Server):
     def error_log(self, msg: str = "", level: int = logging.INFO, traceback: bool = False) -> None:
         """Into our log, and not onto standard error. A client that went away is no news."""
         log.debug("listener: %s", msg, exc_info=traceback)
+
+
+def _discard(length: int) -> None:
+    """Most clients read no answer before they have sent the whole body."""
+    while length > 0 and (piece := request.input_stream.read(min(length, MAX_BODY_BYTES))):
+        length -= len(piece)
 
 
 def _text(text: str, code: int = HTTPStatus.OK) -> Response:
