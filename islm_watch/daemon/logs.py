@@ -2,12 +2,11 @@
 
 import json
 import logging
-import os
 import sys
 import time
 from collections import Counter
+from contextlib import suppress
 from datetime import UTC, datetime
-from io import TextIOWrapper
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 from typing import Any
@@ -20,6 +19,7 @@ from islm_watch.wording import counted
 
 LOG_BYTES = 10 * 2**20  # with the older files, a log never takes more than 40 MB
 OLDER_LOGS = 3
+OWNER_ONLY = 0o600
 log = logging.getLogger(__name__)
 
 COMPLAINT_SECONDS = 60.0  # a daemon that is behind says so this often, not at each check
@@ -31,7 +31,7 @@ def facts(event: str, **details: object) -> dict[str, Any]:
 
 
 def set_up_logging(*, as_json: bool, verbose: bool, file: Path | None) -> None:
-    handler = _file_handler(file) if file else logging.StreamHandler(sys.stderr)
+    handler = file_handler(file) if file else logging.StreamHandler(sys.stderr)
     handler.setFormatter(JsonFormatter() if as_json else ReadableFormatter())
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
     logging.getLogger("islm_watch").setLevel(logging.DEBUG if verbose else logging.INFO)
@@ -71,18 +71,24 @@ def _clean(text: str) -> str:
     return harmless(redact(text))
 
 
-class _PrivateFileHandler(RotatingFileHandler):
-    def _open(self) -> TextIOWrapper:
-        descriptor = os.open(self.baseFilename, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
-        return os.fdopen(descriptor, "a", encoding="utf-8", errors="backslashreplace")
-
-
-def _file_handler(file: Path) -> logging.Handler:
+def file_handler(file: Path) -> logging.Handler:
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
-        return _PrivateFileHandler(file, maxBytes=LOG_BYTES, backupCount=OLDER_LOGS)
+        file.touch(OWNER_ONLY)
+        handler = RotatingFileHandler(
+            file, "a", LOG_BYTES, OLDER_LOGS, encoding="utf-8", errors="backslashreplace"
+        )
     except OSError as error:
         raise DaemonError(f"cannot write the log {file}: {error.strerror}") from error
+    handler.rotator = _rotate
+    return handler
+
+
+def _rotate(full: str, older: str) -> None:
+    """The next file is made here, so that it is private too."""
+    with suppress(FileNotFoundError):
+        Path(full).replace(older)
+    Path(full).touch(OWNER_ONLY)
 
 
 class CheckLog:

@@ -17,7 +17,7 @@ _MAX_COUNTED = 1000  # a clock that is set forward by years must not be counted 
 
 
 def opening(watch: Watch, stored: ScheduleEntry | None, now: float) -> ScheduleEntry:
-    """What a stored appointment is worth now. A new or edited watch is due before all others."""
+    """What a stored entry is worth now. A new or edited watch is due before all others."""
     recurrence, settings = recurrence_of(watch), settings_digest(watch)
     if stored is None or stored.settings != settings:
         return ScheduleEntry(watch.name, 0.0, str(recurrence), settings)
@@ -43,7 +43,7 @@ def spread(openings: list[tuple[Watch, ScheduleEntry]], now: float) -> list[Sche
 def following(
     watch: Watch, met: ScheduleEntry, started: float, *, failed: bool, retry_at: float | None = None
 ) -> ScheduleEntry:
-    """The appointment after a check. It is already past where the check outlasted its interval."""
+    """The entry after a check. It is already past where the check outlasted its interval."""
     recurrence = recurrence_of(watch)
     failures = met.failures + 1 if failed else 0
     due = _backed_off(recurrence, max(started, met.due), met.due, failures)

@@ -40,10 +40,10 @@ PATIENCE_MS = 2000
 
 
 class Timers:
-    """Every watch's next appointment, and the timers that keep them.
+    """Every watch's next due time, and the timers that keep them.
 
     A watch is in one place at a time: on a timer, parked while paused, or active (due, and not yet
-    done). Its appointment moves on only when its check is stored, so no due check can get lost.
+    done). Its due time moves on only when its check is stored, so no due check can get lost.
     """
 
     def __init__(
@@ -66,7 +66,7 @@ class Timers:
         self._apscheduler.start()
 
     def plan(self, watches: Iterable[Watch], db: Database) -> None:
-        """Take on a config. Watches that are as they were keep their appointments."""
+        """Take on a config. Watches that are as they were keep their due times."""
         wanted = {watch.name: watch for watch in watches if watch.enabled}
         changed = [name for name, watch in wanted.items() if self.watches.get(name) != watch]
         stored = {a.name: a for a in load_schedule(db)} if changed else {}
@@ -98,7 +98,7 @@ class Timers:
         return None
 
     def finish(self, checked: Watch, following: ScheduleEntry, *, at: float | None = None) -> None:
-        """With `at`, the appointment is tried at that time and not at its own."""
+        """With `at`, the check is tried at that time and not at its due time."""
         name = checked.name
         self._active.discard(name)
         if name not in self.watches:

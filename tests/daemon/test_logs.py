@@ -1,8 +1,10 @@
 import json
 import logging
+import stat
+from contextlib import closing
 
 from islm_watch.config.secrets import resolve
-from islm_watch.daemon.logs import JsonFormatter, ReadableFormatter, facts
+from islm_watch.daemon.logs import JsonFormatter, ReadableFormatter, facts, file_handler
 
 
 def record(message, error=None, **details):
@@ -28,3 +30,11 @@ def test_secrets_are_kept_out_of_messages_reasons_and_tracebacks(monkeypatch):
     assert secret not in str(entry)
     assert (entry["message"], entry["watch"]) == ("sent ${LOG_TOKEN}", "shop")
     assert entry["traceback"] == "ValueError: ${LOG_TOKEN}"
+
+
+def test_every_rotated_file_is_private(tmp_path, monkeypatch):
+    monkeypatch.setattr("islm_watch.daemon.logs.LOG_BYTES", 10)
+    with closing(file_handler(tmp_path / "daemon.log")) as handler:
+        for _ in range(6):
+            handler.handle(logging.makeLogRecord({"msg": "a line that fills the file"}))
+    assert [stat.S_IMODE(file.stat().st_mode) for file in tmp_path.iterdir()] == [0o600] * 4

@@ -167,7 +167,7 @@ class Api:
 
     def _list_changes(self, query: shapes.ChangesQuery) -> Json:
         """The changes after an id, oldest first."""
-        filters = {"where": query.where or None, "after": query.after, "unread": query.unread}
+        filters: Json = {"where": query.where or None, "after": query.after, "unread": query.unread}
         with export.changes(self._workspace, query.watch or None, **filters) as table:
             changes = list(islice(table.items, min(query.limit, shapes.LONGEST_LOG)))
         return {"changes": changes, "next": changes[-1]["id"] if changes else query.after}
