@@ -97,13 +97,14 @@ def compose(alert: Alert, template: Template = _USUAL) -> Message:
         names = {"watch": alert.watch, "count": str(len(events)), "summary": summary}
         title = fill(template.title, names)
     # News of a repair ends in its command, and needs no link after that.
-    is_repair = not events and any(notice.repair or notice.proposal for notice in alert.notices)
+    is_repair = any(notice.repair or notice.proposal for notice in alert.notices)
+    needs_link = not is_repair or not all(record_link(event.raw, rules) for event in events)
     return Message(
         title=harmless_line(title),
         notes="\n".join(map(harmless_line, _notes(alert.notices, alert.watch))),
         items=[_item(event, alert.watch, template, rules) for event in events[:MAX_ITEMS]],
         omitted=len(events[MAX_ITEMS:]),
-        closing="" if is_repair else harmless_line(alert.url),
+        closing=harmless_line(alert.url) if needs_link else "",
     )
 
 

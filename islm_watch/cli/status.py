@@ -87,11 +87,13 @@ def _roughly(seconds: float) -> str:
 
 
 def _note(watch: Item) -> str:
+    # Those that wait for a digest are in the number too, and are not late.
+    count = "" if watch["next_digest"] else f": {watch['alerts_waiting']}"
     notes = [
         {"active": "", "unconfigured": "not in the config"}.get(watch["state"], watch["state"]),
         "not checked yet" if watch["status"] == "new" else watch["reason"],
         watch["unread"] and f"{watch['unread']:,} unread",
-        watch["delivery_error"] and f"alerts undelivered: {watch['alerts_waiting']}",
+        watch["delivery_error"] and f"alerts undelivered{count}",
         watch["next_digest"] and f"digest due {local_time(watch['next_digest'])}",
     ]
     return "; ".join(filter(None, notes))

@@ -10,6 +10,7 @@ from islm_watch.values.model import Value
 
 SAMPLE_ROWS = 1000  # the widths come from these, so that a long table streams
 NARROWEST = 12  # cells; a column cut shorter says nothing, so those on the right are left out
+TIME_WIDTH = 16  # a first column no wider, as a date with its time, is the last to be cut
 WIDEST_PADDING = 80  # without a terminal nothing is cut, but one long value must not pad the rest
 GAP = "  "
 
@@ -35,7 +36,10 @@ def table_lines(
             texts[-1], *more = wrapped(texts[-1], widths[-1])
         if width:
             # A number that outgrows the sample pushes its row along; cut, it would be wrong.
-            texts = [t if n else cut(t, w) for t, w, n in zip(texts, widths, numeric, strict=False)]
+            texts = [
+                t if n and row is not header else cut(t, w)
+                for t, w, n in zip(texts, widths, numeric, strict=False)
+            ]
         yield GAP.join(map(_padded, texts, widths, numeric)).rstrip()
         indent = " " * (sum(widths[:-1]) + len(GAP) * (len(widths) - 1))
         yield from (indent + line for line in more)
@@ -86,10 +90,14 @@ def _padded(text: str, width: int, to_the_right: bool) -> str:
 def _fit(widths: list[int], room: int, wrap: bool) -> list[int]:
     """Cut the widest columns first, all to the same width."""
 
+    def capped(cap: int) -> list[int]:
+        first = TIME_WIDTH if cap >= NARROWEST and widths[0] <= TIME_WIDTH else cap
+        return [min(width, cap if at else first) for at, width in enumerate(widths)]
+
     def total(cap: int) -> int:
-        return sum(min(width, cap) for width in widths) + len(GAP) * (len(widths) - 1)
+        return sum(capped(cap)) + len(GAP) * (len(widths) - 1)
 
     while not wrap and len(widths) > 1 and total(NARROWEST) > room:
         widths = widths[:-1]
     cap = next((cap for cap in range(room, 2, -1) if total(cap) <= room), 2)
-    return [min(width, cap) for width in widths]
+    return capped(cap)

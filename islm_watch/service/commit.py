@@ -18,6 +18,7 @@ from islm_watch.store.database import Database, stamp
 from islm_watch.store.pages import (
     LastFetch,
     add_to_backlog,
+    begin_page_log,
     clear_backlog,
     digest_of,
     drop_unused_pages,
@@ -212,6 +213,7 @@ def _ago(now: datetime, seconds: float) -> str:
 def _keep_pages(db: Database, row: WatchRow, performed: Performed, at: str) -> None:
     """This check's page, and those from a break that have turned out to hold changes."""
     replayed = [stamp(each.fetched_at) for each in performed.replayed if each.outcome.changes]
+    begin_page_log(db, row.id)
     log_backlog(db, row.id, replayed)
     if documents := performed.documents:
         page = save_page(db, row.id, documents, performed.digest or digest_of(documents), at)

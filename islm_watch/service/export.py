@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
-from itertools import islice
+from itertools import islice, zip_longest
 from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -112,7 +112,9 @@ def _joined(db: Database, watches: Sequence[WatchRow], filters: dict[str, Any]) 
     fields = field_columns(
         dict.fromkeys(c.name for t in tables.values() for c in t.columns[: -len(RECORD_COLUMNS)])
     )
-    shown = list({column.name: column for t in tables.values() for column in t.shown}.values())
+    # Each table's first columns are its most telling, so they come first here too.
+    ranks = zip_longest(*(table.shown for table in tables.values()))
+    shown = list({column.name: column for rank in ranks for column in rank if column}.values())
     columns = [*own_columns(["watch"], fields), *fields, *own_columns(RECORD_COLUMNS, fields)]
     return Table(items, columns, [*own_columns(["watch"], shown), *shown])
 

@@ -17,7 +17,8 @@ Aside: TypeAlias = Literal["refused", "quiet"]
 _READY = "held_until IS NULL"
 # A wait that seems to have begun in the future tells that the clock was set back.
 _DUE_AT = "iif(due - wait > :now + 1, 0, due)"
-_PARCEL = "destination = :destination AND (id = :id OR digest = :digest)"
+_PARCEL = """id IN (SELECT :id UNION
+    SELECT id FROM outbox WHERE digest = :digest AND destination = :destination)"""
 
 
 class Hold(NamedTuple):

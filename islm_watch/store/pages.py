@@ -103,6 +103,16 @@ def log_page(db: Database, watch_id: int, page_id: int, at: str) -> None:
     db.execute("INSERT OR REPLACE INTO page_log VALUES (?, ?, ?)", [watch_id, at, page_id])
 
 
+def begin_page_log(db: Database, watch_id: int) -> None:
+    """An empty log begins with the good page, which the site showed until now."""
+    db.execute(
+        """INSERT INTO page_log SELECT watch_id, good_page_at, good_page FROM sightings
+        WHERE watch_id = ?1 AND good_page_at IS NOT NULL
+        AND NOT EXISTS (SELECT 1 FROM page_log WHERE watch_id = ?1)""",
+        [watch_id],
+    )
+
+
 def log_backlog(db: Database, watch_id: int, times: Iterable[str]) -> None:
     """Those of its pages that were fetched at these times."""
     db.execute_many(

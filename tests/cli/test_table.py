@@ -27,3 +27,10 @@ def test_fits_the_terminal_and_wrapping_loses_nothing(rows, width):
         assert max(map(text_width, table_lines("abc", rows, width, wrap))) <= width
     lines = list(table_lines("ab", [("", row[0]) for row in rows], width, wrap=True))
     assert "".join("".join(lines[1:]).split()) == "".join("".join(r[0] for r in rows).split())
+
+
+def test_long_names_over_numbers_are_cut_and_the_time_is_not():
+    header = ["time", *(f"A record with a long name {n}" for n in range(5))]
+    lines = list(table_lines(header, [["2026-03-01 08:00", 1, 2, 3, 4, 5]], 90))
+    assert [len(line) for line in lines] == [86, 86]
+    assert lines[1].startswith("2026-03-01 08:00")

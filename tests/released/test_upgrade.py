@@ -97,3 +97,12 @@ def test_the_waiting_alerts_go_out_in_order_and_once(shop):
     assert "Cedar Lamp: price £35.50 → £29.90" in changes["text"]
     assert (health["kind"], health["health"], health["watch"]) == ("health", "repaired", "repaired")
     assert shop.ask("status repaired --json")[0]["alerts_waiting"] == 0
+
+
+def test_its_past_can_be_looked_at(shop):
+    [history] = shop.ask("history repaired --format json")
+    assert len(sql(shop.db, "SELECT * FROM history_repaired")) == len(history)
+    # Its checks were seconds apart, so the first is moved to a time of its own.
+    sql(shop.db, "UPDATE records SET first_seen = '2020-01-01T00:00:00Z' WHERE first_run = 1")
+    [first] = shop.ask("records repaired --at 2020-01-02 --format json")
+    assert {r["raw"]["title"]: r["raw"]["price"][1:] for r in first} == LAMPS

@@ -129,6 +129,31 @@ def test_kept_pages_are_given_for_their_time_until_they_expire(line):
         assert db.table("pages").count == 1
 
 
+def test_the_page_that_stood_when_keeping_began_is_kept(line):
+    line.check()
+    then, page = stamp(line.now), line.page()
+    line.configure(keep_pages=True)
+    line.check({CEDAR: "30.00"})
+    assert line.run("page", "lamps", "--at", then).stdout == page
+
+
+def test_changes_during_a_break_have_their_own_lists_and_pages(line):
+    line.configure(keep_pages=True, repair="ask", top={"retention": {"pages": "99y"}})
+    line.check()
+    pages = {}
+    for price in (30, 28, 26):
+        line.check({CEDAR: f"{price}.00"}, design=new_design)
+        pages[price] = stamp(line.now), line.page(design=new_design)
+    assert line.run("repairs", "approve", line.report.repair_id).returncode == 0
+    for price, (at, _) in pages.items():
+        assert prices(line.ask("records", "lamps", "--at", at))[CEDAR] == price
+    assert [row[CEDAR] for row in wide(line)] == ["35.50", "30.00", "28.00", "26.00"]
+    with line.workspace.database() as db:
+        assert db.table("backlog").count == 0
+    for at, page in pages.values():
+        assert line.run("page", "lamps", "--at", at).stdout == page
+
+
 def test_an_older_page_is_not_passed_off_for_one_that_was_not_kept(line):
     line.check(), line.check(design=new_design)  # the repair keeps both pages
     line.check({CEDAR: "30.00"}, design=new_design)
