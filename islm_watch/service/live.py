@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from islm_watch.store.daemon_state import DaemonState, running_daemon
 from islm_watch.store.database import Database, open_database
+from islm_watch.store.history import records_at
 from islm_watch.store.pages import latest_page, load_page
 from islm_watch.store.queries import (
     MOST_CHANGES,
@@ -18,6 +19,7 @@ from islm_watch.store.queries import (
     RecordHistory,
     Scheduled,
     changes_of,
+    first_seen,
     read_news,
     record_history,
     unread_changes,
@@ -48,6 +50,7 @@ __all__ = [
     "all_repairs",
     "changes_of",
     "current_records",
+    "first_seen",
     "get_repair",
     "gone_records",
     "last_verdict",
@@ -56,6 +59,7 @@ __all__ = [
     "load_profile",
     "read_news",
     "record_history",
+    "records_at",
     "rules_of",
     "running_daemon",
     "timeline",

@@ -54,6 +54,12 @@ def changes_of(db: Database, watch_id: int, limit: int = MOST_CHANGES) -> list[L
     return _changes(db, "c.watch_id = ?", [watch_id], limit)
 
 
+def first_seen(db: Database, watch_id: int) -> datetime | None:
+    """When the watch first had a record."""
+    at = db.value("SELECT min(first_seen) FROM records WHERE watch_id = ?", [watch_id])
+    return datetime.fromisoformat(at) if at else None
+
+
 def record_history(db: Database, watch_id: int, key: str) -> RecordHistory | None:
     query = """SELECT key, raw, data, first_seen, coalesce(first_data, data)
         FROM records WHERE watch_id = ? AND key = ?"""

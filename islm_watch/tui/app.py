@@ -2,14 +2,12 @@
 
 import asyncio
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from datetime import datetime
 from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any, ClassVar
 
-from platformdirs import user_state_path
 from textual.app import App, SystemCommand
 from textual.binding import Binding, BindingType
 from textual.command import Hit, Hits, Provider
@@ -18,7 +16,8 @@ from textual.screen import Screen
 from islm_watch.tui.board import ORDERS
 from islm_watch.tui.help import HelpScreen, commands_of
 from islm_watch.tui.hub import Hub
-from islm_watch.tui.overview.screen import OverviewScreen, open_watch
+from islm_watch.tui.overview.screen import OverviewScreen, open_tag, open_watch
+from islm_watch.tui.preferences import remember_theme, remembered_theme
 from islm_watch.tui.text import line
 from islm_watch.tui.theme import DARK, LIGHT
 from islm_watch.tui.widgets.frame import Frame
@@ -27,23 +26,6 @@ from islm_watch.tui.work import background, failures_shown
 MOST_HITS = 20
 LOOK_SECONDS = 0.5
 CONFIG_SECONDS = 1.0
-
-
-def remembered_theme() -> str:
-    try:
-        return _theme_file().read_text(errors="replace").strip()
-    except OSError:
-        return ""
-
-
-def remember_theme(name: str) -> None:
-    with suppress(OSError):
-        _theme_file().parent.mkdir(parents=True, exist_ok=True)
-        _theme_file().write_text(name)
-
-
-def _theme_file() -> Path:
-    return user_state_path("islm-watch") / "theme"
 
 
 class WatchFinder(Provider):
@@ -55,6 +37,10 @@ class WatchFinder(Provider):
             title = f"Open {row.name}"
             score = 1.0 if row.name.casefold().startswith(name) else 0.5
             yield Hit(score, line(title), partial(open_watch, screen, row), title)
+        tags = [tag for tag in screen.hub.board.tags() if name.lstrip("#") in tag.casefold()]
+        for tag in tags[:MOST_HITS]:
+            title = f"Records of #{tag}"
+            yield Hit(0.75, line(title), partial(open_tag, screen, tag), title)
 
 
 def local_time() -> datetime:

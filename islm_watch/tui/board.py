@@ -34,6 +34,7 @@ ORDERS = {
     "state": Order("trouble first", lambda watch: _URGENCY.get(state_of(watch.row), 0)),
     "name": Order("by name", lambda watch: 0),
     "records": Order("most records first", lambda watch: watch.row.record_count, True),
+    "unread": Order("most unread first", lambda watch: watch.row.unread, True),
     "change": Order("last changed first", lambda watch: watch.row.changed_at or "", True),
     "next": Order("next check first", _next_due),
 }
@@ -45,6 +46,7 @@ class Board:
         self.watches: dict[int, Scheduled] = {}
         self.changes: list[LoggedChange] = []
         self.counts: Counter[str] = Counter()
+        self.unread = 0
 
     @property
     def held(self) -> dict[int, int]:
@@ -52,13 +54,15 @@ class Board:
 
     def take(self, news: News) -> None:
         if news.complete:
-            self.watches, self.changes, self.counts = {}, [], Counter()
+            self.watches, self.changes, self.counts, self.unread = {}, [], Counter(), 0
         for watch in news.watches:
             if before := self.watches.pop(watch.row.id, None):
                 self.counts[state_of(before.row)] -= 1
+                self.unread -= before.row.unread
             if watch.row.configured:
                 self.watches[watch.row.id] = watch
                 self.counts[state_of(watch.row)] += 1
+                self.unread += watch.row.unread
         kept = [change for change in self.changes if change.id not in news.withdrawn]
         self.changes = [*news.changes, *kept][:STREAM_LENGTH]
         self.position = news.position
@@ -66,6 +70,15 @@ class Board:
     def find(self, name: str) -> WatchRow | None:
         rows = (watch.row for watch in self.watches.values())
         return next((row for row in rows if row.name.casefold() == name.casefold()), None)
+
+    def tags(self) -> list[str]:
+        tags = {tag.casefold(): tag for watch in self.watches.values() for tag in watch.row.tags}
+        return [tags[name] for name in sorted(tags)]
+
+    def tagged(self, tag: str) -> list[WatchRow]:
+        rows = (watch.row for watch in self.watches.values())
+        found = [row for row in rows if tag.casefold() in map(str.casefold, row.tags)]
+        return sorted(found, key=lambda row: row.name.casefold())
 
     def listed(self, query: str, order: Order) -> list[Scheduled]:
         """Those that hold every word of the query in their name, URL, tags or state."""
@@ -79,5 +92,8 @@ class Board:
 def _holds(row: WatchRow, words: list[str]) -> bool:
     state = state_of(row)
     trouble = "trouble" if state in TROUBLE else ""
-    text = f"{row.name} {row.url} {row.tags_json} {state} {row.status} {trouble}".casefold()
+    unread = "unread" if row.unread else ""
+    text = (
+        f"{row.name} {row.url} {row.tags_json} {state} {row.status} {trouble} {unread}".casefold()
+    )
     return all(word in text for word in words)

@@ -15,6 +15,7 @@ from textual.signal import Signal
 from islm_watch.service.live import DaemonState, Reader, read_news, running_daemon
 from islm_watch.tui.board import Board
 from islm_watch.tui.operations import Operations
+from islm_watch.tui.words import named
 from islm_watch.tui.work import background, in_thread, message_of, tell
 
 T = TypeVar("T")
@@ -29,6 +30,7 @@ class Hub:
     def __init__(self, app: App[Any], config: Path, db: Path, now: Callable[[], datetime]) -> None:
         self.now = now
         self.operations = Operations(config, db)
+        self.workspace = self.operations.workspace
         self.board = Board()
         self.daemon: DaemonState | None = None
         self.activities: list[Activity] = []
@@ -84,7 +86,7 @@ class Hub:
 
     def check(self, names: list[str]) -> None:
         """Check the named watches now; all of them if none is named."""
-        activity = Activity(f"Checking {', '.join(names) or 'all watches'}")
+        activity = Activity(f"Checking {named(names) or 'all watches'}")
         if any(other.label == activity.label for other in self.activities):
             return
         progress = partial(setattr, activity, "label")

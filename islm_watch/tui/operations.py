@@ -4,13 +4,16 @@ A use case is imported when first used: the first screen needs none of them.
 """
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
+from datetime import datetime
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from islm_watch.repair.model import ColumnChoice
+from islm_watch.service.live import WatchRow
 from islm_watch.service.workspace import Workspace
+from islm_watch.tui.words import named
 from islm_watch.wording import counted
 
 if TYPE_CHECKING:
@@ -48,11 +51,48 @@ class Operations:
             [_told(reports[0]) if len(reports) == 1 else _tally(reports), *undelivered]
         )
 
-    def switch_pause(self, name: str) -> str:
-        from islm_watch.service.watches import switch_pause
+    def pause(self, rows: Sequence[WatchRow]) -> str:
+        """Resumes them if all are paused."""
+        from islm_watch.service.watches import set_paused
 
-        paused = switch_pause(self.workspace, name)
-        return f"{name} is paused. Press p to resume it." if paused else f"{name} is resumed."
+        names, paused = [row.name for row in rows], not all(row.paused for row in rows)
+        set_paused(self.workspace, names, paused)
+        return (
+            f"Paused {named(names)}. Press p to resume." if paused else f"Resumed {named(names)}."
+        )
+
+    def mark_read(self, names: list[str], up_to: int) -> str:
+        from islm_watch.service.inbox import mark_read
+
+        return f"Marked {counted(mark_read(self.workspace, names, up_to), 'change')} read."
+
+    def rename(self, old: str, new: str) -> str:
+        from islm_watch.service.watches import rename
+
+        rename(self.workspace, old, new)
+        self.register_watches()
+        return f"{old} is now called {new}."
+
+    def tag(self, names: list[str], add: list[str], remove: list[str]) -> str:
+        from islm_watch.service.editing import tag
+
+        tag(self.workspace, names, add, remove)
+        self.register_watches()
+        return f"Saved the tags of {named(names)}."
+
+    def remove(self, names: list[str]) -> str:
+        from islm_watch.service.watches import remove
+
+        try:
+            for name in names:
+                remove(self.workspace, name)
+        finally:
+            self.register_watches()
+        return f"Removed {named(names)}."
+
+    def reload(self) -> str:
+        self.register_watches()
+        return f"The config is valid: {counted(len(self.workspace.config().watches), 'watch')}."
 
     def start_daemon(self) -> str:
         from islm_watch.daemon.control import start_detached
@@ -77,13 +117,17 @@ class Operations:
         review.reject(self.workspace, repair_id)
         return "Rejected. It will not be proposed again."
 
-    def correct(
-        self, repair_id: int, field: str, example: str | None, choice: ColumnChoice | None
-    ) -> str:
+    def correct_fields(self, repair_id: int, answers: Mapping[str, ColumnChoice | str]) -> str:
         from islm_watch.service import review
 
-        report = review.correct(self.workspace, repair_id, field, example, choice)
-        return f"Corrected {field}. {_told(report)}"
+        report = review.correct_fields(self.workspace, repair_id, answers)
+        return f"Corrected {', '.join(answers)}. {_told(report)}"
+
+    def correct_list(self, repair_id: int, number: int | None, within: str | None) -> str:
+        from islm_watch.service import review
+
+        report = review.correct_list(self.workspace, repair_id, number, within)
+        return f"That list is read from now on. {_told(report)}"
 
     def accept(self, name: str) -> str:
         from islm_watch.service import review
@@ -97,10 +141,12 @@ class Operations:
         withdrawn = counted(done.changes_withdrawn, "change")
         return f"{name} is back on rules v{done.to_version}; {withdrawn} withdrawn."
 
-    def export(self, name: str, what: str, path: Path) -> str:
+    def export(self, name: str, what: str, path: Path, *, is_tag: bool, at: datetime | None) -> str:
         from islm_watch.service.export import to_file
 
-        to_file(self.workspace, name, what, path)
+        filters = {"tag": name if is_tag else None, "at": at if what == "records" else None}
+        used = {key: value for key, value in filters.items() if value}
+        to_file(self.workspace, "" if is_tag else name, what, path, **used)
         return f"Wrote the {what} of {name} to {path}"
 
     def add(self, name: str, settings: dict[str, Any]) -> str:

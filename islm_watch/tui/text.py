@@ -10,7 +10,7 @@ from rich.cells import chop_cells
 from textual.content import Content
 
 from islm_watch.harmless import harmless, harmless_line
-from islm_watch.tui.theme import FAINT, KEY, MUTED
+from islm_watch.tui.theme import FAINT, GOOD, KEY, MUTED
 from islm_watch.values.model import Value
 
 NOTHING = Content.styled("–", FAINT)
@@ -54,6 +54,10 @@ def fit(content: Content, width: int, *, right: bool = False) -> Content:
         content = Content.assemble(content[: len(kept)] if kept else "", ("…", MUTED))
     spare = max(0, width - content.cell_length)
     return content.pad_left(spare) if right else content.pad_right(spare)
+
+
+def tick(ticked: bool) -> Content:
+    return Content.styled("[✓]", GOOD) if ticked else Content.styled("[ ]", MUTED)
 
 
 def joined(parts: Iterable[Content], separator: str = " · ") -> Content:

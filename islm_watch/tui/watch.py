@@ -1,4 +1,4 @@
-"""One watch: its records, changes, waves, verification and repairs."""
+"""One watch: its records, changes, waves, verification, repairs and settings."""
 
 from collections.abc import Iterable
 from functools import partial
@@ -10,11 +10,13 @@ from textual.widget import Widget
 from textual.widgets import ContentSwitcher
 
 from islm_watch.service.live import WatchRow
+from islm_watch.tui import manage
 from islm_watch.tui.changes import ChangesPane
 from islm_watch.tui.hub import Hub
 from islm_watch.tui.overview.table import health
-from islm_watch.tui.records.pane import RecordsPane
+from islm_watch.tui.records.view import RecordsPane
 from islm_watch.tui.repairs.history import RepairsPane
+from islm_watch.tui.settings.pane import SettingsPane
 from islm_watch.tui.verification.view import VerificationPane
 from islm_watch.tui.waves.pane import WavesPane
 from islm_watch.tui.widgets.frame import Frame
@@ -26,6 +28,7 @@ PANES: dict[str, type[Pane]] = {
     "waves": WavesPane,
     "verification": VerificationPane,
     "repairs": RepairsPane,
+    "settings": SettingsPane,
 }
 
 
@@ -35,6 +38,8 @@ class WatchScreen(Frame):
         Binding("escape", "app.pop_screen", "Back", tooltip="Go back"),
         Binding("c", "check", "Check", show=False, tooltip="Check the watch now"),
         Binding("p", "pause", "Pause", show=False, tooltip="Pause the watch, or resume it"),
+        Binding("m", "mark_read", show=False, tooltip="Mark the watch's changes read"),
+        Binding("E", "editor", show=False, tooltip="Open the watch in your editor"),
         *(
             Binding(str(number), f"tab('{name}')", show=False, tooltip=f"Show the watch's {name}")
             for number, name in enumerate(PANES, 1)
@@ -58,7 +63,9 @@ class WatchScreen(Frame):
     def catch_up(self) -> None:
         if watch := self.hub.board.watches.get(self._row.id):
             self._row = watch.row
-        self._tabs.show(health(self._row), flagged="repairs" if self._row.pending_repair else None)
+        self.locate(self._row.name)
+        badges = {"changes": self._row.unread, "repairs": int(bool(self._row.pending_repair))}
+        self._tabs.show(health(self._row), badges)
         self._panes[self._tabs.active].follow(self._row)
 
     def action_tab(self, name: str) -> None:
@@ -71,7 +78,14 @@ class WatchScreen(Frame):
         self.hub.check([self._row.name])
 
     def action_pause(self) -> None:
-        self.hub.perform("Saving", partial(self.hub.operations.switch_pause, self._row.name))
+        self.hub.perform("Saving", partial(self.hub.operations.pause, [self._row]))
+
+    def action_mark_read(self) -> None:
+        newest = self.hub.board.position.change_id
+        self.hub.perform("Saving", partial(self.hub.operations.mark_read, [self._row.name], newest))
+
+    def action_editor(self) -> None:
+        manage.open_editor(self, self.hub, self._row)
 
     @on(TabBar.Picked)
     def _pick(self, event: TabBar.Picked) -> None:

@@ -1,5 +1,6 @@
 """Times, counts and states in words. A state always has a sign and a name beside its colour."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from math import ceil
 from typing import NamedTuple
@@ -7,6 +8,7 @@ from typing import NamedTuple
 from textual.content import Content
 
 from islm_watch.tui.theme import ACCENT, BAD, GOOD, INFO, MUTED, WARN
+from islm_watch.wording import counted
 
 _UNITS = (("y", 365 * 86400), ("d", 86400), ("h", 3600), ("m", 60), ("s", 1))
 
@@ -80,6 +82,15 @@ def stamp(moment: datetime, now: datetime) -> str:
     if local.date() == now.date():
         return f"{local:%H:%M:%S}"
     return f"{local:%d %b %H:%M}" if local.year == now.year else f"{local:%d %b %Y}"
+
+
+def percent(probability: float) -> str:
+    """Never a round 100% or 0% for what is only near it."""
+    return f"{min(0.99, probability):.0%}" if probability >= 0.005 else "<1%"
+
+
+def named(watches: Sequence[str]) -> str:
+    return ", ".join(watches) if len(watches) <= 3 else counted(len(watches), "watch")
 
 
 def sentence(text: str) -> str:

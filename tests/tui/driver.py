@@ -11,7 +11,9 @@ from islm_watch.tui.app import Dashboard
 
 SMALL, WIDE = (80, 24), (140, 40)
 QUIET_ROUNDS = 2  # a key passes through several message queues before it shows
-PATIENCE = 60  # seconds; only a failing test waits this long
+PATIENCE = int(
+    __import__("os").environ.get("PAT", 60)
+)  # seconds; only a failing test waits this long
 
 
 class User:
@@ -39,6 +41,18 @@ class User:
         """As a paste: a key press a letter would be slow."""
         self.app.post_message(Paste(text))
         await self.settle()
+
+    async def fill(self, text, *keys):
+        """Replace the text of the field that has the focus, then press the keys."""
+        self.app.focused.value = ""
+        await self.type(text)
+        await self.press(*keys)
+
+    async def point_at(self, text):
+        """Put a table's cursor on the row with this text."""
+        await self.sees(text)
+        if "▌" not in self.row_with(text):
+            await self.click(text)
 
     async def click(self, text):
         y, row = next((y, row) for y, row in enumerate(self.lines) if text in row)

@@ -62,13 +62,14 @@ REPAIR = Repair(
             0.84,
             0.33,
             ["4 of 5 known values are here", "they are prices, as before"],
-            [ColumnChoice("./p/i", None, ["$3.25", "$3.54"], 0.51)],
+            [ColumnChoice("./p/i", None, ["$3.25", "$3.54"], 0.11)],
         ),
     ],
     blocks=[
         BlockMatch("partial", {"title": "Cedar Lamp", "price": "$39.00"}, True),
         BlockMatch("partial", {"title": "Beech Bread Bin", "price": "$63.00"}, False),
     ],
+    confidence=0.82,
 )
 PROPOSAL = Repair(
     state="pending",
@@ -79,9 +80,24 @@ PROPOSAL = Repair(
     new_rules=RuleTree("//li", (FieldRule("title", "./h2", "text"),), ("title",)),
     source="semantic blocks",
     record_count=1,
-    fields=[FieldEvidence("title", "unsure", [HOSTILE], ["Archivist"], 0.52, 0.03, [HOSTILE])],
+    fields=[
+        FieldEvidence(
+            "title",
+            "unsure",
+            [HOSTILE],
+            ["Archivist"],
+            0.52,
+            0.03,
+            [HOSTILE],
+            [
+                ColumnChoice("./p", None, ["Town library"], 0.41),
+                ColumnChoice("./i", None, [HOSTILE], 0.004),
+            ],
+        )
+    ],
     blocks=[BlockMatch("full", {"title": HOSTILE}, False)],
     doubts=["two columns fit title almost equally well"],
+    confidence=0.52,
 )
 PRICES = FieldProfile(
     annotation="Price",
@@ -245,5 +261,7 @@ def _jobs(db):
     jobs = add_watch(db, "jobs", TITLE_RULES, status="broken", **columns)
     add_record(db, jobs, 1, {"title": HOSTILE})
     add_change(db, jobs, ago(minutes=30), "added", {"title": HOSTILE})
-    pending = add_repair(db, jobs, ago(minutes=5), PROPOSAL)
+    after = add_page(db, jobs, "<ul><li><h2>Archivist</h2><p>Town library</p></li></ul>")
+    insert(db, "backlog", watch_id=jobs, page_id=after, fetched_at=ago(minutes=5))
+    pending = add_repair(db, jobs, ago(minutes=5), PROPOSAL, page_after=after)
     db.execute("UPDATE watches SET pending_repair = ? WHERE id = ?", [pending, jobs])

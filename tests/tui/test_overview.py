@@ -4,6 +4,8 @@ import sys
 
 import pytest
 
+from islm_watch.daemon.control import stop_daemon
+from islm_watch.store.daemon_state import running_daemon
 from islm_watch.store.database import open_database
 from islm_watch.store.watches import get_watch
 from islm_watch.tui.overview.table import WatchTable
@@ -92,7 +94,7 @@ async def test_the_theme_changes_no_text_and_is_remembered(on_scene):
 
 
 @pytest.mark.parametrize(
-    "keys", ["", "question_mark", "enter enter", "enter e", "r a", "r f", "down w"]
+    "keys", ["", "question_mark", "enter enter", "enter e", "r", "r x", "i", "down w"]
 )
 async def test_q_quits_from_every_kind_of_screen(on_scene, keys):
     async with on_scene() as user:
@@ -103,7 +105,7 @@ async def test_q_quits_from_every_kind_of_screen(on_scene, keys):
 
 async def test_page_text_is_only_text_also_in_a_message(on_scene):
     async with on_scene(WIDE, notifications=True) as user:
-        for keys in ([], ["enter"], ["enter"], ["escape", "5"], ["f"]):
+        for keys in ([], ["enter"], ["enter"], ["escape", "5"], ["a"], ["escape", "escape", "i"]):
             await user.press(*keys)
             assert "[/b] [@click" in user.screen
             assert not {"\x1b", "\x07"} & set(user.screen)
@@ -128,7 +130,7 @@ async def test_a_failure_is_a_message(on_scene, monkeypatch):
         await user.press("s")
         assert "unexpected IndexError" in user.messages
         await user.press("c")
-        assert "jobs" in user.messages
+        assert "there is no config" in user.messages
         user.app.hub.perform("Dividing", lambda: 1 / 0)
         await user.sees("unexpected ZeroDivisionError")
         assert user.app.is_running
@@ -174,3 +176,18 @@ def test_without_a_terminal_it_points_to_help():
     assert (done.returncode, done.stdout) == (2, "")
     assert "needs a terminal" in done.stderr
     assert "--help" in done.stderr
+
+
+async def test_the_daemon_is_started_and_outlives_the_dashboard(folder, shop):
+    database = folder.resolve() / "watches.db"
+    try:
+        async with dashboard(folder.resolve()) as user:
+            await user.press("d")
+            await user.sees("● daemon running")
+            await user.until(lambda: "✓ ok" in user.screen and " in " in user.row_with("✓ ok"))
+        assert running_daemon(database)
+        async with dashboard(folder.resolve()) as user:
+            await user.press("d", "y")
+            await user.sees("○ daemon stopped")
+    finally:
+        stop_daemon(database)

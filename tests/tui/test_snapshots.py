@@ -8,35 +8,35 @@ from rich.cells import cell_len
 
 from islm_watch.candidates.contour import contour_of
 from islm_watch.candidates.waves import find_waves
-from islm_watch.service.preview import Preview
 from islm_watch.tui.waves import diagnosis
-from islm_watch.tui.wizard import page as page_step
-from islm_watch.tui.wizard.draft import Offer
 from tests.tui import scene
 from tests.tui.driver import SMALL, WIDE, dashboard
 
 SNAPSHOTS = Path(__file__).parent / "snapshots"
 TOUR = {
     "overview": [],
-    "repairs-of-all": ["r"],
-    "confirm": ["a"],
+    "inbox": ["i", "m"],
+    "question": ["escape", "r"],
+    "repairs-of-all": ["escape"],
+    "confirm": ["x"],
     "records-in-chinese": ["n", "escape", "down", "down", "down", "enter"],
     "records": ["escape", "up", "up", "enter"],
     "record": ["enter"],
     "export": ["escape", "e"],
-    "changes": ["escape", "2"],
+    "columns": ["escape", "h"],
+    "earlier": ["escape", "left_square_bracket"],
+    "changes": ["2"],
     "waves": ["3"],
     "verification": ["4"],
     "repair": ["5"],
     "contours": ["w"],
-    "point-field": ["escape", "f", "down"],
     "help": ["escape", "question_mark"],
 }
 
 sizes = pytest.mark.parametrize("size", [SMALL, WIDE], ids=["small", "wide"])
 
 
-@pytest.fixture(autouse=True)
+@pytest.fixture
 def untuned_miner(monkeypatch):
     """The paper's waves by their length, and no fields: neither moves when mining is tuned."""
 
@@ -44,17 +44,8 @@ def untuned_miner(monkeypatch):
         waves = find_waves(contour_of(page.body), threshold)
         return [[wave] for wave in sorted(waves, key=lambda wave: -len(wave.segments))]
 
-    def offers_at(url, config):
-        rows = [scene.product(*goods)[0] for goods in scene.GOODS.items()]
-        menu = [{"title": "Home"}, {"title": "Sale"}]
-        return [
-            Offer(url, Preview(rules, found))
-            for rules, found in ((scene.CARD_RULES, rows), (scene.TITLE_RULES, menu))
-        ]
-
     monkeypatch.setattr(diagnosis, "ranked_waves", by_length)
     monkeypatch.setattr(diagnosis, "choose_fields", lambda page, blocks: [])
-    monkeypatch.setattr(page_step, "offers_at", offers_at)
 
 
 def assert_snapshot(user, name):
@@ -67,7 +58,7 @@ def assert_snapshot(user, name):
 
 
 @sizes
-async def test_tour_of_the_screens(on_scene, size):
+async def test_tour_of_the_screens(on_scene, size, untuned_miner):
     async with on_scene(size) as user:
         for name, keys in TOUR.items():
             await user.press(*keys)
@@ -75,11 +66,28 @@ async def test_tour_of_the_screens(on_scene, size):
 
 
 @sizes
-async def test_first_run_and_adding(folder, size):
-    async with dashboard(folder, size) as user:
+async def test_adding_and_editing_with_the_real_miner(folder, site, size):
+    """The site is the proxy, so that no screen shows its port."""
+    site.serve("http://shop.example/goods", scene.cards_page())
+    async with dashboard(folder, size, now=lambda: scene.NOW) as user:
         assert_snapshot(user, "first-run")
+        (folder / "watches.yaml").write_text(
+            f"defaults: {{delay: 0s, robots: false, proxy: {site.origin}}}\n"
+        )
         await user.press("a")
-        await user.type("http://127.0.0.1:9/shop")
+        await user.type("http://shop.example/goods")
+        assert_snapshot(user, "add-page")
         for name in ("add-list", "add-fields", "add-save"):
             await user.press("enter")
             assert_snapshot(user, name)
+        await user.press("down", "down", "left", "down")
+        await user.type("price < 50")
+        assert_snapshot(user, "add-condition")
+        await user.press("enter")
+        await user.sees("✓ ok")
+        await user.press("w")
+        assert_snapshot(user, "mined-waves")
+        await user.press("6")
+        assert_snapshot(user, "settings")
+        await user.press("end", "up", "enter")
+        assert_snapshot(user, "field")

@@ -19,7 +19,7 @@ FIRST_RECORDS = 40
 FIRST_FIELDS = 3
 
 _NEXT_STEPS = {
-    "review": ("r", "review the repair that waits for you"),
+    "review": ("r", "answer the repair's question"),
     "broken": ("v", "see what failed"),
     "degraded": ("r", "see the repair, or point the lost field at a column"),
     "repaired": ("r", "see what the repair did, or undo it"),
@@ -42,12 +42,12 @@ class Glance(Fitted):
             self._row = row
             self.border_title = line(row.name if row else "")
             if row:
-                self._load(row.id)
+                self._load(row)
         self.show(self._lines)
 
     @background(replace=True)
-    async def _load(self, watch_id: int) -> None:
-        load = partial(load_records, watch_id=watch_id, now=self._hub.now(), limit=FIRST_RECORDS)
+    async def _load(self, row: WatchRow) -> None:
+        load = partial(load_records, watches=[row], now=self._hub.now(), limit=FIRST_RECORDS)
         self._first = await self._hub.read(load)
         self.show(self._lines)
 

@@ -18,12 +18,13 @@ from islm_watch.tui.changes import ChangeList
 from islm_watch.tui.hub import Hub
 from islm_watch.tui.overview.glance import Glance
 from islm_watch.tui.overview.table import WatchTable
-from islm_watch.tui.text import line, prose, stacked
-from islm_watch.tui.theme import FAINT, GOOD, HEADING, MUTED
-from islm_watch.tui.widgets.dialog import confirm
+from islm_watch.tui.text import joined, line, prose, stacked
+from islm_watch.tui.theme import ACCENT, FAINT, GOOD, HEADING, MUTED
+from islm_watch.tui.widgets.dialog import MenuDialog, confirm
 from islm_watch.tui.widgets.forms import SearchBox
 from islm_watch.tui.widgets.frame import Frame
 from islm_watch.tui.widgets.grid import Grid
+from islm_watch.tui.work import tell
 
 _CONTOUR = Content.assemble(
     ("▁▂▃▂▃▂▂▃", FAINT), ("▄▆█▆▄▆█▆▄▆█▆▄▆█▆▄▆█▆▄", GOOD), ("▃▂▂▃▂▃▂▁", FAINT)
@@ -58,16 +59,25 @@ class OverviewScreen(Frame):
     AUTO_FOCUS = ""
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("a", "add", "Add", tooltip="Add a watch"),
-        Binding("c", "check", "Check", tooltip="Check the watch now"),
+        Binding("e", "open('settings')", "Edit", tooltip="Change the watch's settings"),
+        Binding("c", "check", "Check", tooltip="Check the watch, or the selected ones, now"),
         Binding("C", "check_all", "Check all", show=False, tooltip="Check all watches now"),
-        Binding("p", "pause", "Pause", tooltip="Pause the watch, or resume it"),
+        Binding("i", "inbox", "Inbox", tooltip="Show the unread changes of all watches"),
+        Binding("r", "repairs", "Repairs", tooltip="Answer the watch's question, or show repairs"),
+        Binding("slash", "filter", "Filter", tooltip="Filter by name, address, tag or state"),
+        Binding("p", "pause", "Pause", tooltip="Pause the watch or the selected ones, or resume"),
+        Binding("d", "daemon", "Daemon", tooltip="Start the daemon, or stop it"),
+        Binding("number_sign", "manage('tag')", "Tag", tooltip="Add or remove tags"),
+        Binding("l", "tag_records", "Tag's list", tooltip="Show a tag's records in one table"),
+        Binding("m", "mark_read", show=False, tooltip="Mark the watch's changes read"),
+        Binding("n", "rename", show=False, tooltip="Rename the watch"),
+        Binding("x,delete", "manage('remove')", "Remove", tooltip="Remove from the YAML"),
+        Binding("T", "manage('try_destinations')", show=False, tooltip="Test the destinations"),
+        Binding("E", "editor", show=False, tooltip="Open the watch in your editor"),
         Binding("w", "open('waves')", "Waves", show=False, tooltip="Show the page's waves"),
         Binding("v", "open('verification')", show=False, tooltip="Show the watch's verification"),
-        Binding("r", "repairs", "Repairs", tooltip="Show the repairs of all watches"),
-        Binding("slash", "filter", "Filter", tooltip="Filter by name, address, tag or state"),
-        Binding("escape", "unfilter", show=False),
+        Binding("escape", "clear", show=False),
         Binding("s", "sort", "Sort", show=False, tooltip="Sort the watches another way"),
-        Binding("d", "daemon", "Daemon", tooltip="Start the daemon, or stop it"),
     ]
 
     def __init__(self, hub: Hub) -> None:
@@ -76,7 +86,6 @@ class OverviewScreen(Frame):
         self._search = SearchBox("Filter by name, address, tag or state", self._table)
         self._glance = Glance(hub)
         self._changes = ChangeList(hub, named=True)
-        self._changes.border_title = "Changes, live"
         self._welcome = Welcome(hub.operations.config_path)
         self._shown: Position | None = None
         self._first_run: bool | None = None
@@ -93,12 +102,13 @@ class OverviewScreen(Frame):
             self._shown = board.position
             self._table.relist()
             self._changes.follow(board.changes)
+            unread = line(f"{board.unread:,} unread" if board.unread else "", ACCENT)
+            self._changes.border_title = joined([line("Changes, live"), unread])
         self._table.keep_time()
-        self._show_selected()
+        self._show_current()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        ours = ("check", "check_all", "pause", "open", "repairs", "filter", "sort", "daemon")
-        return not (self._first_run and action in ours)
+        return not self._first_run or action == "add" or f"action_{action}" not in vars(type(self))
 
     def action_add(self) -> None:
         from islm_watch.tui.wizard.screen import AddScreen
@@ -106,30 +116,71 @@ class OverviewScreen(Frame):
         self.app.push_screen(AddScreen(self.hub, on_saved=self._point_at))
 
     def action_check(self) -> None:
-        if row := self._selected:
-            self.hub.check([row.name])
+        if rows := self._table.targets:
+            self.hub.check([row.name for row in rows])
 
     def action_check_all(self) -> None:
         self.hub.check([])
 
     def action_pause(self) -> None:
-        if row := self._selected:
-            self.hub.perform("Saving", partial(self.hub.operations.switch_pause, row.name))
+        if rows := self._table.targets:
+            self.hub.perform("Saving", partial(self.hub.operations.pause, rows))
+
+    def action_mark_read(self) -> None:
+        if names := [row.name for row in self._table.targets]:
+            newest = self.hub.board.position.change_id
+            self.hub.perform("Saving", partial(self.hub.operations.mark_read, names, newest))
+
+    def action_manage(self, how: str) -> None:
+        from islm_watch.tui import manage
+
+        if rows := self._table.targets:
+            getattr(manage, how)(self, self.hub, rows)
+
+    def action_rename(self) -> None:
+        from islm_watch.tui import manage
+
+        if row := self._current:
+            manage.rename(self, self.hub, row)
+
+    def action_editor(self) -> None:
+        from islm_watch.tui import manage
+
+        if self._current or self.hub.problem:
+            manage.open_editor(self, self.hub, self._current)
+
+    def action_inbox(self) -> None:
+        from islm_watch.tui.inbox import InboxScreen
+
+        self.app.push_screen(InboxScreen(self.hub))
+
+    def action_tag_records(self) -> None:
+        """Of the watch's tag. Where it has several or none, the user chooses."""
+        own = self._current.tags if self._current else []
+        tags = own or self.hub.board.tags()
+        if not tags:
+            tell(self, "No watch has a tag yet. Select some with space, and press # to tag them.")
+        elif len(tags) == 1:
+            open_tag(self, tags[0])
+        else:
+            self.app.push_screen(MenuDialog("The records of a tag", tags), partial(open_tag, self))
 
     def action_open(self, tab: str) -> None:
-        if row := self._selected:
+        if row := self._current:
             open_watch(self, row, tab)
 
     def action_repairs(self) -> None:
         from islm_watch.tui.repairs.history import RepairsScreen
 
-        self.app.push_screen(RepairsScreen(self.hub, self._selected))
+        self.app.push_screen(RepairsScreen(self.hub, self._current))
 
     def action_filter(self) -> None:
         self._search.open()
 
-    def action_unfilter(self) -> None:
-        if self._search.value:
+    def action_clear(self) -> None:
+        if self._table.selected:
+            self._table.select(set())
+        elif self._search.value:
             self._search.action_drop()
 
     def action_sort(self) -> None:
@@ -149,15 +200,15 @@ class OverviewScreen(Frame):
         self._table.filter(event.value)
 
     @on(Grid.Moved, "#watches")
-    def _show_selected(self) -> None:
-        self._glance.look_at(self._selected)
+    def _show_current(self) -> None:
+        self._glance.look_at(self._current)
 
     @on(Grid.Chosen, "#watches")
-    def _open_selected(self) -> None:
+    def _open_current(self) -> None:
         self.action_open("records")
 
     @property
-    def _selected(self) -> WatchRow | None:
+    def _current(self) -> WatchRow | None:
         return watch.row if (watch := self._table.current) else None
 
     def _point_at(self, name: str) -> None:
@@ -179,3 +230,10 @@ def open_watch(screen: Frame, row: WatchRow, tab: str = "records") -> None:
     from islm_watch.tui.watch import WatchScreen
 
     screen.app.push_screen(WatchScreen(screen.hub, row, tab))
+
+
+def open_tag(screen: Frame, tag: str | None) -> None:
+    from islm_watch.tui.records.view import TagScreen
+
+    if tag:
+        screen.app.push_screen(TagScreen(screen.hub, tag))

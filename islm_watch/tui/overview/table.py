@@ -13,7 +13,7 @@ from islm_watch.tui.charts import painted
 from islm_watch.tui.hub import Hub
 from islm_watch.tui.layout import Column
 from islm_watch.tui.text import NOTHING, hints, joined, line
-from islm_watch.tui.theme import GOOD, MUTED, STRONG
+from islm_watch.tui.theme import ACCENT, GOOD, KEY, MUTED, STRONG
 from islm_watch.tui.widgets.grid import Grid
 from islm_watch.tui.words import STATES, Look, ago, look_of, sentence, state_badge, until
 from islm_watch.wording import counted
@@ -27,7 +27,7 @@ RUNS = {
         if status != "ok"
     },
 }
-_ORDER_OF_COLUMN = ("state", "name", "records", "state", "change", "next", "name")
+_ORDER_OF_COLUMN = ("state", "name", "records", "unread", "state", "change", "next", "name")
 _FEWEST_RUNS = 12
 
 
@@ -38,6 +38,7 @@ def watch_cells(watch: Scheduled, now: datetime, runs: int, *, daemon: bool) -> 
         state_badge(state),
         line(row.name, STRONG),
         line(f"{row.record_count:,}") if row.trusted_at else NOTHING,
+        line(f"{row.unread:,}", KEY) if row.unread else Content(),
         run_strip(row.recent, runs),
         _since(row.changed_at, now),
         _next_check(watch, now) if daemon else NOTHING,
@@ -94,7 +95,9 @@ def _next_check(watch: Scheduled, now: datetime) -> Content:
 
 class WatchTable(Grid[Scheduled]):
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter", "choose", "Open", tooltip="Open the watch's records")
+        Binding("enter", "choose", "Open", tooltip="Open the watch's records"),
+        Binding("space", "select", show=False, tooltip="Select the watch, to act on several"),
+        Binding("asterisk", "select_all", show=False, tooltip="Select all listed watches, or none"),
     ]
 
     def __init__(self, hub: Hub) -> None:
@@ -108,6 +111,27 @@ class WatchTable(Grid[Scheduled]):
         self._query, self._order = "", "state"
         self._runs = _FEWEST_RUNS
         self._times: list[str] = []
+        self.selected: set[int] = set()
+
+    @property
+    def targets(self) -> list[WatchRow]:
+        """The selected watches, else the one under the cursor."""
+        selected = [w.row for w in self.items if w.row.id in self.selected] if self.selected else []
+        return selected or ([self.current.row] if self.current else [])
+
+    def select(self, ids: set[int]) -> None:
+        self.selected = ids
+        self.relist()
+        self.post_message(self.Moved(self))
+
+    def action_select(self) -> None:
+        if watch := self.current:
+            self.select(self.selected ^ {watch.row.id})
+            self.action_move(1)
+
+    def action_select_all(self) -> None:
+        listed = {watch.row.id for watch in self.items}
+        self.select(set() if listed <= self.selected else listed)
 
     def relist(self) -> None:
         board, order = self._hub.board, ORDERS[self._order]
@@ -115,7 +139,15 @@ class WatchTable(Grid[Scheduled]):
         self.show(board.listed(self._query, order), _columns(self._runs))
         total = counted(len(board.watches), "watch")
         shown = f"{len(self.items):,} of {total}" if self._query else total
-        self.border_title = joined([line(f"{shown}, {order.title}"), hints(("s", "sort"))])
+        self.selected &= {watch.row.id for watch in self.items}  # no key acts on one out of sight
+        if self.selected:
+            keys = hints(
+                ("c", "check"), ("p", "pause"), ("#", "tag"), ("x", "remove"), ("esc", "clear")
+            )
+            self.border_title = joined([line(f"{len(self.selected):,} selected", ACCENT), keys])
+        else:
+            keys = hints(("s", "sort"), ("space", "select"))
+            self.border_title = joined([line(f"{shown}, {order.title}"), keys])
         self.border_subtitle = tally(board.counts)
 
     def keep_time(self) -> None:
@@ -150,7 +182,10 @@ class WatchTable(Grid[Scheduled]):
         self.post_message(self.Moved(self))
 
     def _row_of(self, watch: Scheduled) -> list[Content]:
-        return watch_cells(watch, self._hub.now(), self._runs, daemon=self._hub.daemon is not None)
+        cells = watch_cells(watch, self._hub.now(), self._runs, daemon=self._hub.daemon is not None)
+        if watch.row.id in self.selected:
+            cells[1] = line(f"● {watch.row.name}", KEY)
+        return cells
 
 
 def _columns(runs: int) -> list[Column]:
@@ -158,6 +193,7 @@ def _columns(runs: int) -> list[Column]:
         Column("State", 13),
         Column("Watch", 12),
         Column("Records", right=True),
+        Column("Unread", right=True),
         Column("Recent runs", runs, right=True),
         Column("Changed", right=True),
         Column("Next", right=True),

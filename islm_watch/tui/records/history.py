@@ -12,12 +12,12 @@ from textual.widget import Widget
 from islm_watch.alerts.describe import record_link, record_title
 from islm_watch.identity import Change, Record
 from islm_watch.rules.tree import RuleTree
-from islm_watch.service.live import RecordHistory, record_history, rules_of
+from islm_watch.service.live import MOST_CHANGES, RecordHistory, record_history, rules_of
 from islm_watch.tui.charts import Point, history_plot
 from islm_watch.tui.hub import Hub
 from islm_watch.tui.layout import Column, hanging
 from islm_watch.tui.records.cells import movement
-from islm_watch.tui.records.model import plottable_fields, series
+from islm_watch.tui.records.model import NUMERIC, number_of
 from islm_watch.tui.text import NOTHING, cell, fit, joined, line, value_text
 from islm_watch.tui.theme import MUTED, STRONG, WARN
 from islm_watch.tui.widgets.frame import Frame
@@ -152,3 +152,21 @@ def _edit(change: Change, name: str) -> Content:
         cell(change.raw.get(name), STRONG),
         ("" if sign == "~" else f" {sign}", WARN),
     )
+
+
+def series(life: RecordHistory, name: str) -> list[Point]:
+    """The field's values in order of time, with a gap while the record was gone."""
+    points = [Point(life.first_seen, number_of(life.first_values.get(name)))]
+    if len(life.changes) >= MOST_CHANGES:  # the early ones were not read
+        points = []
+    for logged in reversed(life.changes):
+        gone = logged.change.kind == "removed"
+        points.append(Point(logged.at, None if gone else number_of(logged.change.values.get(name))))
+    return points
+
+
+def plottable_fields(life: RecordHistory, rules: RuleTree | None) -> list[str]:
+    """Those that moved most come first. A counter has no history: it is never a change."""
+    numeric = [f for f in (rules.fields if rules else ()) if f.type in NUMERIC and not f.volatile]
+    levels = {f.name: {point.value for point in series(life, f.name)} - {None} for f in numeric}
+    return sorted((name for name in levels if levels[name]), key=lambda name: -len(levels[name]))

@@ -1,29 +1,40 @@
-"""One watch's records, with what lately happened to each."""
+"""The records of one watch or of several, now or earlier, with what lately happened to each."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from decimal import Decimal
 from functools import cached_property
 
-from islm_watch.identity import Record, Values
+from msgspec.structs import replace
+
+from islm_watch.alerts.describe import record_title
+from islm_watch.identity import Raw, Record, Values
 from islm_watch.rules.tree import FieldRule, RuleTree
 from islm_watch.service import live
-from islm_watch.service.live import Database, LoggedChange, RecordHistory
-from islm_watch.tui.charts import Point
+from islm_watch.service.live import Database, LoggedChange, WatchRow
 from islm_watch.tui.text import value_text
 from islm_watch.values.model import Value
 
 LATELY = timedelta(hours=24)
 LINKS = ("url", "image")
 NUMERIC = ("price", "number")
+SAMPLED = 50  # rows by which the columns are ordered
+PROSE = 60  # characters; a column of longer values is cut short wherever it stands
 
 
 @dataclass
 class MarkedRecord:
     record: Record
+    watch: WatchRow
+    rules: RuleTree | None
     kind: str | None = None  # of change, if there was one lately
     old: Values = field(default_factory=dict)  # each changed field's value before its last change
     latest: LoggedChange | None = None
+
+    @property
+    def identity(self) -> tuple[int, str]:
+        return self.watch.id, self.record.key
 
     @cached_property
     def text(self) -> str:
@@ -32,19 +43,21 @@ class MarkedRecord:
 
 @dataclass
 class RecordSet:
-    rules: RuleTree | None = None
     records: list[MarkedRecord] = field(default_factory=list)
+    fields: list[FieldRule] = field(default_factory=list)  # the useful ones first
     marked_since: datetime | None = None
+    moments: list[datetime] = field(default_factory=list)  # when the list changed, newest first
 
-    @property
-    def fields(self) -> list[FieldRule]:
-        """Links last: they are long, and tell a reader least."""
-        fields = self.rules.fields if self.rules else ()
-        return sorted(fields, key=lambda rule: rule.type in LINKS)
-
-    def listed(self, query: str, sort_field: str | None, descending: bool) -> list[MarkedRecord]:
+    def listed(
+        self, query: str, sort_field: str | None, descending: bool, *, by_watch: bool = False
+    ) -> list[MarkedRecord]:
+        """With `by_watch`, a word of the query may also be in the watch's name."""
         words = query.casefold().split()
-        found = [item for item in self.records if all(word in item.text for word in words)]
+        found = [
+            item
+            for item in self.records
+            if all(w in item.text or (by_watch and w in item.watch.name.casefold()) for w in words)
+        ]
         if sort_field is None:
             return found
         filled = [item for item in found if item.record.values.get(sort_field) is not None]
@@ -53,19 +66,55 @@ class RecordSet:
 
 
 def load_records(
-    db: Database, watch_id: int, now: datetime, *, gone: bool = False, limit: int = -1
+    db: Database,
+    watches: Sequence[WatchRow],
+    now: datetime,
+    *,
+    gone: bool = False,
+    at: datetime | None = None,
+    limit: int = -1,
 ) -> RecordSet:
-    """Marks the last day's changes or, after a quiet day, those of the last check with any."""
+    """Marks the last day's changes or, after a quiet day, those of the last check with any.
+
+    With `at`, the records are those of that time, and the marks those of the check that gave them.
+    """
     with db.snapshot():
-        rules = live.rules_of(db, watch_id)
-        changes = live.changes_of(db, watch_id, limit if limit > 0 else live.MOST_CHANGES)
-        records = (live.gone_records if gone else live.current_records)(db, watch_id, limit)
-    since = min(now - LATELY, changes[0].at) if changes else None
-    marked = {record.key: MarkedRecord(record, "removed" if gone else None) for record in records}
-    for logged in reversed(changes):
-        if since and logged.at >= since and (item := marked.get(logged.change.key)):
+        rules = {row.id: live.rules_of(db, row.id) for row in watches}
+        most = limit if limit > 0 else live.MOST_CHANGES
+        changes = [each for row in watches for each in live.changes_of(db, row.id, most)]
+        items = [
+            MarkedRecord(record, row, rules[row.id], "removed" if gone else None)
+            for row in watches
+            for record in _records(db, row.id, gone, at, limit)
+        ]
+        starts = [live.first_seen(db, row.id) for row in watches] if limit < 0 else []
+    moments = sorted({*(each.at for each in changes), *filter(None, starts)}, reverse=True)
+    changes = sorted((c for c in changes if not at or c.at <= at), key=lambda c: (c.at, c.id))
+    since = (changes[-1].at if at else min(now - LATELY, changes[-1].at)) if changes else None
+    marked = {item.identity: item for item in items}
+    for logged in changes:
+        item = marked.get((logged.watch_id, logged.change.key))
+        if item and since and logged.at >= since:
             _mark(item, logged)
-    return RecordSet(rules, list(marked.values()), since)
+    sample = [item.record.raw for item in items[:: max(1, len(items) // SAMPLED)]]
+    return RecordSet(items, useful_first(_all_fields(rules.values()), sample), since, moments)
+
+
+def _records(
+    db: Database, watch_id: int, gone: bool, at: datetime | None, limit: int
+) -> Sequence[Record]:
+    if at:
+        return live.records_at(db, watch_id, at)
+    return (live.gone_records if gone else live.current_records)(db, watch_id, limit)
+
+
+def _all_fields(trees: Iterable[RuleTree | None]) -> list[FieldRule]:
+    """Fields of one name share a column, which is lost only if all of them are."""
+    fields: dict[str, FieldRule] = {}
+    for rule in (rule for tree in trees if tree for rule in tree.fields):
+        first = fields.setdefault(rule.name, rule)
+        fields[rule.name] = replace(first, lost=first.lost and rule.lost)
+    return list(fields.values())
 
 
 def _mark(item: MarkedRecord, logged: LoggedChange) -> None:
@@ -75,6 +124,32 @@ def _mark(item: MarkedRecord, logged: LoggedChange) -> None:
         item.kind = logged.change.kind
 
 
+def useful_first(fields: Sequence[FieldRule], rows: Sequence[Raw]) -> list[FieldRule]:
+    """What names a record, its prices and its stock come first, and what tells least comes last."""
+    rows = rows[:SAMPLED]
+    texts = {f.name: [value_text(row.get(f.name)) for row in rows] for f in fields}
+    # With each field's name for its value, the title is the name of the field that gives it.
+    naming = record_title({n: n for n in texts if any(texts[n])}, RuleTree("", tuple(fields)))
+
+    def rank(rule: FieldRule) -> int:
+        filled = [text for text in texts[rule.name] if text]
+        if rule.lost or (rows and not filled):
+            return 8
+        if rule.name == naming:
+            return 0
+        if rule.type in ("price", "availability") and 2 * len(filled) >= len(rows):
+            return 1 if rule.type == "price" else 2
+        if len(filled) > 2 and len(set(texts[rule.name])) == 1:
+            return 7
+        if rule.type in LINKS:
+            return 6
+        if rule.extra or rule.volatile:
+            return 5
+        return 4 if sum(map(len, filled)) > PROSE * len(filled) else 3
+
+    return sorted(fields, key=rank)
+
+
 def number_of(value: Value) -> Decimal | None:
     return Decimal(value) if isinstance(value, Decimal | int) else None
 
@@ -82,21 +157,3 @@ def number_of(value: Value) -> Decimal | None:
 def _sortable(value: Value) -> tuple[Decimal, str]:
     number = number_of(value)
     return (Decimal(0), value_text(value).casefold()) if number is None else (number, "")
-
-
-def series(life: RecordHistory, name: str) -> list[Point]:
-    """The field's values in order of time, with a gap while the record was gone."""
-    points = [Point(life.first_seen, number_of(life.first_values.get(name)))]
-    if len(life.changes) >= live.MOST_CHANGES:  # the early ones were not read
-        points = []
-    for logged in reversed(life.changes):
-        gone = logged.change.kind == "removed"
-        points.append(Point(logged.at, None if gone else number_of(logged.change.values.get(name))))
-    return points
-
-
-def plottable_fields(life: RecordHistory, rules: RuleTree | None) -> list[str]:
-    """Those that moved most come first. A counter has no history: it is never a change."""
-    numeric = [f for f in (rules.fields if rules else ()) if f.type in NUMERIC and not f.volatile]
-    levels = {f.name: {point.value for point in series(life, f.name)} - {None} for f in numeric}
-    return sorted((name for name in levels if levels[name]), key=lambda name: -len(levels[name]))

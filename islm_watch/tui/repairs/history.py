@@ -21,14 +21,17 @@ from islm_watch.service.live import (
     get_repair,
     timeline,
 )
+from islm_watch.service.questions import questions
 from islm_watch.tui.hub import Hub
 from islm_watch.tui.layout import Column
-from islm_watch.tui.repairs.correct import PointFieldScreen
+from islm_watch.tui.repairs.cards import cards, heading
 from islm_watch.tui.repairs.evidence import ContoursScreen, RepairVerdictScreen
+from islm_watch.tui.repairs.interview import THE_LIST, with_gone
+from islm_watch.tui.repairs.question import QuestionScreen
 from islm_watch.tui.repairs.report import repair_report
-from islm_watch.tui.text import joined, line
+from islm_watch.tui.text import hints, joined, line
 from islm_watch.tui.theme import MUTED, STRONG
-from islm_watch.tui.widgets.dialog import confirm
+from islm_watch.tui.widgets.dialog import MenuDialog, confirm
 from islm_watch.tui.widgets.frame import Frame
 from islm_watch.tui.widgets.grid import Grid
 from islm_watch.tui.widgets.labels import Fitted
@@ -38,11 +41,13 @@ from islm_watch.tui.work import background
 from islm_watch.wording import counted
 
 _IN_EFFECT = ("applied", "approved")
+_CORRECTABLE = ("pending", "rolled back", *_IN_EFFECT)
 _STATES_FOR = {
     "approve": ("pending",),
     "reject": ("pending",),
     "roll_back": _IN_EFFECT,
-    "point": ("pending", *_IN_EFFECT),
+    "point": _CORRECTABLE,
+    "other_list": _CORRECTABLE,
 }
 _STANDING = {
     "pending": "Nothing new is stored until you decide.",
@@ -56,10 +61,11 @@ _STANDING = {
 
 class RepairHistory(Container):
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("a", "approve", "Approve", tooltip="Approve the repair"),
+        Binding("a", "approve", "Answer", tooltip="Answer the repair's question, or approve it"),
         Binding("x", "reject", "Reject", tooltip="Reject the repair"),
         Binding("u", "roll_back", "Undo", tooltip="Undo the repair: roll back to the rules before"),
         Binding("f", "point", "Fix field", tooltip="Point a field at another column"),
+        Binding("l", "other_list", "Other list", tooltip="Choose another list of the page"),
         Binding("w", "contours", "Waves", tooltip="Show the contours before and after the repair"),
         Binding("v", "verdict", show=False, tooltip="Show the verification that began the repair"),
         Binding("space", "read_on", "More", tooltip="Scroll through the evidence"),
@@ -99,12 +105,12 @@ class RepairHistory(Container):
             return True
         if shown is None or entry is None or shown.id != entry.id:
             return False
+        if action == "other_list" and shown.repair.new_rules.records is None:
+            return False
         return shown.state in _STATES_FOR.get(action, (shown.state,))
 
     def action_approve(self) -> None:
-        if shown := self._shown:
-            detail = f"{shown.watch} is read with the new rules from now on. You can undo this."
-            self._ask("Approve", detail, partial(self._hub.operations.approve, shown.id))
+        self._put_question(None)
 
     def action_reject(self) -> None:
         if shown := self._shown:
@@ -121,8 +127,12 @@ class RepairHistory(Container):
             self._ask("Undo", detail, partial(self._hub.operations.roll_back, shown.watch, version))
 
     def action_point(self) -> None:
-        if self._shown:
-            self.app.push_screen(PointFieldScreen(self._hub, self._shown))
+        if shown := self._shown:
+            menu = MenuDialog("Which field is wrong?", [each.field for each in shown.repair.fields])
+            self.app.push_screen(menu, lambda field: self._put_question(field) if field else None)
+
+    def action_other_list(self) -> None:
+        self._put_question(THE_LIST)
 
     def action_contours(self) -> None:
         if self._shown:
@@ -140,7 +150,10 @@ class RepairHistory(Container):
 
     @on(Grid.Chosen)
     def _enter_report(self) -> None:
-        self._report.focus()
+        if self.check_action("approve", ()):
+            self._put_question(None)
+        else:
+            self._report.focus()
 
     @on(Grid.Moved)
     def _moved(self) -> None:
@@ -158,6 +171,10 @@ class RepairHistory(Container):
         self._shown = stored
         self.refresh_bindings()
 
+    def _put_question(self, subject: str | None) -> None:
+        if self._shown:
+            self.app.push_screen(QuestionScreen(self._hub, self._shown, subject))
+
     def _ask(self, verb: str, detail: str, operation: Callable[[], str]) -> None:
         then = partial(self._hub.perform, "Saving your decision", operation)
         confirm(self, f"{verb} this repair?", detail, verb, then)
@@ -165,7 +182,16 @@ class RepairHistory(Container):
 
 def _lines(stored: StoredRepair, width: int) -> list[Content]:
     failures = [finding.message for finding in stored.verdict.failures] if stored.verdict else []
-    return [standing(stored), Content(), *repair_report(stored.repair, failures, width)]
+    lead = []
+    if stored.state == "pending" and (asked := questions(stored.repair)):
+        first = with_gone(asked[0])
+        lead = [
+            *heading(first, width),
+            *cards(first, None, width),
+            hints(("a", "answer")),
+            Content(),
+        ]
+    return [*lead, standing(stored), Content(), *repair_report(stored.repair, failures, width)]
 
 
 class RepairsPane(Pane):
@@ -186,9 +212,20 @@ class RepairsScreen(Frame):
         super().__init__(hub, "repairs")
         self._history = RepairHistory(hub, named=True, start_at=start_at.name if start_at else None)
         self._shown: Position | None = None
+        self._waiting = start_at.pending_repair if start_at else None
 
     def body(self) -> Iterable[Widget]:
         yield self._history
+
+    def on_mount(self) -> None:
+        if self._waiting:
+            self._lead_with_question(self._waiting)
+
+    @background()
+    async def _lead_with_question(self, repair_id: int) -> None:
+        stored = await self.hub.read(lambda db: get_repair(db, repair_id))
+        if self.is_active and stored.state == "pending":
+            self.app.push_screen(QuestionScreen(self.hub, stored))
 
     def catch_up(self) -> None:
         if self._shown != self.hub.board.position:

@@ -11,7 +11,7 @@ from islm_watch.rules.tree import FieldRule, RuleTree
 from islm_watch.tui.layout import Column, hanging, section, side_by_side, table
 from islm_watch.tui.text import cell, fit, hints, joined, line, without_origin
 from islm_watch.tui.theme import BAD, FAINT, GOOD, INFO, MUTED, STRONG, WARN
-from islm_watch.tui.words import Look, badge, sentence
+from islm_watch.tui.words import Look, badge, percent, sentence
 from islm_watch.values.model import Value
 from islm_watch.wording import counted
 
@@ -48,7 +48,7 @@ def _story(repair: Repair, failures: list[str], width: int) -> list[Content]:
     return [
         *section("What it does", deeds, width),
         *section("Why it asks you", doubts, width),
-        *section("Values before and after", _values(repair.fields, width), width),
+        *section("Values before and after", value_table(repair.fields, width), width),
         *section("Why it began", [*causes, hints(("v", "see that run, field by field"))], width),
         *section("Semantic blocks that matched", _blocks(repair.blocks, width), width),
     ]
@@ -56,36 +56,38 @@ def _story(repair: Repair, failures: list[str], width: int) -> list[Content]:
 
 def _grounds(repair: Repair, width: int) -> list[Content]:
     fields = sorted(repair.fields, key=lambda field: field.decision == "kept")
-    evidence = [text for field in fields for text in _evidence(field, width)]
+    evidence = [text for field in fields for text in _evidence(repair, field, width)]
     return [
-        *section("Rule tree", rule_diff(repair.old_rules, repair.new_rules, width), width),
         *section("Evidence", evidence, width),
+        *section("Rule tree", rule_diff(repair.old_rules, repair.new_rules, width), width),
     ]
 
 
 def _origin(repair: Repair) -> Content:
     source = _SOURCES.get(repair.source, repair.source)
-    return line(f"{counted(repair.record_count, 'record')}, found {source}.", MUTED)
+    sure = "" if repair.confidence is None else f" Confidence: {percent(repair.confidence)}."
+    return line(f"{counted(repair.record_count, 'record')}, found {source}.{sure}", MUTED)
 
 
 def _bullet(text: str, width: int, style: str = "") -> list[Content]:
     return hanging(Content.styled("• ", FAINT), line(text, style), width)
 
 
-def _values(fields: list[FieldEvidence], width: int) -> list[Content]:
+def value_table(fields: list[FieldEvidence], width: int, samples: int = SAMPLES) -> list[Content]:
     rows = []
     for field in fields:
         pairs = list(zip_longest(_samples(field.before), _samples(field.after))) or [(None, None)]
-        for index, (before, after) in enumerate(pairs):
+        for index, (before, after) in enumerate(pairs[:samples]):
             label = [line(field.field, STRONG), badge(DECISIONS, field.decision)]
             rows.append([*([Content()] * 2 if index else label), cell(before, MUTED), cell(after)])
     columns = [Column("Field"), Column(""), Column("Before"), Column("After")]
     return table(columns, rows, width) if rows else []
 
 
-def _evidence(field: FieldEvidence, width: int) -> list[Content]:
-    figures = f"score {field.score:.1f}, {field.margin:.1f} over the next best"
-    is_weighed = field.decision in ("moved", "unsure")
+def _evidence(repair: Repair, field: FieldEvidence, width: int) -> list[Content]:
+    """Only a repair that has a confidence has probabilities for scores."""
+    figures = f"confidence {percent(field.score)}"
+    is_weighed = repair.confidence is not None and field.decision in ("moved", "unsure")
     parts = [line(field.field, STRONG), badge(DECISIONS, field.decision)]
     head = joined([*parts, line(figures if is_weighed else "", MUTED)])
     reasons = field.reasons[: REASONS_TO_KEEP if field.decision == "kept" else None]

@@ -1,18 +1,27 @@
-"""A box over the screen, and the one that asks before something is changed."""
+"""A box over the screen, and its common kinds: a yes or no, a notice, a menu and a form."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import ClassVar, TypeVar
 
 from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import HorizontalGroup, Vertical
+from textual.containers import HorizontalGroup, Vertical, VerticalScroll
+from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widget import Widget
 from textual.widgets import Button, Static
 
+from islm_watch.errors import IslmWatchError
+from islm_watch.tui.hub import Hub
+from islm_watch.tui.layout import Column
 from islm_watch.tui.text import line, prose
+from islm_watch.tui.theme import BAD, MUTED
+from islm_watch.tui.widgets.forms import FormRow
+from islm_watch.tui.widgets.grid import Grid
 from islm_watch.tui.widgets.key_bar import KeyBar
+from islm_watch.tui.widgets.labels import Caption
+from islm_watch.tui.work import background, tell
 
 T = TypeVar("T")
 
@@ -37,7 +46,7 @@ class Dialog(ModalScreen[T | None]):
         yield KeyBar()
 
     def on_click(self, event: events.Click) -> None:
-        if event.widget is self:
+        if event.screen_offset not in self.query_one("#dialog").region:
             self.action_close()
 
     def action_close(self) -> None:
@@ -50,9 +59,8 @@ class Dialog(ModalScreen[T | None]):
 
 class ConfirmScreen(Dialog[bool]):
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("y", "agree", "Yes"),
+        Binding("y,enter", "agree", "Yes"),
         Binding("n", "close", "No"),
-        Binding("left,right", "app.focus_next", show=False),
     ]
 
     def __init__(self, question: str, detail: str, verb: str) -> None:
@@ -61,11 +69,7 @@ class ConfirmScreen(Dialog[bool]):
 
     def body(self) -> Iterable[Widget]:
         yield Static(prose(self._detail))
-        yield HorizontalGroup(
-            Button(f"{self._verb} (y)", variant="primary", action="screen.agree", compact=True),
-            Button("Cancel (n)", action="screen.close", compact=True),
-            classes="buttons",
-        )
+        yield buttons((f"{self._verb} (y)", "screen.agree"), ("Cancel (n)", "screen.close"))
 
     def action_agree(self) -> None:
         self.answer(True)
@@ -77,3 +81,96 @@ def confirm(asker: Widget, question: str, detail: str, verb: str, then: Callable
             then()
 
     asker.app.push_screen(ConfirmScreen(question, detail, verb), answered)
+
+
+class NoticeDialog(Dialog[None]):
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "close", show=False)]
+
+    def __init__(self, heading: str, text: Content) -> None:
+        super().__init__(heading)
+        self._text = text
+
+    def body(self) -> Iterable[Widget]:
+        yield VerticalScroll(Static(self._text))
+
+
+class MenuDialog(Dialog[str]):
+    def __init__(self, heading: str, options: Sequence[str]) -> None:
+        super().__init__(heading)
+        self._options = Grid[str]([Column("")], lambda option: [line(option)], str, id="menu")
+        self._options.items = options
+
+    def body(self) -> Iterable[Widget]:
+        yield self._options
+
+    def on_mount(self) -> None:
+        self._options.redraw()
+
+    def on_grid_chosen(self) -> None:
+        self.answer(self._options.current)
+
+
+class FormDialog(Dialog[None]):
+    """`save` blocks, and returns what to tell. Where it raises, the form stays, and says why."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "save", "OK", priority=True),
+        Binding("down", "app.focus_next", "Move", key_display="↑↓"),
+        Binding("up", "app.focus_previous", show=False),
+    ]
+
+    def __init__(
+        self,
+        hub: Hub,
+        heading: str,
+        rows: Mapping[str, Widget],
+        save: Callable[[], str],
+        advice: str = "",
+        verb: str = "Save",
+    ) -> None:
+        super().__init__(heading)
+        self._hub, self._rows, self._save, self._advice = hub, rows, save, advice
+        self._verb, self._saving = verb, False
+        self.note = Caption(id="form-note")
+
+    def body(self) -> Iterable[Widget]:
+        yield from (FormRow(label, control) for label, control in self._rows.items())
+        yield self.note
+        yield buttons((f"{self._verb} (enter)", "screen.save"), ("Cancel (esc)", "screen.close"))
+
+    def on_mount(self) -> None:
+        self.note.say(prose(self._advice, MUTED))
+
+    def action_save(self) -> None:
+        if not self._saving:
+            self._saving = True
+            self._try_saving()
+
+    def action_close(self) -> None:
+        if not self._saving:  # it could not be stopped, and its result would go untold
+            super().action_close()
+
+    @background()
+    async def _try_saving(self) -> None:
+        try:
+            message = await self._hub.slowly("Saving", self._save)
+        except IslmWatchError as error:
+            self.note.say(prose(f"✗ {error}", BAD))
+            return
+        finally:
+            self._saving = False
+        await self._hub.look()
+        if message:
+            tell(self, message)
+        self.action_close()
+
+
+def buttons(main: tuple[str, str], other: tuple[str, str]) -> HorizontalGroup:
+    """Each is a label and an action. The keys that they name do the same, so they take no focus."""
+    made = [
+        Button(main[0], "primary", action=main[1], compact=True),
+        Button(other[0], action=other[1], compact=True),
+    ]
+    for button in made:
+        button.can_focus = False
+    return HorizontalGroup(*made, classes="buttons")

@@ -12,7 +12,7 @@ from textual.message import Message
 from textual.widget import Widget
 from textual.widgets import Input, Label
 
-from islm_watch.tui.text import line
+from islm_watch.tui.text import fit, line
 from islm_watch.tui.theme import HEADING, MUTED
 
 
@@ -61,14 +61,24 @@ class Choice(Widget, can_focus=True):
 
     def on_click(self, event: events.Click) -> None:
         end = 0
-        for option in self._options:
+        for option in self._in_sight():
             end += self._label(option).cell_length
             if event.x < end:
                 self._pick(option)
                 return
 
     def render(self) -> Content:
-        return Content.assemble(*map(self._label, self._options))
+        return fit(Content.assemble(*map(self._label, self._in_sight())).rstrip(), self.size.width)
+
+    def _in_sight(self) -> list[str]:
+        """The first options give way where the chosen one would be out of sight."""
+        options = self._options
+        while options[0] != self.value:
+            upto = options[: options.index(self.value) + 1]
+            if sum(self._label(option).cell_length for option in upto) <= self.size.width:
+                break
+            options = options[1:]
+        return options
 
     def _label(self, option: str) -> Content:
         chosen = option == self.value

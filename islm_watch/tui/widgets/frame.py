@@ -24,9 +24,7 @@ class TopBar(Widget):
     def __init__(self, hub: Hub, place: tuple[str, ...]) -> None:
         super().__init__()
         self._hub = hub
-        self._place = joined(
-            [line("islm-watch", HEADING), *(line(p, STRONG) for p in place)], " › "
-        )
+        self.place = place
         self._status = Content()
         self._turns = 0
 
@@ -41,7 +39,10 @@ class TopBar(Widget):
 
     def render(self) -> Content:
         room = max(self.size.width // 3, self.size.width - self._status.cell_length)
-        return fit(self._place, room) + fit(self._status, self.size.width - room, right=True)
+        parts = [line("islm-watch", HEADING), *(line(part, STRONG) for part in self.place)]
+        return fit(joined(parts, " › "), room) + fit(
+            self._status, self.size.width - room, right=True
+        )
 
     def _spin(self) -> None:
         if self._hub.activities:
@@ -78,6 +79,11 @@ class Frame(Screen[None]):
 
     def catch_up(self) -> None:
         """Show what is new. Called often, while the screen is in front."""
+
+    def locate(self, *place: str) -> None:
+        if place != self._top_bar.place:
+            self._top_bar.place = place
+            self._top_bar.refresh()
 
     def compose(self) -> ComposeResult:
         yield self._top_bar

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 
 from textual.content import Content
+from textual.geometry import Size
+from textual.widget import Widget
 from textual.widgets import Static
 
 from islm_watch.tui.text import stacked
@@ -18,21 +20,28 @@ class Caption(Static):
             self.update(content)
 
 
-class Fitted(Static):
+class Fitted(Widget):
     """Shows the lines that a function makes for a width, and asks again when resized."""
+
+    DEFAULT_CSS = "Fitted { height: auto; }"
 
     _draw: Callable[[int], list[Content]] | None = None
     _drawn = Content()
+    _drawn_for: tuple[int, int] | None = None
 
     def show(self, draw: Callable[[int], list[Content]]) -> None:
-        self._draw = draw
-        self.on_resize()
+        before = self._drawn
+        self._draw, self._drawn_for = draw, None
+        if not self.size.width or not self.render().is_same(before):
+            self.refresh(layout=True)
 
-    def on_resize(self) -> None:
-        if self._draw is None:
-            return
-        # Never empty: a widget without height is not told its width.
-        text = stacked(self._draw(self.size.width)).rstrip() if self.size.width else Content(" ")
-        if not text.is_same(self._drawn):
-            self._drawn = text
-            self.update(text)
+    def render(self) -> Content:
+        return self._text(self.size.width)
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        return self._text(width).get_height(self.styles, width)
+
+    def _text(self, width: int) -> Content:
+        if self._draw and width and (room := (width, self.size.height)) != self._drawn_for:
+            self._drawn, self._drawn_for = stacked(self._draw(width)).rstrip(), room
+        return self._drawn

@@ -28,11 +28,11 @@ class TabBar(Widget):
         self.active = self._drawn_active = active
         self._names = names
         self._note = Content()
-        self._flagged: str | None = None
+        self._counts: dict[str, int] = {}
 
-    def show(self, note: Content, *, flagged: str | None) -> None:
-        if (note, flagged, self.active) != (self._note, self._flagged, self._drawn_active):
-            self._note, self._flagged, self._drawn_active = note, flagged, self.active
+    def show(self, note: Content, counts: dict[str, int]) -> None:
+        if (note, counts, self.active) != (self._note, self._counts, self._drawn_active):
+            self._note, self._counts, self._drawn_active = note, counts, self.active
             self.refresh()
 
     def on_click(self, event: events.Click) -> None:
@@ -58,7 +58,7 @@ class TabBar(Widget):
             name: Content.assemble(
                 (f" {number} ", KEY),
                 (name.capitalize(), STRONG if name == self.active else MUTED),
-                (" (1 waits) " if name == self._flagged else " ", ACCENT),
+                (f" ({count:,}) " if (count := self._counts.get(name)) else " ", ACCENT),
             )
             for number, name in enumerate(self._names, 1)
         }

@@ -1,74 +1,129 @@
-"""When a new watch is checked, and who is told of what."""
+"""A watch in the making: what a page offers, the fields that the user keeps, and its alert."""
 
-import re
-from dataclasses import dataclass
-from typing import Any, Self
+from copy import copy
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
-from msgspec.structs import replace
+from msgspec import structs
 
-from islm_watch.alerts.describe import is_web_link
-from islm_watch.errors import IslmWatchError
+from islm_watch.config.conditions import NotNumericError
+from islm_watch.config.load import watch_from
 from islm_watch.fetch.client import source_url
-from islm_watch.rules.tree import FieldRule
-from islm_watch.service.adding import offers
-from islm_watch.service.preview import (
-    Preview,
-    settings_for,
-)
+from islm_watch.rules.tree import FieldRule, RuleTree
+from islm_watch.service.preview import Preview, settings_for
+from islm_watch.service.trial import PageTrial, matching, require_values, values_of
 from islm_watch.service.workspace import Workspace
-from islm_watch.tui.records.model import LINKS, NUMERIC
+from islm_watch.tui.records.model import useful_first
+from islm_watch.tui.settings import entries
+from islm_watch.tui.settings.editors import example_condition
+from islm_watch.tui.settings.entries import EntryError, FieldEntry, Settings
+from islm_watch.values.model import Value
 
 INTERVALS = ("5m", "15m", "1h", "6h", "1d", "other")
 ALERTS = ("any change", "new records", "a condition")
 
 
-class DraftError(IslmWatchError):
-    """The watch cannot be made as it stands."""
+class Source(NamedTuple):
+    """The first step's form, as typed."""
 
+    addresses: str
+    examples: str = ""
+    headers: str = ""
+    render: bool = False
+    follow: bool = False
 
-@dataclass(eq=False)
-class DraftField:
-    rule: FieldRule
-    name: str
-    kept: bool = True
+    def request(self) -> Settings:
+        typed = self.addresses.split()
+        if not all("://" in each for each in typed):  # a file's path may have spaces
+            typed = [self.addresses]
+        urls = [source_url(each) for each in typed]
+        settings = {
+            "url": urls if len(urls) > 1 else urls[0],
+            "headers": entries.pairs(self.headers, ":", "Name: value"),
+            "render": self.render,
+            "follow": self.follow,
+        }
+        return {key: value for key, value in settings.items() if value}
+
+    def rules(self) -> Settings:
+        examples = entries.pairs(self.examples, "=", "field=value")
+        fields = {name: {"example": value} for name, value in examples.items()}
+        return {"fields": fields} if fields else {}
 
 
 class Offer:
-    """Something on the page that can be watched."""
+    """Something on the page that can be watched. The methods that change it block."""
 
-    def __init__(self, url: str, found: Preview) -> None:
-        self.url, self.found, self.rows = url, found, found.rows
-        self.fields = [DraftField(rule, rule.name) for rule in found.rules.fields]
+    def __init__(self, trial: PageTrial, found: Preview) -> None:
+        self.trial = trial
+        self.dropped = {rule.name for rule in found.rules.fields if rule.extra}
+        self._take(settings_for(found.rules), found)
 
     @property
-    def kept(self) -> list[DraftField]:
-        return [field for field in self.fields if field.kept]
+    def url(self) -> str:
+        return str(entries.listed(self.trial.request["url"])[0])
 
-    def preview(self) -> tuple[list[str], list[list[Any]]]:
-        kept = sorted(self.kept, key=lambda field: field.rule.type in LINKS)
-        return [f.name for f in kept], [[row[f.rule.name] for f in kept] for row in self.rows]
+    @property
+    def kept(self) -> list[FieldRule]:
+        return [rule for rule in self.fields if rule.name not in self.dropped]
 
-    def sample(self, field: DraftField) -> Any:
-        return next((row[field.rule.name] for row in self.rows if row[field.rule.name]), None)
+    @property
+    def kept_rules(self) -> RuleTree:
+        return structs.replace(self.found.rules, fields=tuple(self.kept))
 
-    def rename(self, field: DraftField, name: str) -> None:
-        if self.found.rules.text:
-            raise DraftError("a watched text has one field, and it is called text")
-        if not re.fullmatch(r"[^\W\d]\w*", name):
-            raise DraftError("a field's name is letters, digits and _, and starts with a letter")
-        if any(o is not field and o.name.casefold() == name.casefold() for o in self.fields):
-            raise DraftError(f"another field is called {name}")
-        field.name = name
+    @property
+    def ignored(self) -> list[str]:
+        return entries.listed(self._settings.get("ignore"))
 
-    def settings(self) -> dict[str, Any]:
-        """In the shape of the YAML."""
-        fields = tuple(replace(field.rule, name=field.name) for field in self.kept)
-        return {"url": self.url, **settings_for(replace(self.found.rules, fields=fields))}
+    @property
+    def can_follow(self) -> bool:
+        return False
+
+    def table(self) -> tuple[list[str], list[list[Value]]]:
+        names = [rule.name for rule in self.kept]
+        return names, [[row[name] for name in names] for row in self.found.rows]
+
+    def sample(self, name: str) -> tuple[Value, Value]:
+        """The first value on the page, and what it is read as."""
+        both = zip(self.found.rows, self.values, strict=True)
+        return next(((raw[name], typed[name]) for raw, typed in both if raw[name]), (None, None))
+
+    def entry(self, name: str) -> FieldEntry:
+        return entries.entry_of(self._settings, name)
+
+    def change_field(self, old: str | None, entry: FieldEntry) -> str:
+        settings = entries.with_field(self._settings, old, entry)
+        found = self.trial.preview(settings)
+        require_values(found, entry.name)
+        self._take(settings, found)
+        self.dropped = self.dropped - {old, entry.name}
+        return ""
+
+    def suited_to(self, where: str) -> "Offer":
+        """A copy in which each text that the condition compares with a number is a number."""
+        try:
+            matching(where, self.kept_rules, [])
+        except NotNumericError as error:
+            suited = copy(self)
+            suited.change_field(error.field, replace(self.entry(error.field), type="number"))
+            return suited.suited_to(where)
+        return self
+
+    def settings(self) -> Settings:
+        settings = self._settings
+        for name in self.dropped:
+            settings = entries.without_field(settings, name)
+        return settings
+
+    def _take(self, settings: Settings, found: Preview) -> None:
+        self._settings, self.found, self.values = settings, found, values_of(found)
+        self.fields = useful_first(found.rules.fields, found.rows)
 
 
-def offers_at(address: str, workspace: Workspace) -> list[Offer]:
-    url = source_url(address)
-    return [Offer(url, found) for found in offers(workspace, {"url": url})]
+def offers_at(source: Source, workspace: Workspace) -> list[Offer]:
+    rules = source.rules()
+    trial = PageTrial(workspace, source.request())
+    return [Offer(trial, found) for found in trial.offers(rules)]
 
 
 @dataclass
@@ -78,39 +133,21 @@ class Plan:
     condition: str
     destination: str
 
-    def settings(self, offer: Offer) -> dict[str, Any]:
-        """Raises `DraftError` where a choice lacks its detail."""
-        if not self.schedule:
-            raise DraftError("give an interval such as 45m, or a cron line such as 0 8 * * mon-fri")
+    def checked(self, name: str, offer: Offer) -> tuple[Offer, Settings]:
+        """The offer as the condition needs it, and the whole watch. It blocks, and may raise."""
+        offer = offer.suited_to(self.condition) if self.condition else offer
+        settings = self._settings(offer)
+        # Not the destination, which is faulty until it is typed in full. Saving checks it.
+        watch_from(name, {key: value for key, value in settings.items() if key != "notify"})
+        return offer, settings
+
+    def _settings(self, offer: Offer) -> Settings:
         if self.alert == "a condition" and not self.condition:
-            raise DraftError(f"give a condition, such as {example_condition(offer)}")
-        is_cron = len(self.schedule.split()) == 5 or self.schedule.startswith("@")
+            raise EntryError(f"give a condition, such as {example_condition(offer.kept_rules)}")
         alerts = {"new records": [{"when": "added"}], "a condition": [{"where": self.condition}]}
         added = {
-            "cron" if is_cron else "every": self.schedule,
+            **entries.schedule(self.schedule),
             "alerts": alerts.get(self.alert),
-            "notify": self._notify(),
+            "notify": self.destination and [entries.destination(self.destination)],
         }
-        rules = offer.settings()
-        return {"url": rules["url"], **{k: v for k, v in added.items() if v}, **rules}
-
-    def masked(self) -> Self:
-        """For showing: a destination's address holds its password."""
-        scheme, separator, _ = self.destination.partition("://")
-        return (
-            type(self)(self.schedule, self.alert, self.condition, f"{scheme}://…")
-            if separator
-            else self
-        )
-
-    def _notify(self) -> list[Any]:
-        if not self.destination:
-            return []
-        return [
-            {"webhook": self.destination} if is_web_link(self.destination) else self.destination
-        ]
-
-
-def example_condition(offer: Offer) -> str:
-    numbers = [field for field in offer.kept if field.rule.type in NUMERIC]
-    return f"{numbers[0].name} < 20" if numbers else f"{offer.kept[0].name} like '%python%'"
+        return offer.trial.request | {k: v for k, v in added.items() if v} | offer.settings()

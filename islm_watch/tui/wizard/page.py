@@ -1,22 +1,24 @@
-"""Paste an address, and pick one of the lists found there."""
+"""The first two steps: say which page, and pick one of the lists found there."""
 
+from dataclasses import dataclass
 from functools import partial
 from typing import ClassVar
 
 from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
+from textual.containers import Vertical
 from textual.content import Content
-from textual.widgets import Input
+from textual.message import Message
 
 from islm_watch.errors import IslmWatchError
 from islm_watch.tui.hub import Hub
 from islm_watch.tui.layout import Column
 from islm_watch.tui.text import cell, line
 from islm_watch.tui.theme import GOOD, MUTED
-from islm_watch.tui.widgets.forms import FormRow, text_field
+from islm_watch.tui.widgets.forms import Choice, FormRow, text_field
 from islm_watch.tui.widgets.grid import Grid, PreviewTable
-from islm_watch.tui.wizard.draft import Offer, offers_at
+from islm_watch.tui.wizard.draft import Offer, Source, offers_at
 from islm_watch.tui.wizard.step import Step
 from islm_watch.tui.work import background
 
@@ -26,77 +28,110 @@ _COLUMNS = [
     Column("Fields", right=True),
     Column("Begins with", 20),
 ]
+_LOADING = ("as it is sent", "in a browser, for JavaScript")
+_READING = ("this page", "also each record's own page")
+_ADVICE = {
+    "address": "Paste the address of a page, and press Enter. Several addresses of one site, "
+    "with spaces between, make one list.",
+    "examples": "The values of one record, as the page shows them. Without any, the lists and "
+    "their fields are found for you.",
+    "headers": "Sent only to this site. Write a secret as ${NAME}, an environment variable.",
+    "loading": "A browser is slower, and needs Chromium.",
+    "reading": "Follows each record's link, and finds the fields by comparing those pages.",
+}
+
+
+class PageStep(Step):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "proceed", "Next", priority=True),
+        Binding("down", "app.focus_next", "Move", key_display="↑↓"),
+        Binding("up", "app.focus_previous", show=False),
+    ]
+
+    @dataclass
+    class Fetched(Message):
+        offers: list[Offer]
+
+    def __init__(self, hub: Hub) -> None:
+        super().__init__(id="page")
+        self._hub = hub
+        self._address = text_field("", "https://example.org/news, or a file", id="address")
+        self._examples = text_field("", "optional: title=Cedar Lamp | price=$39", id="examples")
+        self._headers = text_field("", "optional: Name: value | Name: value", id="headers")
+        self._loading = Choice(_LOADING, id="loading")
+        self._reading = Choice(_READING, id="reading")
+
+    def compose(self) -> ComposeResult:
+        with Vertical():
+            yield FormRow("Address", self._address)
+            yield FormRow("Examples", self._examples)
+            yield FormRow("Headers", self._headers)
+            yield FormRow("Load it", self._loading)
+            yield FormRow("Read", self._reading)
+        yield self.ending("Next (enter)")
+
+    def enter(self, offer: Offer | None) -> None:
+        self._address.focus()
+        self.advise(_ADVICE["address"])
+
+    def on_descendant_focus(self) -> None:
+        self.advise(_ADVICE.get(self.screen.focused.id or "", "") if self.screen.focused else "")
+
+    def action_proceed(self) -> None:
+        if address := self._address.value.strip():
+            render, follow = self._loading.value == _LOADING[1], self._reading.value == _READING[1]
+            self._fetch(Source(address, self._examples.value, self._headers.value, render, follow))
+        else:
+            self.object("give the address of a page")
+
+    @background(replace=True)
+    async def _fetch(self, source: Source) -> None:
+        self.advise("Fetching the page and looking for lists…")
+        read = partial(offers_at, source, self._hub.workspace)
+        try:
+            self.post_message(self.Fetched(await self._hub.slowly("Reading the page", read)))
+        except IslmWatchError as error:
+            self.object(str(error))
 
 
 class OfferTable(Grid[Offer]):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "choose", "Watch this one")]
 
 
-class PageStep(Step):
-    def __init__(self, hub: Hub) -> None:
-        super().__init__(id="page")
-        self._hub = hub
-        self._address = text_field("", "https://example.org/news, or a file", id="address")
-        self._offers = OfferTable(_COLUMNS, self._cells, id, id="offers")
-        self._offers.border_title = "What the page holds, likeliest first"
+class ListStep(Step):
+    def __init__(self) -> None:
+        super().__init__(id="list")
+        self.offers = OfferTable(_COLUMNS, self._cells, id, id="offers")
+        self.offers.border_title = "What the page holds, likeliest first"
         self._preview = PreviewTable(id="offer-preview")
         self._preview.border_title = "Preview"
 
     def compose(self) -> ComposeResult:
-        yield FormRow("Address", self._address)
-        yield self._offers
+        yield self.offers
         yield self._preview
         yield self.ending("Next (enter)")
 
     def enter(self, offer: Offer | None) -> None:
-        (self._offers if offer else self._address).focus()
-        if offer is None:
-            self._show([], "Paste the address of a page, and press Enter.")
-
-    def action_proceed(self) -> None:
-        if offer := self._offers.current:
-            self.post_message(self.Done(offer))
-        else:
-            self._submitted()
-
-    @on(Input.Submitted)
-    def _submitted(self) -> None:
-        if address := self._address.value.strip():
-            self._fetch(address)
+        self.offers.focus()
+        self._show_preview()
+        self.advise("Choose what to watch with ↑ and ↓.")
 
     @on(Grid.Chosen)
-    def _chosen(self) -> None:
-        self.action_proceed()
+    def action_proceed(self) -> None:
+        if offer := self.offers.current:
+            self.post_message(self.Done(self, offer))
 
     @on(Grid.Moved, "#offers")
     def _show_preview(self) -> None:
-        offer = self._offers.current
-        self._preview.present(*(offer.preview() if offer else ([], [])))
-
-    @background(replace=True)
-    async def _fetch(self, address: str) -> None:
-        self._show([], "Fetching the page and looking for lists…")
-        read = partial(offers_at, address, self._hub.operations.workspace)
-        try:
-            offers = await self._hub.slowly("Reading the page", read)
-        except IslmWatchError as error:
-            self.object(str(error))
-            return
-        self._show(offers, "Choose what to watch with ↑ and ↓.")
-        self._offers.focus()
-
-    def _show(self, offers: list[Offer], advice: str) -> None:
-        self._offers.start_over(offers)
-        self._offers.display = self._preview.display = bool(offers)
-        self._show_preview()
-        self.advise(advice)
+        if offer := self.offers.current:
+            self._preview.present(*offer.table())
 
     def _cells(self, offer: Offer) -> list[Content]:
-        best = offer is self._offers.items[0]
-        first = [row[offer.fields[0].rule.name] for row in offer.rows[:6]]
+        best, found = offer is self.offers.items[0], offer.found
+        first = [row[offer.fields[0].name] for row in found.rows[:6]]
         return [
-            line(f"{offer.found.kind} ★", GOOD) if best else line(offer.found.kind),
-            line(f"{len(offer.rows):,}"),
+            line(f"{found.kind} ★", GOOD) if best else line(found.kind),
+            line(f"{len(found.rows):,}"),
             line(len(offer.fields)),
             cell([value for value in first if value], "" if best else MUTED),
         ]

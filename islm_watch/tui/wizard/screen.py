@@ -1,4 +1,4 @@
-"""Add a watch in three steps: the page and its list, the fields, then schedule and alert."""
+"""Add a watch in four steps: the page, its list, the fields, then schedule and alert."""
 
 from collections.abc import Callable, Iterable
 from typing import ClassVar
@@ -14,11 +14,11 @@ from islm_watch.tui.widgets.frame import Frame
 from islm_watch.tui.widgets.labels import Caption
 from islm_watch.tui.wizard.draft import Offer
 from islm_watch.tui.wizard.fields import FieldsStep
-from islm_watch.tui.wizard.page import PageStep
+from islm_watch.tui.wizard.page import ListStep, PageStep
 from islm_watch.tui.wizard.save import SaveStep
 from islm_watch.tui.wizard.step import Step
 
-_TITLES = ("Page and list", "Fields", "Schedule and alert")
+_TITLES = ("Page", "List", "Fields", "Schedule and alert")
 
 
 class AddScreen(Frame):
@@ -30,7 +30,8 @@ class AddScreen(Frame):
     def __init__(self, hub: Hub, on_saved: Callable[[str], None]) -> None:
         super().__init__(hub, "add a watch")
         self._on_saved = on_saved
-        self._steps: list[Step] = [PageStep(hub), FieldsStep(), SaveStep(hub, self._saved)]
+        self._lists = ListStep()
+        self._steps = [PageStep(hub), self._lists, FieldsStep(hub), SaveStep(hub, self._saved)]
         self._index = 0
         self._offer: Offer | None = None
 
@@ -47,10 +48,15 @@ class AddScreen(Frame):
         else:
             self.app.pop_screen()
 
+    @on(PageStep.Fetched)
+    def _show_lists(self, event: PageStep.Fetched) -> None:
+        self._lists.offers.start_over(event.offers)
+        self._go_to(1)
+
     @on(Step.Done)
     def _go_on(self, event: Step.Done) -> None:
         self._offer = event.offer
-        self._go_to(min(self._index + 1, len(self._steps) - 1))
+        self._go_to(self._steps.index(event.step) + 1)
 
     def _go_to(self, index: int) -> None:
         self._index = index

@@ -18,6 +18,7 @@ class Step(Vertical):
 
     @dataclass
     class Done(Message):
+        step: "Step"
         offer: Offer
 
     def enter(self, offer: Offer | None) -> None:
@@ -33,13 +34,13 @@ class Step(Vertical):
         return HorizontalGroup(Caption(classes="advice"), onward, classes="ending")
 
     def advise(self, advice: str) -> None:
-        self._say(prose(advice, MUTED))
+        self.say(prose(advice, MUTED))
 
     def object(self, fault: str) -> None:
-        self._say(prose(f"✗ {fault}", BAD))
+        self.say(prose(f"✗ {fault}", BAD))
 
     def on_button_pressed(self) -> None:
         self.action_proceed()
 
-    def _say(self, content: Content) -> None:
+    def say(self, content: Content) -> None:
         self.query_one(".advice", Caption).say(content)

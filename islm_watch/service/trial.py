@@ -1,0 +1,116 @@
+"""Try settings and conditions before they are saved: on a new page, or on a watch's last."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from itertools import islice
+from typing import Any
+from uuid import uuid4
+
+from islm_watch.config.conditions import condition, fields_of
+from islm_watch.config.conditions.sql import PAST_SCOPES
+from islm_watch.config.edit import draft_watch
+from islm_watch.config.load import watch_from
+from islm_watch.config.settings.tables import RULE_SETTINGS
+from islm_watch.errors import RuleError
+from islm_watch.store.pages import latest_page
+from islm_watch.store.versions import get_version
+from islm_watch.store.watches import find_watch
+from islm_watch.config.model import Watch
+from islm_watch.config.problems import ConfigError, quoted
+from islm_watch.fetch.client import fetch_once
+from islm_watch.identity import Values
+from islm_watch.mining.lists import find_lists
+from islm_watch.rules.tree import RuleTree, RuleVersion
+from islm_watch.rules.typed import typed_values
+from islm_watch.service.preview import Preview, preview_lists, preview_spec, scoped_page, settings_for
+from islm_watch.service.workspace import Workspace
+
+MOST_LISTS = 8  # that a page offers beside its main one
+_PLACES = ("records", "within", "exclude")
+
+
+class PageTrial:
+    """`request` and all `settings` are in the shape of the YAML. The page is fetched once."""
+
+    def __init__(self, workspace: Workspace, request: dict[str, Any]) -> None:
+        self.request = request
+        self._workspace = workspace
+        self._documents = fetch_once(self._watch({}).request)
+
+    def preview(self, settings: dict[str, Any]) -> Preview:
+        """What the first check would find. Raises where it would not trust the page."""
+        return preview_spec(self._documents, self._watch(settings).spec)
+
+    def offers(self, settings: dict[str, Any]) -> list[Preview]:
+        """What these settings would watch comes first, then the page's other lists."""
+        first = self.preview(settings)
+        page = scoped_page(self._documents[0], self._watch(settings).spec)
+        lists = (found for _, found in islice(preview_lists(page, find_lists(page)), MOST_LISTS))
+        return [first, *(found for found in lists if found.rules.records != first.rules.records)]
+
+    def _watch(self, settings: dict[str, Any]) -> Watch:
+        name = f"draft-{uuid4().hex}"
+        try:
+            return draft_watch(self._workspace.config_path, name, self.request | settings)
+        except ConfigError as error:
+            raise ConfigError(str(error).replace(name, "the watch")) from error
+
+
+def rules_in_effect(workspace: Workspace, name: str) -> RuleTree | None:
+    """None before the first check of the rules that the YAML now has."""
+    version = _version_in_effect(workspace, name)
+    return version.rules if version else None
+
+
+def with_rules_in_effect(
+    workspace: Workspace, name: str, written: dict[str, Any]
+) -> dict[str, Any]:
+    """The settings with the selectors that mining, examples or a repair found written out."""
+    version = _version_in_effect(workspace, name)
+    if version is None or version.origin == "selectors" or version.rules.text:
+        return written
+    found = settings_for(version.rules)
+    for rule in version.rules.fields:
+        found["fields"][rule.name] |= {"required": True} if rule.required else {}
+    ignored = dict.fromkeys([*workspace.config().watch(name).ignore, *found.pop("ignore", ())])
+    kept = {key: value for key, value in written.items() if key not in _PLACES or key in found}
+    return kept | found | ({"ignore": list(ignored)} if ignored else {})
+
+
+def on_last_good_page(workspace: Workspace, name: str, settings: dict[str, Any]) -> Preview | None:
+    """What these rules read there. None while the watch is in trouble: it is being mended."""
+    with workspace.database() as db:
+        row = find_watch(db, name)
+        page = latest_page(db, row.id) if row and not row.failures else None
+    rules = {key: value for key, value in settings.items() if key in RULE_SETTINGS}
+    spec = watch_from(name, {"url": "http://localhost/", **rules}).spec
+    return preview_spec(page.documents, spec) if page else None
+
+
+def require_values(found: Preview, field: str) -> None:
+    """Raises where no record has the field, or none has it as a value of its type."""
+    texts = [row[field] for row in found.rows if row.get(field)]
+    if found.rows and not texts:
+        raise RuleError(f"no record on the page has a value for {field} there")
+    if texts and all(record[field] is None for record in values_of(found)):
+        kind = next(rule.type for rule in found.rules.fields if rule.name == field)
+        raise RuleError(f"{field} cannot be read as a {kind}: it says {quoted(str(texts[0]))}")
+
+
+def _version_in_effect(workspace: Workspace, name: str) -> RuleVersion | None:
+    with workspace.database() as db:
+        row = find_watch(db, name)
+        version = get_version(db, row, None).version if row and row.rule_version else None
+    is_current = version and version.spec_digest == workspace.config().watch(name).spec.digest
+    return version if is_current else None
+
+
+def values_of(preview: Preview) -> list[Values]:
+    now = datetime.now().astimezone()
+    return [typed_values(row, preview.rules, now) for row in preview.rows]
+
+
+def matching(where: str, rules: RuleTree, records: Sequence[Values]) -> list[bool]:
+    """Which records meet an alert's condition, had they always been as they are now."""
+    compiled = condition(where, fields_of(rules), in_alert=True)
+    return [compiled.matches(each, each, dict.fromkeys(PAST_SCOPES, each)) for each in records]

@@ -1,0 +1,1 @@
+"""Changing a watch: its settings, and the forms for them."""
