@@ -273,8 +273,8 @@ def body_html(message: Message) -> str:
         if several:
             parts.append(f'<h2 style="{_HEADING}">{escape(_heading(section))}</h2>')
         for item in section.items:
-            words, _, link = item.partition("\n")
-            parts.append(_paragraph([escape(words), _link(link)], _ITEM))
+            words, *more = item.split("\n")
+            parts.append(_paragraph([escape(words), *map(_link, more)], _ITEM))
         parts.append(_paragraph([_more(section.omitted)]))
         parts.append(_paragraph([escape(line) for line in section.notes.splitlines()]))
         parts.append(_paragraph([_link(section.closing)]))
@@ -287,6 +287,6 @@ def _paragraph(lines: Sequence[str], style: str = "margin:12px 0") -> str:
 
 def _link(address: str) -> str:
     """It shows its address, so that it is in the mail's text part too."""
-    if not is_web_link(address) or "${" in address:
+    if not is_web_link(address) or "${" in address or " " in address:
         return escape(address)
     return f'<a href="{escape(address)}" style="{_LINK}">{escape(address)}</a>'

@@ -97,14 +97,16 @@ def _takes_html(service: Any) -> bool:
 def _track_targets(service: Any, letter_id: str, reached: set[str]) -> None:
     """Apprise asks these two methods about each target, but remembers only within one call."""
     earlier = frozenset(reached)
+    has_it, note = service.is_delivered, service.mark_delivered  # for a URL's own `retry=`
 
     def digest(target: object) -> str:
         return blake2b(f"{letter_id} {target!r}".encode(), digest_size=8).hexdigest()
 
     def is_delivered(key: object, per_message: bool = False) -> bool:
-        return digest(key) in earlier
+        return digest(key) in earlier or bool(has_it(key, per_message))
 
     def mark_delivered(key: object, per_message: bool = False) -> None:
+        note(key, per_message)
         if type(key) is not object and not per_message:  # those are parts of it, not targets
             reached.add(digest(key))
 

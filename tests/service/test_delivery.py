@@ -251,6 +251,15 @@ async def test_one_failing_target_neither_repeats_nor_holds_up_the_others(post, 
     assert not outbox.has_alerts(post.db)
 
 
+async def test_a_urls_own_retries_repeat_nothing_either(post, site):
+    hook, topics = Hook(site, "/"), ntfy(site, "good", "locked")
+    hook.answer = lambda body: 403 if body["topic"] == "locked" else 200
+    post.to(Destination("apprise", topics.url + "&retry=1&wait=0"))
+    post.queue("a")
+    await post.deliver()
+    assert sorted(body["topic"] for body in hook.attempts) == ["good", "locked", "locked"]
+
+
 async def test_a_busy_service_has_not_refused_the_alert(post, site):
     hook = Hook(site, "/")
     hook.answer = lambda body: 429 if body["title"].endswith("a") else 200
