@@ -45,8 +45,10 @@ def set_settings(workspace: Workspace, name: str, pairs: tuple[str, ...]) -> Non
             changes[key.strip()] = typed_value(text) if text.strip() else editing.REMOVE
         except BadValueError as error:
             raise BadValueError(f"{key}: {error}") from error
-    file = editing.set_settings(workspace, name, changes)
+    file, wrote_selectors = editing.set_settings(workspace, name, changes)
     click.echo(harmless(f"Changed {', '.join(map(str, changes))} of {name} in {file}."))
+    if wrote_selectors:
+        click.echo("The selectors in use, which mining or a repair found, are now written there.")
 
 
 @click.command()

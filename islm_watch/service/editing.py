@@ -2,14 +2,16 @@
 
 import os
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from copy import deepcopy
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from islm_watch.config.edit import edit_watches, written_settings
 from islm_watch.config.model import Place
 from islm_watch.config.problems import BadValueError, ConfigError, InvalidConfigError, quoted
+from islm_watch.config.settings.tables import RULE_SETTINGS
+from islm_watch.service.repairs import version_in_effect
 from islm_watch.service.workspace import Workspace
 
 Settings: TypeAlias = dict[str, Any]  # in the shape of the YAML
@@ -28,20 +30,31 @@ _EDITOR_ARGUMENTS = {
 }
 
 
+class Edited(NamedTuple):
+    file: Path
+    wrote_selectors: bool  # that mining or a repair had found
+
+
 def settings_of(workspace: Workspace, name: str) -> Settings:
     """As they are written: without the defaults, and with each `${NAME}` as it stands."""
     return written_settings(workspace.config(), name)
 
 
-def set_settings(workspace: Workspace, name: str, changes: Mapping[Key, Any]) -> Path:
-    """All of the changes or none. Returns the file."""
+def set_settings(workspace: Workspace, name: str, changes: Mapping[Key, Any]) -> Edited:
+    """All of the changes or none."""
+    paths = {_parts(key): value for key, value in changes.items()}
+    writes_out = _needs_rules_in_effect(workspace, name, paths)
 
     def change(_: str, settings: Settings) -> Settings:
-        for key, value in changes.items():
-            _set(settings, _parts(key), deepcopy(value) if value is not REMOVE else value)
+        if writes_out:
+            from islm_watch.service.trial import with_rules_in_effect  # it loads the core
+
+            settings = with_rules_in_effect(workspace, name, settings)
+        for path, value in paths.items():
+            _set(settings, path, value if value is REMOVE else deepcopy(value))
         return settings
 
-    return edit_watches(workspace.config_path, [name], change)[0]
+    return Edited(edit_watches(workspace.config_path, [name], change)[0], writes_out)
 
 
 def replace_settings(workspace: Workspace, name: str, settings: Settings) -> Path:
@@ -83,6 +96,21 @@ def editor_command(place: Place) -> list[str]:
         raise ConfigError(f"cannot run the editor {quoted(setting)}: {error}") from error
     arguments = _EDITOR_ARGUMENTS.get(Path(program[0]).stem, ("+{line}", "{file}"))
     return [*program, *(each.format(file=place.file, line=place.line) for each in arguments)]
+
+
+def _needs_rules_in_effect(
+    workspace: Workspace, name: str, paths: Collection[tuple[str, ...]]
+) -> bool:
+    """Edited rules are learned anew from the YAML, which has no mined or repaired selectors."""
+    of_rules = {path for path in paths if path[0] in RULE_SETTINGS}
+    if not of_rules or not {("url",), ("records",), ("fields",), ("text",)}.isdisjoint(paths):
+        return False
+    version = version_in_effect(workspace, name)
+    if version is None or version.rules.text:
+        return False
+    if version.origin == "mined":
+        return any(path[0] == "fields" for path in of_rules)
+    return version.origin in ("repair", "correction")
 
 
 def _parts(key: Key) -> tuple[str, ...]:

@@ -6,11 +6,11 @@ from typing import Literal, NamedTuple, TypedDict, cast
 from msgspec.structs import asdict
 
 from islm_watch.repair.model import BlockMatch, FieldEvidence, ListChoice, Repair
-from islm_watch.rules.tree import RuleTree
+from islm_watch.rules.tree import RuleTree, RuleVersion
 from islm_watch.service.workspace import Workspace
 from islm_watch.store.repairs import State, StoredRepair, all_repairs, get_repair
 from islm_watch.store.versions import StoredVersion, all_versions, get_version
-from islm_watch.store.watches import WatchRow, get_watch
+from islm_watch.store.watches import WatchRow, find_watch, get_watch
 
 __all__ = [
     "RepairJson",
@@ -20,6 +20,7 @@ __all__ = [
     "listed",
     "repair_json",
     "rule_versions",
+    "version_in_effect",
 ]
 
 
@@ -87,6 +88,15 @@ def rule_versions(
         watch = get_watch(db, name)
         one = get_version(db, watch, number)
         return [_entry(watch, each) for each in (all_versions(db, watch.id) if every else [one])]
+
+
+def version_in_effect(workspace: Workspace, name: str) -> RuleVersion | None:
+    """None before the first check of the rules that the YAML now has."""
+    with workspace.database() as db:
+        row = find_watch(db, name)
+        version = get_version(db, row, None).version if row and row.rule_version else None
+    is_current = version and version.spec_digest == workspace.config().watch(name).spec.digest
+    return version if is_current else None
 
 
 def _entry(watch: WatchRow, stored: StoredVersion) -> VersionEntry:

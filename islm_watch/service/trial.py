@@ -10,20 +10,26 @@ from islm_watch.config.conditions import condition, fields_of
 from islm_watch.config.conditions.sql import PAST_SCOPES
 from islm_watch.config.edit import draft_watch
 from islm_watch.config.load import watch_from
-from islm_watch.config.settings.tables import RULE_SETTINGS
-from islm_watch.errors import RuleError
-from islm_watch.store.pages import latest_page
-from islm_watch.store.versions import get_version
-from islm_watch.store.watches import find_watch
 from islm_watch.config.model import Watch
 from islm_watch.config.problems import ConfigError, quoted
+from islm_watch.config.settings.tables import RULE_SETTINGS
+from islm_watch.errors import RuleError
 from islm_watch.fetch.client import fetch_once
 from islm_watch.identity import Values
 from islm_watch.mining.lists import find_lists
-from islm_watch.rules.tree import RuleTree, RuleVersion
+from islm_watch.rules.tree import RuleTree
 from islm_watch.rules.typed import typed_values
-from islm_watch.service.preview import Preview, preview_lists, preview_spec, scoped_page, settings_for
+from islm_watch.service.preview import (
+    Preview,
+    preview_lists,
+    preview_spec,
+    scoped_page,
+    settings_for,
+)
+from islm_watch.service.repairs import version_in_effect
 from islm_watch.service.workspace import Workspace
+from islm_watch.store.pages import latest_page
+from islm_watch.store.watches import find_watch
 
 MOST_LISTS = 8  # that a page offers beside its main one
 _PLACES = ("records", "within", "exclude")
@@ -58,7 +64,7 @@ class PageTrial:
 
 def rules_in_effect(workspace: Workspace, name: str) -> RuleTree | None:
     """None before the first check of the rules that the YAML now has."""
-    version = _version_in_effect(workspace, name)
+    version = version_in_effect(workspace, name)
     return version.rules if version else None
 
 
@@ -66,7 +72,7 @@ def with_rules_in_effect(
     workspace: Workspace, name: str, written: dict[str, Any]
 ) -> dict[str, Any]:
     """The settings with the selectors that mining, examples or a repair found written out."""
-    version = _version_in_effect(workspace, name)
+    version = version_in_effect(workspace, name)
     if version is None or version.origin == "selectors" or version.rules.text:
         return written
     found = settings_for(version.rules)
@@ -95,14 +101,6 @@ def require_values(found: Preview, field: str) -> None:
     if texts and all(record[field] is None for record in values_of(found)):
         kind = next(rule.type for rule in found.rules.fields if rule.name == field)
         raise RuleError(f"{field} cannot be read as a {kind}: it says {quoted(str(texts[0]))}")
-
-
-def _version_in_effect(workspace: Workspace, name: str) -> RuleVersion | None:
-    with workspace.database() as db:
-        row = find_watch(db, name)
-        version = get_version(db, row, None).version if row and row.rule_version else None
-    is_current = version and version.spec_digest == workspace.config().watch(name).spec.digest
-    return version if is_current else None
 
 
 def values_of(preview: Preview) -> list[Values]:

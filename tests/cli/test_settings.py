@@ -11,6 +11,7 @@ from islm_watch.cli.main import cli
 from islm_watch.config.problems import ConfigError
 from islm_watch.service import editing
 from islm_watch.service.workspace import Workspace
+from tests.support.lamp_shop import LampShop, new_design
 
 CONFIG = """\
 # Mine.
@@ -190,3 +191,18 @@ def test_a_word_that_is_no_near_miss_gets_no_suggestion(file, word):
     with pytest.raises(ConfigError, match="has no setting") as raised:
         run(file, "set", "flats", f"{word}=1")
     assert "did you mean" not in str(raised.value)
+
+
+@pytest.mark.parametrize("origin", ["repair", "mined"])
+def test_a_field_is_changed_on_the_selectors_that_are_in_use(site, tmp_path, origin):
+    shop = LampShop(site, tmp_path)
+    if origin == "mined":
+        shop.config_file.write_text(f"watches:\n  lamps: {{url: '{shop.url}', delay: 0}}\n")
+    shop.check_here()
+    if origin == "repair":
+        shop.show(new_design())
+        assert shop.check_here().status == "repaired"
+    assert "now written" in run(shop.config_file, "set", "lamps", "fields.price.type=text").output
+    assert (shop.check_here().status, shop.check_here().record_count) == ("ok", 6)
+    [first, *_] = json.loads(run(shop.config_file, "records", "lamps", "--format=json").stdout)
+    assert first["values"]["price"] == "£35.50"
