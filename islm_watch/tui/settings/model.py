@@ -70,7 +70,7 @@ class WatchSettings:
         if not (key and text):
             raise EntryError("give a value" if key else "name the setting, such as repair")
         value = entries.words(text) if key == "tags" and text[0] != "[" else typed_value(text)
-        return self._told(editing.set_settings(self.workspace, self.watch.name, {key: value}))
+        return self._told(editing.set_settings(self.workspace, self.watch.name, {key: value}).file)
 
     def set_item(self, key: str, old: Any, new: Any) -> str:
         """Of the list `alerts` or `notify`. None as `old` adds an item, and as `new` deletes it."""
