@@ -114,7 +114,80 @@ def test_a_cut_or_foreign_or_swollen_zip_is_refused(tmp_path, run_import, config
         run_import(path)
     with pytest.raises(ConfigError, match="is no changedetection"):
         run_import(zipped(tmp_path, {"photo.txt": "x"}))
-    monkeypatch.setattr("islm_watch.config.importers.changedetection.MOST_BYTES", 2**20)
+    monkeypatch.setattr("islm_watch.config.importers.backup.MOST_BYTES", 2**20)
     with pytest.raises(ConfigError, match="over 1 MB"):
         run_import(zipped(tmp_path, {"a/watch.json": " " * 2**21}))
     assert not config_file.exists()
+
+
+@pytest.fixture
+def import_one(tmp_path, run_import):
+    def import_one(watch=(), application=(), requests=(), files=()):
+        settings = {"application": dict(application), "requests": dict(requests)}
+        own = {"url": "https://shop.example.org/kettle"} | dict(watch)
+        all_files = {"changedetection.json": {"settings": settings}, "w/watch.json": own}
+        printed, watches = run_import(zipped(tmp_path, all_files | dict(files)))
+        return printed, next(iter(watches.values()))
+
+    return import_one
+
+
+PROXIES = [
+    {"proxy_name": "", "proxy_url": ""},
+    {"proxy_name": "north", "proxy_url": "http://127.0.0.1:1"},
+    {"proxy_name": "south", "proxy_url": "http://127.0.0.1:2"},
+]
+
+
+@pytest.mark.parametrize(
+    ("own", "usual", "port"),
+    [(None, None, 1), ("ui-0south", None, 2), (None, "ui-0south", 2), ("no-proxy", None, None)],
+)
+def test_a_watch_keeps_the_proxy_that_it_went_through(import_one, own, usual, port):
+    _, watch = import_one({"proxy": own}, requests={"extra_proxies": PROXIES, "proxy": usual})
+    assert (watch.request.proxy, watch.enabled) == (port and f"http://127.0.0.1:{port}", True)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "tags"), [("SHOP.example", ("Home",)), ("*/kettle", ("Home",)), ("*/lamp", ())]
+)
+def test_a_tag_takes_the_watches_whose_address_it_matches(import_one, pattern, tags):
+    tag = {"title": "Home", "url_match_pattern": pattern, "notification_urls": ["ntfy://home"]}
+    _, watch = import_one(files={"t/tag.json": tag, "headers-home.txt": "X-Room: hall"})
+    assert (watch.tags, len(watch.notify), len(watch.request.headers)) == (tags, *[len(tags)] * 2)
+
+
+BACK = "availability != 'out_of_stock' and old.availability = 'out_of_stock'"
+
+
+@pytest.mark.parametrize(
+    ("own", "conditions"),
+    [
+        ({}, ["price != old.price", BACK]),
+        ({"in_stock_only": True, "follow_price_changes": False}, [BACK]),
+        ({"in_stock_only": False}, ["price != old.price", "availability != old.availability"]),
+        ({"tags": ["t"]}, ["price > 90"]),
+    ],
+)
+def test_what_a_restock_watch_alerts_on(import_one, own, conditions):
+    limits = {"follow_price_changes": True, "price_change_max": 90, "in_stock_processing": "off"}
+    tag = {"title": "Dear", "overrides_watch": True, "processor_config_restock_diff": limits}
+    _, watch = import_one({"processor": "restock_diff"} | own, files={"t/tag.json": tag})
+    assert [alert.where for alert in watch.alerts] == conditions
+
+
+def test_the_applications_switches_and_user_agent_hold(import_one):
+    application = {"all_muted": True, "all_paused": True, "notification_urls": ["ntfy://all"]}
+    printed, watch = import_one({}, application, {"default_ua": {"html_requests": "Browser/1"}})
+    assert (watch.notify, watch.enabled) == ((), False)
+    assert watch.request.headers == {"User-Agent": "Browser/1"}
+    assert "all_muted" in printed
+
+
+def test_an_unknown_key_is_listed_wherever_it_stands_and_state_is_not(import_one):
+    state = {"last_checked": 9, "in_stock_only": True, "conditions_match_logic": "ALL"}
+    application = {"new_b": 1, "pager_size": 50, "notification_body": "{{watch_url}} had a change."}
+    files = {"t/tag.json": state | {"title": "Home", "new_d": "x", "method": "GET"}}
+    printed, _ = import_one(state | {"new_a": True}, application, {"new_c": [1]}, files)
+    assert all(f"new_{place}" in printed for place in "abcd")
+    assert not any(key in printed for key in (*state, "pager_size", "notification_body", "method"))
