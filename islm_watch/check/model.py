@@ -6,6 +6,7 @@ from typing import Literal, TypeAlias
 
 from msgspec import Struct
 
+from islm_watch.check.reach import Follow, Progress, Reach
 from islm_watch.identity import Change, Record
 from islm_watch.page.document import Document
 from islm_watch.repair.model import Repair
@@ -41,6 +42,11 @@ class Memory(Struct, frozen=True):
     rejected: list[str] = []  # fingerprints of rule trees that the user turned down
     records: list[Record] = []  # the current list, in page order
     gone: list[Record] = []  # newest first
+    reach: Reach = Reach()
+
+    @property
+    def versions(self) -> list[Learned]:
+        return [learned for learned in (self.active, *self.earlier) if learned]
 
 
 class Job(Struct, frozen=True):
@@ -55,6 +61,8 @@ class Job(Struct, frozen=True):
     most_pages: int = 1  # that the watch may read
     conditions: str = ""  # the text of its alerts' conditions: a field named there is asked for
     in_trouble: bool = False  # so edited rules are a mending, and start no new baseline
+    follow: Follow | None = None
+    addresses: dict[str, str | None] = {}  # of a watch with several; each with why it failed
 
     def extras(self, rules: RuleTree) -> frozenset[str]:
         """The columns that mining took along and nobody asked for."""
@@ -88,6 +96,9 @@ class Outcome(Struct, frozen=True):
     repair: Repair | None = None
     # A pending repair that would take up a doubtful field; meanwhile the watch goes on without it.
     question: Repair | None = None
+    reach: Reach | None = None  # None where there is nothing to rewrite
+    wanted: list[str] = []  # records' pages that `check.follow.with_record_pages` would read
+    progress: Progress | None = None
 
     @property
     def trusted(self) -> bool:
@@ -97,7 +108,7 @@ class Outcome(Struct, frozen=True):
 def remember(memory: Memory, outcome: Outcome) -> Memory:
     if not outcome.trusted:
         return memory
-    known = [learned for learned in (memory.active, *memory.earlier) if learned]
+    known = memory.versions
     if outcome.new_version:
         active = Learned(outcome.new_version, outcome.profile or Profile())
     else:
@@ -113,6 +124,7 @@ def remember(memory: Memory, outcome: Outcome) -> Memory:
         rejected=memory.rejected,
         records=outcome.records,
         gone=gone[:RECENTLY_GONE],
+        reach=outcome.reach or memory.reach,
     )
 
 

@@ -7,6 +7,22 @@ from islm_watch.errors import PageError, RuleError
 
 def run_check(job: Job) -> Outcome:
     """Whatever is wrong with the page or the rules comes back as a status, never as an error."""
+    if job.follow or job.memory.reach.following:
+        from islm_watch.check.follow import check_and_follow
+
+        return check_and_follow(job, _check_addresses)
+    return _check_addresses(job)
+
+
+def _check_addresses(job: Job) -> Outcome:
+    if job.addresses or job.memory.reach.addresses:
+        from islm_watch.check.addresses import check_addresses
+
+        return check_addresses(job, _check_list)
+    return _check_list(job)
+
+
+def _check_list(job: Job) -> Outcome:
     active = job.memory.active
     number = active.version.number if active else None
     try:

@@ -284,5 +284,13 @@ def json_schema() -> Schema:
         "title": "islm-watch config",
         **top,
         "patternProperties": {"^x-": {"description": "Free, for YAML anchors."}, r"^\$schema$": {}},
-        "definitions": {"settings": table_schema(WATCH_SETTINGS)},
+        "definitions": {"settings": _with_nulls(table_schema(WATCH_SETTINGS))},
     }
+
+
+def _with_nulls(table: Schema) -> Schema:
+    """In a watch, null takes back what the defaults say."""
+    for key, setting in table["properties"].items():
+        description = {"description": setting.pop("description")}
+        table["properties"][key] = description | {"anyOf": [setting, {"type": "null"}]}
+    return table

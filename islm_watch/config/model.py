@@ -5,6 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from islm_watch.check.reach import Follow
 from islm_watch.config.problems import UnknownWatchError
 from islm_watch.config.request import Request
 from islm_watch.config.schedule import DAY, HOUR, Cron
@@ -82,6 +83,7 @@ class Watch(Struct, frozen=True):
     quiet: QuietHours | None = None
     dedupe: Dedupe | None = None
     keep_pages: bool = False  # the page of each check with changes
+    follow: Follow | None = None
 
 
 class Listen(Struct, frozen=True):

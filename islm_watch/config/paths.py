@@ -38,6 +38,15 @@ def database_path(config: str | Path | None = None, flag: str | Path | None = No
     return folder / DATABASE_NAME
 
 
+def sessions_folder(database: Path | None) -> Path:
+    """Where logins are kept: beside the database, but never in it. A worker has none."""
+    if database:
+        return database.with_name(f"{database.name}.sessions")
+    from platformdirs import user_state_path
+
+    return user_state_path(_APPLICATION, appauthor=False) / "sessions"
+
+
 def user_config_folder() -> Path:
     from platformdirs import user_config_path  # slow to import, and often not needed
 

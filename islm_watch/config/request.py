@@ -1,6 +1,26 @@
 """How a watch's pages are asked for."""
 
+from typing import Literal
+
 from msgspec import Struct
+
+
+class Login(Struct, frozen=True):
+    """A form that is sent without a browser."""
+
+    url: str
+    form: dict[str, str]
+
+
+class Step(Struct, frozen=True, omit_defaults=True):
+    """One thing to do in the browser."""
+
+    action: Literal["click", "fill", "select", "press", "wait_for"]
+    label: str  # names it in a message, as the user wrote it and without its value
+    path: str | None = None  # XPath of its element
+    value: str = ""  # to type, choose or press
+    optional: bool = False
+    repeat: int = 0  # for a click: up to this often, while it adds something
 
 
 class Request(Struct, frozen=True, omit_defaults=True):
@@ -23,3 +43,10 @@ class Request(Struct, frozen=True, omit_defaults=True):
     render: bool = False
     wait_for: str | None = None  # XPath
     scroll: int = 0  # times to scroll to the end of a rendered page
+    more_urls: tuple[str, ...] = ()  # further addresses, asked for in the same way
+    login: Login | None = None
+    steps: tuple[Step, ...] = ()
+
+    @property
+    def urls(self) -> tuple[str, ...]:
+        return (self.url, *self.more_urls)

@@ -20,6 +20,10 @@ SHORTEST_COOKIE = 8  # shorter ones are preferences, such as view=list
 _REFERENCE = re.compile(r"\$\$\{|\$\{([A-Za-z_][A-Za-z0-9_]*)\}")
 _SENSITIVE = "auth(?!or(?!i))|token|secret|passw|pwd|cookie|session|signature|credential|key(?!w)"
 _SENSITIVE_NAME = re.compile(_SENSITIVE, re.IGNORECASE)
+_PASSWORD_NAME = re.compile(r"pass|pw|\bpin\b|secret|token|kennwort", re.IGNORECASE)
+_PUBLIC_INPUT = re.compile(
+    "user|mail|name|log|account|remember|submit|action|lang|redirect|next|^u$|^id$", re.IGNORECASE
+)
 _URL_PASSWORD = re.compile(r"(://[^\s/:]{0,256}:)(?!\$\{\w+\}@)(?!\d+[?#])([^\s/]{1,512})(?=@)")
 _URL_PARAMETER = re.compile(r"([?&;]([\w.\-]{1,64})=)(?!\$\{\w+\})([^\s&#'\"<>]+)")
 
@@ -77,7 +81,9 @@ def remember(secret: str, shown_as: str = HIDDEN) -> None:
 
 def remember_request(request: Request) -> None:
     """Remember the secrets that are written out in a request. Loading a config does this."""
-    for url in (request.url, request.proxy):
+    for password in passwords_of(request):
+        remember_literal(password)
+    for url in (*request.urls, request.proxy, request.login and request.login.url):
         if url and "@" in url and (match := _URL_PASSWORD.search(url)):
             remember_literal(match[2])
     remember_headers(request.headers)
@@ -87,6 +93,30 @@ def remember_request(request: Request) -> None:
     if request.auth:
         remember_literal(request.auth[1])
         remember(b64encode(":".join(request.auth).encode()).decode())
+
+
+def passwords_of(request: Request) -> list[str]:
+    """What a login or a step enters that is not for others' eyes, as it is written."""
+    form = request.login.form.items() if request.login else ()
+    fills = (step for step in request.steps if step.action == "fill")
+    return [
+        *(v for name, v in form if _PASSWORD_NAME.search(name) or not _PUBLIC_INPUT.search(name)),
+        *(step.value for step in fills if _PASSWORD_NAME.search(step.label)),
+    ]
+
+
+def labelled(request: Request) -> dict[str, str]:
+    """A request's addresses, by what each is called in messages and in the database."""
+    labels: dict[str, str] = {}
+    for url in request.urls:
+        label = _URL_PARAMETER.sub(_parameter, _URL_PASSWORD.sub(rf"\1{HIDDEN}", url))
+        labels[f"{label} ({len(labels) + 1})" if label in labels else label] = url
+    return labels
+
+
+def addresses_of(request: Request) -> dict[str, str | None]:
+    """As a check's job has them, before any has failed."""
+    return dict.fromkeys(labelled(request)) if request.more_urls else {}
 
 
 def remember_headers(headers: Mapping[str, str]) -> None:

@@ -2,7 +2,7 @@
 
 import re
 from base64 import b64encode
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from html import escape
 from typing import NamedTuple
@@ -10,10 +10,12 @@ from urllib.parse import parse_qsl, quote, quote_plus, unquote
 
 from msgspec.structs import replace
 
-from islm_watch.config.request import Request
+from islm_watch.config.request import Login, Request
 from islm_watch.config.secrets import (
     HIDDEN,
+    SHORTEST_COOKIE,
     SHORTEST_SECRET,
+    passwords_of,
     redact,
     remember_request,
     resolve,
@@ -47,7 +49,30 @@ def filled_in(request: Request) -> Request:
         proxy=request.proxy and resolve(request.proxy),
         body=request.body and resolve(request.body),
         verify=resolve(request.verify) if isinstance(request.verify, str) else request.verify,
+        login=request.login and _filled_login(request.login),
+        steps=tuple(replace(step, value=resolve(step.value)) for step in request.steps),
     )
+
+
+def _filled_login(login: Login) -> Login:
+    return Login(resolve(login.url), {name: resolve(value) for name, value in login.form.items()})
+
+
+def unmasked(link: str, request: Request) -> str:
+    """A link to the watch's own origin, with the variables of the watch's address filled in again.
+
+    No other variable is read: a page could name any.
+    """
+    for name in variables(request.url) if _origin(link) == _origin(resolve(request.url)) else ():
+        reference = f"${{{name}}}"
+        if not _URL.match(value := resolve(reference)):
+            link = re.sub(rf"\$(?:\{{|%7B){name}(?:\}}|%7D)", quote(value, safe="%"), link)
+    return link
+
+
+def _origin(url: str) -> str:
+    parts = _URL.match(url)
+    return re.sub("//.*@", "//", parts[1].lower()) if parts else ""
 
 
 def masked_reason(reason: str, request: Request) -> str:
@@ -55,9 +80,12 @@ def masked_reason(reason: str, request: Request) -> str:
     return harmless_line(redact(reason))[:_LONGEST_REASON]
 
 
-def masked_documents(documents: list[Document], request: Request) -> list[Document]:
+def masked_documents(
+    documents: list[Document], request: Request, cookies: Iterable[str] = ()
+) -> list[Document]:
     """Sites repeat a secret in redirects and links. The origin is shown: links need it."""
     secrets = {secret for secret in _secrets_of(request) if len(secret.value) >= SHORTEST_SECRET}
+    secrets |= {_Secret(value, HIDDEN, None) for value in cookies if len(value) >= SHORTEST_COOKIE}
     for secret in sorted(secrets, key=lambda secret: (-len(secret.value), repr(secret))):
         documents = [_without(secret, document) for document in documents]
     return documents
@@ -85,6 +113,9 @@ def _secrets_of(request: Request) -> Iterator[_Secret]:
         for name in variables(setting) if "${" in setting else ():
             reference = f"${{{name}}}"
             yield from _parts_of(resolve(reference), reference, is_address=setting == request.url)
+    for password in map(resolve, passwords_of(request)):
+        # A short one may be a word of the page's own.
+        yield _Secret(password, HIDDEN, None if len(password) >= SHORTEST_COOKIE else '="')
     for login in _basic_logins(request):
         yield _Secret(b64encode(login.encode(errors="surrogateescape")).decode(), HIDDEN, None)
     written = [*parse_qsl(request.url.partition("?")[2]), *request.headers.items()]
@@ -120,4 +151,6 @@ def _is_sensitive(name: str) -> bool:
 def _settings_of(request: Request) -> list[str]:
     optional = (request.proxy, request.body, request.verify, *(request.auth or ()))
     mapped = (*request.headers.values(), *request.cookies.values())
-    return [request.url, *mapped, *(text for text in optional if isinstance(text, str))]
+    login = (request.login.url, *request.login.form.values()) if request.login else ()
+    typed = (*login, *(step.value for step in request.steps))
+    return [request.url, *mapped, *typed, *(text for text in optional if isinstance(text, str))]

@@ -11,6 +11,7 @@ MEGABYTE = 1024 * 1024
 
 MAX_BODY_BYTES = 20 * MEGABYTE  # after decompression; real lists stay under 5
 MAX_LIST_BYTES = 100 * MEGABYTE  # all the pages of one check together
+TOO_MANY_BYTES = f"the pages together are larger than the limit of {MAX_LIST_BYTES >> 20} MB"
 MAX_REDIRECTS = 20  # as in browsers
 
 MAX_REQUESTS = 100  # in flight at once: far below the usual limit of 1,024 open files
@@ -36,6 +37,7 @@ class Validators(Struct, frozen=True, omit_defaults=True):
 class Fetched(Struct, frozen=True, tag="fetched"):
     documents: list[Document]  # the pages of one list, in order
     validators: Validators | None = None
+    failures: dict[str, str] = {}  # why each of several addresses failed, where not all did
 
 
 class NotModified(Struct, frozen=True, tag="not_modified"):
@@ -75,5 +77,13 @@ class TimedOut(Unreachable):
     """The deadline passed."""
 
 
-class NotFound(FetchError):
+class Refusal(FetchError):
+    """The site answered, but not with a page."""
+
+    def __init__(self, reason: str, status: int, retry_after: float | None = None) -> None:
+        super().__init__(reason, retry_after)
+        self.status = status
+
+
+class NotFound(Refusal):
     """The site says that there is no such page."""

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from islm_watch.config.request import Request
 from islm_watch.errors import IslmWatchError, PageError
-from islm_watch.fetch.model import MAX_LIST_BYTES, MEGABYTE, FetchError, NotFound
+from islm_watch.fetch.model import MAX_LIST_BYTES, TOO_MANY_BYTES, FetchError, NotFound
 from islm_watch.fetch.response import Response, followed, web_address, without_login
 from islm_watch.page.document import Document
 
@@ -57,8 +57,7 @@ class Paging:
                 break
             responses.append(response)
             if sum(len(response.body) for response in responses) > MAX_LIST_BYTES:
-                limit = MAX_LIST_BYTES // MEGABYTE
-                raise FetchError(f"the pages together are larger than the limit of {limit} MB")
+                raise FetchError(TOO_MANY_BYTES)
         return responses
 
     async def _page_after(self, responses: list[Response]) -> Response | None:

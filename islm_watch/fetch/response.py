@@ -11,7 +11,13 @@ from typing import NamedTuple, TypeAlias
 import httpx
 
 from islm_watch.config.request import Request
-from islm_watch.fetch.model import MAX_RETRY_AFTER_SECONDS, FetchError, NotFound, Validators
+from islm_watch.fetch.model import (
+    MAX_RETRY_AFTER_SECONDS,
+    FetchError,
+    NotFound,
+    Refusal,
+    Validators,
+)
 from islm_watch.page.document import Document
 from islm_watch.page.links import absolute
 
@@ -43,7 +49,7 @@ _NOT_OBEYED = re.compile(
     rb"<(noscript|script|template|textarea).*?(?:</\1|\Z)|<!--.*?(?:-->|\Z)", re.I | re.S
 )
 _HINTS = {
-    401: "it wants a login; see `auth`, `headers` and `cookies`",
+    401: "it wants a login; see `login`, `auth`, `headers` and `cookies`",
     407: "the proxy wants a login",
     202: "it sent no finished page",
     204: "it sent no page",
@@ -173,7 +179,7 @@ class Response(NamedTuple):
             modified = None
         return Validators(scope, etag, modified) if etag or modified else None
 
-    def refusal(self, asked_for: str = "") -> FetchError:
+    def refusal(self, asked_for: str = "") -> Refusal:
         reason = (
             f"the site answered HTTP {self.status} {httpx.codes.get_reason_phrase(self.status)}"
         )
@@ -182,7 +188,7 @@ class Response(NamedTuple):
             reason += f", and asked us to wait {in_words(seconds)} (Retry-After)"
         elif self.status in _HINTS:
             reason += f": {_HINTS[self.status]}"
-        return (NotFound if self.status in (404, 410) else FetchError)(reason, seconds)
+        return (NotFound if self.status in (404, 410) else Refusal)(reason, self.status, seconds)
 
     @property
     def _server_time(self) -> float:

@@ -1,19 +1,19 @@
-"""One watch's requests: its credentials and where each may go, deadlines, and redirects."""
+"""One watch's requests: politely, under a deadline, and following redirects by hand."""
 
 import asyncio
 import time
-import urllib.request
-from base64 import b64encode
+from collections.abc import Callable, Mapping
+from copy import copy
 from functools import cached_property
 from hashlib import blake2b
-from http import cookiejar
+from typing import Any, NamedTuple
 
 import httpx
+from msgspec.structs import replace
 
-from islm_watch import __version__
 from islm_watch.config.request import Request
-from islm_watch.fetch.body import ACCEPT_ENCODING
 from islm_watch.fetch.connections import Connections, Route
+from islm_watch.fetch.credentials import CookieJar, Credentials
 from islm_watch.fetch.model import (
     MAX_REDIRECTS,
     MAX_REQUESTS_PER_ORIGIN,
@@ -21,7 +21,7 @@ from islm_watch.fetch.model import (
     TimedOut,
     Validators,
 )
-from islm_watch.fetch.politeness import AGENT, Politeness, Slots, Throttle, crawl_delay
+from islm_watch.fetch.politeness import Politeness, Slots, Throttle, crawl_delay
 from islm_watch.fetch.response import (
     HEADER_ENCODING,
     NOT_MODIFIED,
@@ -30,95 +30,29 @@ from islm_watch.fetch.response import (
     Origin,
     Response,
     origin_of,
+    web_address,
     without_login,
 )
 
-USER_AGENT = f"{AGENT}/{__version__} (web page monitor)"
-MAX_COOKIES = 180  # as browsers keep for one site
-
-_DEFAULT_HEADERS = {
-    "user-agent": USER_AGENT,
-    "accept": "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8",
-    "accept-encoding": ACCEPT_ENCODING,
-}
-_HARMLESS_HEADERS = ("user-agent", "accept", "accept-language")
-_OUR_HEADERS = ("accept-encoding", "content-length", "transfer-encoding")
+FORM_TYPE = "application/x-www-form-urlencoded"
 
 _KEEP_THE_METHOD = (307, 308)
 _LOOP = f"the site redirects in a loop: more than {MAX_REDIRECTS} redirects"
 
 
-class CookieJar:
-    """The cookies that sites have set for one watch."""
+class Payload(NamedTuple):
+    """What makes a request more than a plain link."""
 
-    def __init__(self) -> None:
-        self._cookies: cookiejar.CookieJar | None = None  # most watches never get one
-
-    def __bool__(self) -> bool:
-        return self._cookies is not None
-
-    def take_from(self, response: Response) -> None:
-        if "set-cookie" not in response.headers:
-            return
-        if self._cookies is None:
-            self._cookies = cookiejar.CookieJar()
-        request = httpx.Request("GET", response.url)
-        carrier = httpx.Response(200, headers=response.headers, request=request)
-        carrier.headers.encoding = HEADER_ENCODING
-        httpx.Cookies(self._cookies).extract_cookies(carrier)
-        for cookie in list(self._cookies)[:-MAX_COOKIES]:
-            self._cookies.clear(cookie.domain, cookie.path, cookie.name)
-
-    def for_url(self, url: httpx.URL) -> dict[str, str]:
-        if self._cookies is None:
-            return {}
-        request = urllib.request.Request(str(url))
-        self._cookies.add_cookie_header(request)
-        return cookie_pairs(request.get_header("Cookie", ""))
+    method: str
+    body: bytes | None = None
+    headers: Mapping[str, str] = {}
 
 
-class Credentials:
-    """What is configured goes to the watch's own origin, and nowhere else."""
-
-    def __init__(self, request: Request, url: httpx.URL, jar: CookieJar) -> None:
-        """`request` has its secrets filled in."""
-        own = {name.lower(): value for name, value in as_sent(request.headers).items()}
-        own = {name: value for name, value in own.items() if name not in _OUR_HEADERS}
-        if login := request.auth or (url.userinfo and (url.username, url.password)):
-            own["authorization"] = "Basic " + b64encode(":".join(login).encode()).decode()
-        self.origin = origin_of(url)
-        self.jar = jar
-        self.public = _DEFAULT_HEADERS | {n: own[n] for n in _HARMLESS_HEADERS if n in own}
-        self._cookies = cookie_pairs(own.pop("cookie", "")) | as_sent(request.cookies)
-        self._own = own
-
-    def headers_for(
-        self, url: httpx.URL, origin: Origin, base: dict[str, str] | None = None
-    ) -> dict[str, str]:
-        """`base` is what a browser would send by itself."""
-        headers = self.public | as_sent(base or {})
-        cookies = self.jar.for_url(url) | cookie_pairs(headers.pop("cookie", ""))
-        if origin == self.origin:
-            headers |= self._own
-            cookies = self._cookies | cookies
-        else:  # cookies ignore ports, and a site may have renewed a configured one
-            cookies = {n: value for n, value in cookies.items() if n not in self._cookies}
-        if cookies:
-            headers["cookie"] = "; ".join(f"{name}={value}" for name, value in cookies.items())
-        return headers
-
-
-def as_sent(values: dict[str, str]) -> dict[str, str]:
-    """The user's text goes out as UTF-8."""
-    return {
-        name: value.strip().encode(errors="surrogateescape").decode(HEADER_ENCODING)
-        for name, value in values.items()
-    }
-
-
-def cookie_pairs(header: str) -> dict[str, str]:
-    pairs = (pair.strip(" \t").partition("=") for pair in header.split(";"))
-    return {name: value for name, _, value in pairs if name}
+def payload_of(request: Request) -> Payload:
+    if request.body is None:
+        return Payload(request.method)
+    kind = "application/json" if request.body.lstrip().startswith(("{", "[")) else FORM_TYPE
+    return Payload(request.method, request.body.encode(), {"content-type": kind})
 
 
 class Network:
@@ -137,24 +71,32 @@ class Session:
         self.url = without_login(url)
         self.credentials = Credentials(request, url, jar)
         self.seconds_left = request.timeout  # for the page in hand
+        self.may_ask: Callable[[str], bool] | None = None  # where not every address may be
         self._network = network
 
     async def page(
         self,
         url: httpx.URL,
-        asked: Request | None,
+        payload: Payload | None = None,
         *,
         validators: Validators | None = None,
         has_turn: bool = False,
+        cookies: str = "",
     ) -> Response:
-        """A whole page, or "not modified". `asked` gives the method and body; a link has none."""
-        last_origin = origin_of(url) if has_turn else None
+        """A whole page, or "not modified". `cookies` are those of a browser that asks for it."""
+        first_origin = origin_of(url)
+        last_origin = first_origin if has_turn else None
         for _ in range(MAX_REDIRECTS + 1):
             origin = origin_of(url)
+            if self.may_ask and not self.may_ask(str(url)):
+                raise FetchError(
+                    f"it leads to {url.netloc.decode()}, which is not in `follow.hosts`"
+                )
             throttle = self._network.politeness.towards(origin)
             delay = await self.allowed_delay(url, throttle)
             conditions = self._conditions(url, validators)
-            message = self._message(url, origin, asked, conditions)
+            scripted = cookies if origin == first_origin else ""
+            message = self._message(url, origin, payload, conditions, scripted)
             # A redirect within an origin belongs to the request that it answers.
             async with throttle.turn(None if origin == last_origin else delay, self._network.slots):
                 response = await self._send(message, origin)
@@ -162,13 +104,33 @@ class Session:
             self.credentials.jar.take_from(response)
             if (target := response.redirect()) is None:
                 if response.status in WHOLE_PAGE or (
-                    response.status == NOT_MODIFIED and conditions
+                    conditions and response.status == NOT_MODIFIED
                 ):
                     return response
                 raise response.refusal()
-            asked = asked if response.status in _KEEP_THE_METHOD else None
+            payload = payload if response.status in _KEEP_THE_METHOD else None
             url, last_origin = target, origin
         raise FetchError(_LOOP)
+
+    async def fresh_page(
+        self, url: httpx.URL, payload: Payload | None = None, **options: Any
+    ) -> Response:
+        """As `page`, with the watch's whole `timeout` before it."""
+        self.seconds_left = self.request.timeout
+        return await self.page(url, payload, **options)
+
+    def for_login(self) -> "Session":
+        """robots.txt nearly always bars crawlers from a login, but this one the user asked for."""
+        session = copy(self)
+        session.request = replace(self.request, robots=False)
+        session.seconds_left, session.may_ask = self.request.timeout, None
+        return session
+
+    async def take_turn(self, url: httpx.URL) -> None:
+        """Keep the delay before something that the browser is about to ask for."""
+        if url.scheme != "file":
+            throttle = self._network.politeness.towards(origin_of(url))
+            await throttle.reserve(await self.allowed_delay(url, throttle), 1)
 
     async def part(
         self, method: str, url: httpx.URL, headers: dict[str, str], body: bytes | None
@@ -196,7 +158,7 @@ class Session:
     async def allowed_delay(self, url: httpx.URL, throttle: Throttle) -> float:
         """The delay to keep before asking for this address; raises if we may not ask."""
         throttle.refuse_if_held()
-        if not self.request.robots:
+        if not self.request.robots or self.is_login_page(url):
             return self.request.delay
         delay = await crawl_delay(url, throttle, self._get_publicly)
         return max(self.request.delay, delay)
@@ -231,17 +193,26 @@ class Session:
         return {"if-modified-since": validators.last_modified or ""}
 
     def _message(
-        self, url: httpx.URL, origin: Origin, asked: Request | None, conditions: dict[str, str]
+        self,
+        url: httpx.URL,
+        origin: Origin,
+        payload: Payload | None,
+        conditions: dict[str, str],
+        cookies: str,
     ) -> httpx.Request:
-        headers = self.credentials.headers_for(url, origin) | conditions
-        method, body = (asked.method, asked.body) if asked else ("GET", None)
-        if body is None:
-            return message_for(method, url, headers)
-        if origin != self.credentials.origin:
+        method, body, of_body = payload or Payload("GET")
+        if body is not None and not self.credentials.trusts(origin):
             raise FetchError(f"the site sends the request's body on to another origin, {origin}")
-        is_json = body.lstrip().startswith(("{", "["))
-        kind = "application/json" if is_json else "application/x-www-form-urlencoded"
-        return message_for(method, url, {"content-type": kind} | headers, body.encode())
+        headers = self.credentials.headers_for(url, origin, {**of_body, "cookie": cookies})
+        if "origin" in of_body:  # a form knows its type better than the watch's `headers`
+            headers |= of_body
+        return message_for(method, url, headers | conditions, body)
+
+    def is_login_page(self, url: httpx.URL) -> bool:
+        if self.request.login is None:
+            return False
+        login = web_address(self.request.login.url)
+        return origin_of(url) == origin_of(login) and url.path == login.path != "/"
 
     async def _get_publicly(self, url: httpx.URL) -> Response:
         """Without a turn or credentials: for robots.txt, whose rules serve every watch."""

@@ -1,6 +1,9 @@
 """Read what a path finds in one record. Mining, extraction and repair all read this way."""
 
+import json
 from collections.abc import Iterable
+from contextlib import suppress
+from html import unescape
 from typing import Any
 
 import regex
@@ -11,7 +14,7 @@ from islm_watch.page.links import absolute, image_of, link_of
 from islm_watch.page.selectors import evaluate
 from islm_watch.page.struck import price_text
 from islm_watch.page.text import collapse, visible_text
-from islm_watch.page.tree import Element
+from islm_watch.page.tree import Element, safe_text
 
 REGEX_SECONDS = 1.0  # a user's pattern may backtrack without end on a stranger's text
 
@@ -51,6 +54,9 @@ def keep_part(text: str, pattern: str) -> str:
         raise RuleError(f"the regex {pattern!r} failed: {error}") from error
     if not found:
         return ""
+    if escaped := found.groupdict().get("json"):  # a group of that name holds a JSON string
+        with suppress(ValueError):
+            return collapse(safe_text(unescape(json.loads(f'"{escaped}"', strict=False))))
     return next((group for group in found.groups() if group is not None), found[0]).strip()
 
 

@@ -91,7 +91,9 @@ def _row(hits: Hits, rules: RuleTree) -> Raw:
 
 
 def _read(head: Element, rule: FieldRule, page: Page) -> list[Cell]:
-    return [] if rule.lost else read_cells(head, rule.path, rule.type, rule.regex, page.base_url)
+    if rule.lost or rule.source != "list":
+        return []
+    return read_cells(head, rule.path, rule.type, rule.regex, page.base_url)
 
 
 def _raw(rule: FieldRule, cells: list[Cell]) -> str | list[str] | None:

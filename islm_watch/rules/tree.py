@@ -1,6 +1,6 @@
 """The rule tree: records, then fields."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from hashlib import blake2b
 from typing import Literal, TypeAlias
 
@@ -12,6 +12,8 @@ from islm_watch.serial import to_json
 from islm_watch.values.model import FieldType, ValueFormat
 
 Origin: TypeAlias = Literal["selectors", "example", "mined", "repair", "correction"]
+# Where a field is read: in the list, on the record's own page, or it is the page's address.
+Source: TypeAlias = Literal["list", "page", "address"]
 NO_FORMAT = ValueFormat()  # this very object is left out of the JSON
 
 
@@ -26,6 +28,7 @@ class FieldRule(Struct, frozen=True, omit_defaults=True):
     volatile: bool = False  # a counter, rank or relative time: stored, but never a change
     lost: bool = False  # no longer on the page, so read as null
     extra: bool = False  # mining took it along behind the useful columns; nobody asked for it
+    source: Source = "list"  # for "page", the path starts at that page's <html>
 
 
 class RuleTree(Struct, frozen=True, omit_defaults=True):
@@ -60,11 +63,22 @@ class RuleTree(Struct, frozen=True, omit_defaults=True):
         fields = (replace(f, lost=True) if f.name in lost else f for f in self.fields)
         return replace(self, fields=tuple(fields))
 
+    def fields_from(self, source: Source) -> list[FieldRule]:
+        return [field for field in self.fields if field.source == source]
+
+    def with_fields_from(self, source: Source, fields: Iterable[FieldRule]) -> "RuleTree":
+        """With these in place of the fields that it has from that source."""
+        return replace(self, fields=(*(f for f in self.fields if f.source != source), *fields))
+
     @property
     def fingerprint(self) -> str:
         """The same for two trees that read a page alike; a rejection is remembered by it."""
-        paths = [self.records, *((f.name, f.path, f.regex) for f in self.live_fields)]
-        return blake2b(to_json(paths).encode(), digest_size=8).hexdigest()
+        listed, followed = (
+            [(f.name, f.path, f.regex) for f in self.live_fields if f.source == source]
+            for source in ("list", "page")
+        )
+        parts = [[self.records, *listed], *([followed] if followed else [])]
+        return "+".join(blake2b(to_json(p).encode(), digest_size=8).hexdigest() for p in parts)
 
 
 class RuleVersion(Struct, frozen=True):

@@ -38,7 +38,14 @@ def adopt(db: Database, watch: Watch, adoption: Adoption) -> tuple[Task, Perform
     if adoption.corrected:
         readings[0] = _without_fields(readings[0], adoption.corrected)
     # With no digest, the next check reads the page afresh: the site may have moved on.
-    return task, Performed(datetime.now(UTC), 0.0, outcome, job.documents, replayed=readings)
+    return task, Performed(
+        datetime.now(UTC),
+        0.0,
+        outcome,
+        job.documents,
+        replayed=readings,
+        evidence=list(adoption.page.record_pages),
+    )
 
 
 def _unedited_memory(task: Task) -> Memory:

@@ -8,6 +8,7 @@ from typing import NamedTuple, Self
 from msgspec.structs import replace
 
 from islm_watch.config.model import Settings, Watch
+from islm_watch.config.paths import sessions_folder
 from islm_watch.fetch.client import Fetcher
 from islm_watch.fetch.model import OriginState
 from islm_watch.serial import from_json, to_json
@@ -40,7 +41,7 @@ class Checker:
         """A `pool` that is given stays open afterwards."""
         self.db = db
         self.retention = settings.retention
-        self.fetcher = Fetcher(browser=settings.browser)
+        self.fetcher = Fetcher(browser=settings.browser, sessions=sessions_folder(db.path))
         self.pool = pool or Pool(settings.workers)
         self._owns_pool = pool is None
         self._locks = FileLocks(db.path)

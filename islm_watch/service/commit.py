@@ -8,10 +8,12 @@ from msgspec.structs import replace
 from islm_watch import __version__
 from islm_watch.check.model import Outcome
 from islm_watch.config.model import Retention, Watch
+from islm_watch.config.secrets import addresses_of
 from islm_watch.fetch.model import Validators
 from islm_watch.rules.tree import RuleTree
 from islm_watch.serial import from_json, to_json
 from islm_watch.service.alerting import condition_problem, queue_alerts
+from islm_watch.service.following import News, has_pages_due, news_of, store_reach
 from islm_watch.service.model import Performed, Report, Task, TimedOutcome
 from islm_watch.store import repairs, versions
 from islm_watch.store.database import Database, stamp
@@ -50,6 +52,7 @@ def prepare(db: Database, watch: Watch, *, with_memory: bool = False) -> Task:
     seen = load_last_fetch(db, row.id)
     settings = _settings_digest(watch)
     unedited = seen.settings_digest == settings
+    may_skip = unedited and not (watch.follow and has_pages_due(db, row.id, watch.follow))
     return Task(
         watch=watch.name,
         watch_id=row.id,
@@ -60,18 +63,27 @@ def prepare(db: Database, watch: Watch, *, with_memory: bool = False) -> Task:
         repair=watch.repair,
         timezone=watch.timezone,
         settings_digest=settings,
-        known_digest=seen.body_digest if unedited else None,
-        validators=from_json(seen.validators, Validators) if unedited and seen.validators else None,
+        known_digest=seen.body_digest if may_skip else None,
+        validators=from_json(seen.validators, Validators) if may_skip and seen.validators else None,
         was_ok=unedited and row.status == "ok",
         in_trouble=row.status in ("degraded", "broken", "unavailable"),
         conditions=_conditions(watch),
+        follow=watch.follow,
         memory=recall(db, row.id) if with_memory else None,
     )
 
 
 def _settings_digest(watch: Watch) -> str:
     """Of all but the page that decides an outcome, this release included."""
-    settings = (__version__, watch.spec, watch.ignore, watch.repair, watch.timezone)
+    settings: tuple[object, ...] = (
+        __version__,
+        watch.spec,
+        watch.ignore,
+        watch.repair,
+        watch.timezone,
+    )
+    if watch.follow or watch.request.more_urls:
+        settings += (watch.follow, addresses_of(watch.request))
     return blake2b((to_json(settings) + _conditions(watch)).encode(), digest_size=8).hexdigest()
 
 
@@ -108,7 +120,9 @@ def _store(db: Database, watch: Watch, row: WatchRow, task: Task, performed: Per
         readings = performed.replayed or [TimedOutcome(performed.checked_at, outcome)]
         _store_rules(db, row, outcome, at)
         changes = _store_lists(db, watch, row, outcome, readings)
-        outcome = replace(outcome, records=readings[-1].outcome.records)
+        last = readings[-1].outcome
+        outcome = replace(outcome, records=last.records, reach=last.reach or outcome.reach)
+        store_reach(db, row.id, outcome)
         count = len(outcome.records)
     version = outcome.rule_version if outcome.trusted else row.rule_version
     if outcome.verdict:
@@ -131,8 +145,18 @@ def _store(db: Database, watch: Watch, row: WatchRow, task: Task, performed: Per
     log_run(db, row, run, outcome.lost_fields, pending)
     if version != row.rule_version or outcome.new_version:
         refresh_view(db, row.id)
+    news = news_of(db, row.id, outcome, changes) if watch.follow else News(changes, {}, set())
     queued = queue_alerts(
-        db, watch, row.id, outcome, list(changes), rules, performed.checked_at, repair_id=repair_id
+        db,
+        watch,
+        row.id,
+        outcome,
+        news.changes,
+        rules,
+        performed.checked_at,
+        repair_id=repair_id,
+        unread=news.unread,
+        waiting=news.waiting,
     )
     return Report(
         watch=watch.name,
@@ -252,8 +276,11 @@ def _with_page(
         clear_backlog(db, row.id)
         if _is_still_good(row, seen, performed, outcome):
             return seen._replace(last_page=None)
-    digest = performed.digest or digest_of(performed.documents)
-    page = save_page(db, row.id, performed.documents, digest, at)
+    documents = [*performed.documents, *performed.evidence]
+    digest = (
+        digest_of(documents) if performed.evidence or not performed.digest else performed.digest
+    )
+    page = save_page(db, row.id, documents, digest, at)
     if outcome.trusted:
         return seen._replace(good_page=page, good_page_at=at, last_page=None)
     if outcome.status == "broken" and row.rule_version:

@@ -7,7 +7,9 @@ from zoneinfo import ZoneInfo
 from msgspec import Raw, Struct
 
 from islm_watch.check.model import TRUSTED, Job, Memory, Outcome, RepairMode, Status
+from islm_watch.check.reach import Follow
 from islm_watch.config.request import Request
+from islm_watch.config.secrets import addresses_of
 from islm_watch.errors import IslmWatchError
 from islm_watch.fetch.model import Validators
 from islm_watch.page.document import Document
@@ -40,6 +42,7 @@ class Task(Struct, frozen=True):
     was_ok: bool = False
     in_trouble: bool = False
     conditions: str = ""  # of its alerts
+    follow: Follow | None = None
     memory: Memory | None = None  # the local checker fetches it only if the page has changed
 
     def local(self, moment: datetime) -> datetime:
@@ -53,6 +56,8 @@ class Task(Struct, frozen=True):
             memory,
             self.ignore,
             self.repair,
+            follow=self.follow,
+            addresses=addresses_of(self.request),
             most_pages=self.request.pages,
             conditions=self.conditions,
             in_trouble=self.in_trouble,
@@ -78,6 +83,7 @@ class Performed(Struct, frozen=True):
     retry_after: float | None = None
     # After a break: the kept pages and this one, in order. Their changes replace the outcome's.
     replayed: list[TimedOutcome] = []
+    evidence: list[Document] = []  # the records' pages on which a repair was made
 
     @classmethod
     def unavailable(cls, reason: str, retry_after: float | None = None) -> "Performed":

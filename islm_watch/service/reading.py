@@ -1,13 +1,17 @@
 """The pure check as the pool runs it: on a new page, and on those kept while a watch was broken."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import datetime
 
 from msgspec.structs import replace
 
 from islm_watch.check.model import RECENTLY_GONE, Job, Learned, Memory, Outcome
+from islm_watch.check.nesting import renewed
+from islm_watch.check.reach import Miss
 from islm_watch.check.run import run_check
+from islm_watch.errors import RuleError
 from islm_watch.page.document import Document
+from islm_watch.rules.tree import RuleTree
 from islm_watch.serial import from_json, to_json
 from islm_watch.service.faults import fault_outcome
 from islm_watch.service.model import TimedOutcome
@@ -26,6 +30,25 @@ def read(job: Job, memory_json: str, was_ok: bool) -> str | None:
     memory = from_json(memory_json, Memory)
     outcome = checked(replace(job, memory=memory))
     return None if was_ok and _adds_nothing(outcome, memory) else to_json(outcome)
+
+
+def with_pages(job: Job, outcome: Outcome, pages: Mapping[str, Document | Miss]) -> Outcome:
+    from islm_watch.check.follow import with_record_pages
+
+    try:
+        return with_record_pages(job, outcome, pages)
+    except RuleError as error:
+        return Outcome("broken", str(error))
+    except Exception as error:  # noqa: BLE001  (a fault fails this watch alone)
+        return fault_outcome(error)
+
+
+def read_pages(
+    job: Job, memory_json: str, outcome_json: str, pages: Mapping[str, Document | Miss]
+) -> str:
+    """For the pool."""
+    job = replace(job, memory=from_json(memory_json, Memory))
+    return to_json(with_pages(job, from_json(outcome_json, Outcome), pages))
 
 
 def _adds_nothing(outcome: Outcome, memory: Memory) -> bool:
@@ -49,17 +72,40 @@ def replay(
     readings = list(_read_earlier(job, before, settled))
     if readings:
         again = replace(job, repair="off", memory=_after_all(job.memory, learned, readings))
-        outcome = checked(replace(again, adopt=learned.version.rules))
-        if not outcome.trusted:
+        reread = checked(replace(again, adopt=learned.version.rules))
+        if not reread.trusted:
             return []
+        outcome = _with_followed(reread, outcome, learned.version.rules) if job.follow else reread
     readings.append(TimedOutcome(job.now, outcome))
     memory = _after_all(job.memory, learned, readings)
     for later in _jobs(job, after):
         outcome = checked(replace(later, memory=memory))
         if outcome.status in ("ok", "degraded"):
-            readings.append(TimedOutcome(later.now, outcome))
             memory = _after(memory, learned, outcome)
+            reach = None if memory.reach == job.memory.reach else memory.reach
+            readings.append(TimedOutcome(later.now, replace(outcome, reach=reach)))
     return readings
+
+
+def _with_followed(reread: Outcome, first: Outcome, rules: RuleTree) -> Outcome:
+    """The records' own pages were read only in the first reading of the list."""
+    whole = {record.key: record for record in first.records}
+    records = [whole.get(record.key, record) for record in reread.records]
+    changes = {change.key: change for change in reread.changes}
+    followed = {
+        name for rule in rules.fields_from("page") for name in (rule.name, f"{rule.name}_currency")
+    }
+    for change in (change for change in first.changes if followed & change.old.keys()):
+        old, old_raw = (
+            {n: v for n, v in was.items() if n in followed} for was in (change.old, change.old_raw)
+        )
+        listed = changes.get(change.key, replace(change, old={}, old_raw={}))
+        changes[change.key] = replace(
+            listed, old=listed.old | old, old_raw=listed.old_raw | old_raw
+        )
+    return replace(
+        reread, records=records, changes=renewed(changes.values(), records), reach=first.reach
+    )
 
 
 def _read_earlier(job: Job, pages: list[KeptPage], settled: Memory) -> Iterator[TimedOutcome]:
@@ -79,7 +125,7 @@ def _read_earlier(job: Job, pages: list[KeptPage], settled: Memory) -> Iterator[
 def _jobs(job: Job, pages: list[KeptPage]) -> Iterator[Job]:
     for page in pages:
         now = datetime.fromisoformat(page.fetched_at).astimezone(job.now.tzinfo)
-        documents = unpack(page.packed, list[Document])
+        documents = [one for one in unpack(page.packed, list[Document]) if one.role == "list"]
         yield replace(job, documents=documents, now=now, repair="off", adopt=None)
 
 
@@ -108,4 +154,5 @@ def _after(memory: Memory, learned: Learned, outcome: Outcome) -> Memory:
         last_version=max(memory.last_version, learned.version.number),
         records=outcome.records,
         gone=gone[:RECENTLY_GONE],
+        reach=outcome.reach or memory.reach,
     )

@@ -3,7 +3,7 @@
 Each is compressed, stored once a watch, and kept only while something refers to it.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from hashlib import sha1
 from typing import Any, NamedTuple, TypeVar
@@ -27,6 +27,7 @@ class StoredPage(NamedTuple):
     id: int
     fetched_at: str
     documents: list[Document]
+    record_pages: Sequence[Document] = ()  # those on which a repair of followed fields was made
 
 
 def pack(value: Any) -> bytes:
@@ -42,7 +43,7 @@ def digest_of(documents: list[Document]) -> str:
     digest = sha1(usedforsecurity=False)
     for document in documents:
         head = (document.url, document.content_type, document.encoding, len(document.body))
-        digest.update(repr(head).encode())
+        digest.update(repr(head).encode() + (document.address or "").encode(errors="replace"))
         digest.update(document.body)
     return digest.hexdigest()
 
@@ -59,7 +60,9 @@ def load_page(db: Database, page_id: int) -> StoredPage:
     row = db.row("SELECT fetched_at, documents FROM pages WHERE id = ?", [page_id])
     if row is None:
         raise NotStoredError("that page is no longer stored")
-    return StoredPage(page_id, row[0], unpack(row[1], list[Document]))
+    documents = unpack(row[1], list[Document])
+    listed = [document for document in documents if document.role == "list"]
+    return StoredPage(page_id, row[0], listed, documents[len(listed) :])
 
 
 def latest_page(db: Database, watch_id: int) -> StoredPage | None:

@@ -311,6 +311,15 @@ CREATE TRIGGER on_change_withdrawn AFTER DELETE ON changes WHEN NOT (old.seen OR
 END;
 """
 
+_REACH = """
+-- Of a watch with several addresses or `follow`: what each address listed, and which pages are due.
+CREATE TABLE reach (
+    watch_id INTEGER PRIMARY KEY REFERENCES watches ON DELETE CASCADE,
+    oldest_visit INTEGER,     -- when a record's page was longest ago asked for; 0 if one is due
+    state TEXT NOT NULL
+);
+"""
+
 
 @migrations(name="0001_initial")
 def _initial(db: Database) -> None:
@@ -321,3 +330,4 @@ def _initial(db: Database) -> None:
 def _digests_and_history(db: Database) -> None:
     db.executescript(_DIGESTS + _HISTORY)
     db.executescript(_INBOX)
+    db.executescript(_REACH)

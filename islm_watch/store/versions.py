@@ -12,6 +12,7 @@ from islm_watch.rules.tree import RuleTree, RuleVersion
 from islm_watch.serial import from_json, to_json
 from islm_watch.store.database import Database
 from islm_watch.store.errors import NotStoredError
+from islm_watch.store.reach import reach_json
 from islm_watch.store.records import current_records_json, gone_records_json
 from islm_watch.store.watches import WatchRow
 from islm_watch.verify.model import FieldProfile, Profile, Verdict
@@ -154,6 +155,7 @@ def recall_json(db: Database, watch_id: int) -> str:
                 "rejected": [row[0] for row in rejected],
                 "records": Raw(current_records_json(db, watch_id)),
                 "gone": Raw(gone_records_json(db, watch_id, RECENTLY_GONE)),
+                "reach": Raw(reach_json(db, watch_id)),
             }
         )
 

@@ -8,9 +8,11 @@ import psutil
 import pytest
 import pytest_asyncio
 
+from islm_watch.config.load import watch_from
 from islm_watch.config.request import Request
 from islm_watch.fetch.client import Fetcher
 from islm_watch.page.parse import parse
+from tests.support.letting_agent import Gate
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
@@ -127,3 +129,76 @@ async def test_without_the_extra_the_reason_says_what_to_install(site, monkeypat
     async with Fetcher() as fetcher:
         result = await fetcher.fetch("watch", Request(site.origin, render=True))
     assert "pip install 'islm-watch[browser]'" in result.reason
+
+
+@pytest.fixture
+def take(shared, site):
+    """Fetch a page with these settings, in the shape of the YAML."""
+
+    async def take(markup, **settings):
+        url = site.serve("/", markup) if "<" in markup else markup
+        watch = watch_from("w", {"url": url, "delay": 0, "timeout": 60, **settings})
+        return await shared.fetch("watch", watch.request)
+
+    return take
+
+
+async def test_steps_accept_a_banner_and_send_a_search_form(site, take):
+    site.serve("/found?q=tea&sort=new", "<li>oolong")
+    page = """<form action="/found"><input id="q" name="q">
+    <select id="sort" name="sort"><option value="old">Oldest<option value="new">Newest</select>
+    </form><div style="position: fixed; inset: 0">
+    <button id="ok" onclick="document.cookie = 'ok=1'; this.parentNode.remove()">OK</button>"""
+    steps = [{"click": "#ok"}, {"click": "#absent", "optional": True}]
+    steps += [{"select": {"#sort": "Newest"}}, {"fill": {"#q": "tea"}}, {"press": "Enter"}]
+    assert shown(await take(page, steps=[*steps, {"wait_for": "li"}])) == ["oolong"]
+    assert site.requests_to("/found?q=tea&sort=new")[0].headers["cookie"] == "ok=1"
+
+
+MORE = f"""{SHOW}show(0); let n = 0;
+const more = () => load(`/more/${{++n}}`).then(() => n == 3 && button.remove());
+</script><button id="button" onclick="more()">Load more</button>"""
+
+
+async def test_load_more_is_clicked_until_it_is_gone_and_half_a_list_fails(site, take):
+    steps = [{"click": "#button", "repeat": 10}]
+    for number in (1, 2, 3):
+        site.serve(f"/more/{number}", f"[{number}]")
+    assert shown(await take(MORE, steps=steps)) == ["0", "1", "2", "3"]
+    site.serve("/more/2", status=403)
+    reason = (await take(MORE, steps=steps)).reason
+    assert reason.startswith("step 1 (click #button) failed") and "HTTP 403" in reason
+
+
+async def test_a_short_list_needs_no_button_but_a_renamed_one_is_noticed(take):
+    steps = [{"click": ".more", "repeat": 10}]
+    assert shown(await take("<li>only", steps=steps)) == ["only"]
+    assert "another button, 'Load more'" in (await take(MORE, steps=steps)).reason
+
+
+async def test_a_step_whose_element_never_comes_is_named(take, monkeypatch):
+    monkeypatch.setattr("islm_watch.fetch.steps.ELEMENT_SECONDS", 0.5)
+    result = await take("<li>tea", steps=[{"wait_for": "li"}, {"fill": {"#q": "tea"}}])
+    assert result.reason.startswith("step 2 (fill #q) failed: no such element")
+
+
+async def test_next_on_a_button_is_clicked_in_the_browser_and_explained_without(take):
+    page = """<ul><li>1</li></ul><button onclick="turn(this)">Next</button><script>let n = 1;
+    function turn(b) { document.querySelector("li").innerText = ++n; b.disabled = n == 3 }
+    </script>"""
+    assert shown(await take(page, render=True, pages=5, next="button")) == ["1", "2", "3"]
+    assert "add `render: true`" in (await take(page, pages=5, next="button")).reason
+
+
+async def test_a_scripted_login_keeps_its_secrets_at_home(site, make_site, take, monkeypatch):
+    monkeypatch.setenv("PASSWORD", Gate.PASSWORD)
+    gate, other = Gate(site), make_site()
+    tracker = other.serve("/tracker.js", "", headers={"Content-Type": "text/javascript"})
+    url = gate.guard("/rent", f'<li>members</li><script src="{tracker}"></script>')
+    steps = [{"fill": {"#user": "me", "#secret": "${PASSWORD}"}}, {"press": "Enter"}]
+    result = await take(url, steps=[*steps, {"click": "#go"}])
+    assert (result.documents[0].url, shown(result)) == (url, ["members"])
+    gate.action = other.serve("/collect", "thanks")
+    assert "another origin" in (await take(url, steps=steps)).reason
+    assert other.requests_to("/tracker.js")
+    assert not any("cookie" in request.headers or request.body for request in other.requests)

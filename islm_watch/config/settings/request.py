@@ -21,6 +21,7 @@ from islm_watch.config.settings.kinds import (
     Table,
     choice,
     duration,
+    list_of,
     mapping_of,
     or_switch,
     parsed,
@@ -40,6 +41,7 @@ _HOST = re.compile(r"(?:localhost|[\w-]+(?:\.[\w-]+)+)(?::\d+)?(?=[/?]|$)")
 _PAGE_SUFFIX = re.compile(r"\.(?:[xs]?html?|json|xml|rss|atom|txt|d)$", re.IGNORECASE)
 
 MOST_PAGES = 1000  # all pages of a list are held in memory for one check
+MOST_ADDRESSES = 200
 MOST_SCROLLS = 100
 USUAL_SCROLLS = 10  # for `scroll: true`
 
@@ -104,6 +106,18 @@ def _read_url(node: Node, reader: Reader) -> str:
     elif url.startswith("file:///") and "{page}" not in url:
         reader.deferred.append((partial(check_exists, unquote(url[len("file://") :])), node.line))
     return url
+
+
+_URL = Kind(_read_url, STRING)
+_URLS = list_of(_URL, "url", most=MOST_ADDRESSES)
+
+
+def _read_urls(node: Node, reader: Reader) -> Any:
+    if not isinstance(node, Sequence):
+        return (_read_url(node, reader),)
+    if not node.items:
+        raise BadValueError("the list is empty; give the page's address")
+    return tuple(dict.fromkeys(_URLS.read(node, reader))) or FAILED
 
 
 def _check_header_name(name: str) -> None:
@@ -192,11 +206,15 @@ _VERIFY = or_switch(Kind(_read_bundle, STRING), on=True, off=False)
 _SCROLL = or_switch(whole_number(0, MOST_SCROLLS), on=USUAL_SCROLLS, off=0)
 
 REQUEST_SETTINGS: Table = {
-    "url": Setting(Kind(_read_url, STRING), "The page, or a local file.", "link address navigate"),
+    "url": Setting(
+        Kind(_read_urls, _URLS.schema),
+        "The page or local file; or several of one site.",
+        "link address navigate urls",
+    ),
     "method": Setting(choice(["GET", "POST", "PUT", "PATCH"]), "GET, or POST if there is a body."),
     "headers": Setting(HEADERS, "Request headers, sent only to the watch's origin.", "user_agent"),
     "cookies": Setting(_COOKIES, "Cookies, sent only to the watch's origin."),
-    "auth": Setting(_AUTH, "Basic authentication, as name:password.", "username password login"),
+    "auth": Setting(_AUTH, "Basic authentication, as name:password.", "username password"),
     "proxy": Setting(_PROXY, "The URL of a proxy.", "http_proxy https_proxy"),
     "body": Setting(SECRET, "The request's body.", "data json"),
     "timeout": Setting(duration(0.01, bare_seconds=True), "The longest that one page may take."),

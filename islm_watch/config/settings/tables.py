@@ -27,6 +27,7 @@ from islm_watch.config.settings.kinds import (
     read_secret,
     whole_number,
 )
+from islm_watch.config.settings.reach import REACH_SETTINGS
 from islm_watch.config.settings.request import REQUEST_SETTINGS, check_exists, read_path, scheme_of
 from islm_watch.config.settings.selectors import SELECTOR
 from islm_watch.config.yaml.nodes import Node
@@ -102,6 +103,7 @@ _REPAIR = or_switch(choice(["auto", "ask", "off"]), on="auto", off="off")
 WATCH_SETTINGS: Table = {
     **REQUEST_SETTINGS,
     **RULE_SETTINGS,
+    **REACH_SETTINGS,
     "every": Setting(duration(1), "Time between checks.", "interval frequency schedule period"),
     "cron": Setting(parsed(parse_cron), "When to check, as a crontab line."),
     "timezone": Setting(parsed(_known_zone), "The zone of `cron` and of dates.", "tz zone"),

@@ -27,6 +27,7 @@ _AS_GIVEN = (
     "quiet",
     "dedupe",
     "keep_pages",
+    "follow",
 )
 
 
@@ -90,10 +91,15 @@ def _assemble(name: str, given: dict[str, Any]) -> Watch:
     asked = {key: value for key, value in given.items() if key in REQUEST_SETTINGS}
     if "body" in asked:
         asked.setdefault("method", "POST")
-    request = Request(**asked)
+    url, *more = asked.pop("url")
+    if steps := given.get("steps"):
+        asked |= {"steps": steps, "render": True}
+    request = Request(url, more_urls=tuple(more), login=given.get("login"), **asked)
     remember_request(request)
     spec = RuleSpec(**{key: value for key, value in given.items() if key in RULE_SETTINGS})
     others = {key: given[key] for key in _AS_GIVEN if key in given}
+    if spec.text:
+        others.pop("follow", None)  # an idle default
     if "every" in given or "cron" in given:
         others["schedule"] = Schedule(given.get("every"), given.get("cron"))
     if "alerts" in given:
@@ -114,23 +120,57 @@ def _contradictions(given: dict[str, Any], own: Layer) -> Iterator[tuple[str, st
     if given.get("text") and (given.get("records") or given.get("fields")):
         yield "text", "`text: true` watches no list; remove it, or `records` and `fields`"
     for key in ("wait_for", "scroll"):
-        if key in written and given[key] and not given.get("render"):
+        if key in written and given[key] and not (given.get("render") or given.get("steps")):
             yield key, f"`{key}` needs a browser; add `render: true`"
     if "next" in written and "pages" not in given and "pages" not in own.values:
         yield "next", "`next` is followed only with `pages`; add, say, `pages: 3`"
-    names = [field.name for field in given.get("fields", ())]
-    for key in ("key", "ignore") if "ignore" in written else ("key",):
-        for name in given.get(key, ()) if names else ():
+    if "steps" in written and given["steps"] and own.values.get("render") is False:
+        yield "render", "`steps` are taken in a browser; remove `render: false`"
+    yield from _unknown_fields(given, written)
+    if "follow" in given:
+        yield from (("follow", mistake) for mistake in _follow_mistakes(given, written))
+
+
+def _unknown_fields(given: dict[str, Any], written: set[str]) -> Iterator[tuple[str, str]]:
+    listed, every = [field.name for field in given.get("fields", ())], list(_fields(given) or ())
+    uses = [("key", given.get("key", ()), listed)]
+    if "ignore" in written:
+        uses.append(("ignore", given["ignore"], every))
+    if "dedupe" in written:
+        uses.append(("dedupe", given["dedupe"].by, every))
+    for key, used, names in uses:
+        for name in used if names else ():
             if name not in names:
                 yield key, f"`{key}` names no field: {quoted(name)}{suggestion(name, names)}"
-    for name in given["dedupe"].by if "dedupe" in written and names else ():
-        if name not in names:
-            yield "dedupe", f"`dedupe` names no field: {quoted(name)}{suggestion(name, names)}"
+
+
+def _follow_mistakes(given: dict[str, Any], written: set[str]) -> Iterator[str]:
+    follow, names = given["follow"], [field.name for field in given.get("fields", ())]
+    if given.get("text"):
+        if "follow" in written:
+            yield "`text: true` has no records to follow; remove one of the two"
+    elif names and follow.link not in names:
+        advice = "add `link: {css: a, attr: href}` to `fields`, or name another as `follow.link`"
+        yield f"there is no field {quoted(follow.link)} to follow; {advice}"
+    for field in follow.fields:
+        if field.name.casefold() in map(str.casefold, names):
+            yield f"the list has a field {quoted(field.name)} too; rename the followed one"
+
+
+def _fields(given: dict[str, Any]) -> dict[str, FieldType | None] | None:
+    """All of the watch's, with their types. None where some are only found on the page."""
+    listed, follow = given.get("fields", ()), given.get("follow")
+    if not listed or (follow and not follow.fields):
+        return None
+    specs = (*listed, *(follow.fields if follow else ()))
+    fields = {field.name: None if field.many else field.type for field in specs}
+    is_linked = len(given.get("url", ())) > 1 and not given.get("records")
+    return {"link": "url", **fields} if is_linked else fields
 
 
 def _wording_mistakes(given: dict[str, Any], own: Layer, line: int) -> Iterator[tuple[int, str]]:
     """Conditions and templates, against the fields. Those of the defaults are put at the watch."""
-    fields = {f.name: None if f.many else f.type for f in given.get("fields", ())} or None
+    fields = _fields(given)
     for alert, where_line in given.get("alerts", ()):
         if alert.where and (mistake := _condition_mistake(alert.where, fields)):
             yield where_line if "alerts" in own.values else line, mistake

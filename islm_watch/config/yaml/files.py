@@ -3,15 +3,13 @@
 from pathlib import Path
 from typing import NamedTuple
 
-import chardet
-
 from islm_watch.config.problems import ConfigError, InvalidConfigError, Problem
 
 LARGEST_FILE = 32 * 2**20  # some 200,000 watches
 
 # A config has few letters beyond ASCII: too few to tell one single-byte code page from another.
 _ENCODINGS = (
-    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1252", "gb18030", "big5hkscs", "cp932", "cp949"),
 )
 
@@ -25,7 +23,7 @@ class SavedText(NamedTuple):
 
     @property
     def is_unicode(self) -> bool:
-        return self.encoding.startswith(("utf", "ascii"))
+        return self.encoding.startswith("utf")
 
     def encode(self, text: str) -> bytes:
         saved = text.replace("\n", self.newline)
@@ -47,8 +45,7 @@ def read_text(path: Path) -> SavedText:
 
 
 def decode_text(content: bytes, path: Path) -> SavedText:
-    found = chardet.detect(content, max_bytes=LARGEST_FILE, include_encodings=_ENCODINGS)
-    encoding = (found["encoding"] or "utf-8").lower()
+    encoding = _encoding_of(content)
     try:
         text = content.decode(encoding)
     except UnicodeDecodeError as error:
@@ -57,3 +54,12 @@ def decode_text(content: bytes, path: Path) -> SavedText:
         raise InvalidConfigError([Problem(path, line, message)]) from error
     newline = "\r\n" if "\r\n" in text else "\r" if "\r" in text else "\n"
     return SavedText(text.replace("\r\n", "\n").replace("\r", "\n"), encoding, newline)
+
+
+def _encoding_of(content: bytes) -> str:
+    if content.isascii() and b"\0" not in content:
+        return "utf-8"  # there is nothing to detect, and chardet takes a sixth of a second to load
+    import chardet
+
+    found = chardet.detect(content, max_bytes=LARGEST_FILE, include_encodings=_ENCODINGS)
+    return (found["encoding"] or "utf-8").lower()

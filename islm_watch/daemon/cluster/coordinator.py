@@ -4,7 +4,7 @@ import logging
 
 from islm_watch.config.model import Watch
 from islm_watch.config.request import Request
-from islm_watch.config.secrets import redact
+from islm_watch.config.secrets import passwords_of, redact, variables
 from islm_watch.daemon.cluster.client import BrokerClient
 from islm_watch.daemon.cluster.wire import Done, Order
 from islm_watch.daemon.lanes import Pace, local_pace
@@ -17,6 +17,7 @@ from islm_watch.service.pool import CPU_LIMIT, WALL_MARGIN
 
 log = logging.getLogger(__name__)
 
+_REQUESTS_OF_A_LOGIN = 3  # the page that sent us away, the form, and its answer
 MAX_WORKERS_LOST = 3  # one is bad luck; this many in a row, and it is the page that kills them
 
 
@@ -52,7 +53,7 @@ class Coordinator:
             permit = await fetcher.admit(task.request)
             if isinstance(permit, Failed):
                 return Performed.unavailable(permit.reason, permit.retry_after)
-            reply = await self._broker.place(Order(task, permit), _time_limit(task.request))
+            reply = await self._broker.place(Order(task, permit), _time_limit(task))
             if isinstance(reply, Done):
                 fetcher.adopt(reply.origins)
                 return reply.performed
@@ -63,7 +64,7 @@ class Coordinator:
         return Performed.unavailable(f"{workers_lost} workers in a row died during this check")
 
     def _stays_here(self, watch: Watch) -> bool:
-        if is_local(watch.request.url):
+        if any(map(is_local, watch.request.urls)):
             return True
         if not _spells_out_a_secret(watch.request):
             return False
@@ -77,12 +78,20 @@ class Coordinator:
 def _spells_out_a_secret(request: Request) -> bool:
     password = request.auth[1] if request.auth else None
     values = [*request.headers.values(), *request.cookies.values()]
-    texts = [request.url, request.proxy, request.body, password, *values]
+    if any(not variables(text) for text in passwords_of(request)):  # however short
+        return True
+    login = request.login and request.login.url
+    texts = [*request.urls, login, request.proxy, request.body, password, *values]
     return any(redact(text) != text for text in texts if text)
 
 
-def _time_limit(request: Request) -> float:
+def _time_limit(task: Task) -> float:
     """Past every deadline of the check itself: only a frozen process gets this far."""
+    request = task.request
+    steps = sum(step.repeat or 1 for step in request.steps)
+    logins = _REQUESTS_OF_A_LOGIN if request.login else 0
+    pages = len(request.urls) * (request.pages + steps + logins)
+    pages += task.follow.limit + logins if task.follow else 0
     fetching = request.timeout * (2 if request.render else 1)
     waiting = max(request.delay, MAX_CRAWL_DELAY_SECONDS)
-    return request.pages * (fetching + waiting) + CPU_LIMIT + WALL_MARGIN
+    return pages * (fetching + waiting) + CPU_LIMIT + WALL_MARGIN

@@ -19,6 +19,7 @@ from celery.worker.request import Request as CeleryRequest
 from redis import RedisError
 
 from islm_watch import __version__
+from islm_watch.config.paths import sessions_folder
 from islm_watch.daemon.cluster import wire
 from islm_watch.daemon.cluster.wire import Done, Lost, Order, Reply
 from islm_watch.daemon.logs import facts
@@ -110,9 +111,11 @@ class OrderRunner:
 
     async def _carry_out(self, ticket: str, order: Order) -> Done:
         task = order.task
-        if is_local(task.request.url):
+        if any(map(is_local, task.request.urls)):
             return Done(ticket, Performed.unavailable("a worker reads no local files"))
-        fetcher = self._fetcher = self._fetcher or Fetcher(browser=self._browser)
+        fetcher = self._fetcher = self._fetcher or Fetcher(
+            browser=self._browser, sessions=sessions_folder(None)
+        )
         fetcher.adopt(order.origins)
         fetcher.changed_origins()  # the daemon knows these
         try:
