@@ -3,13 +3,13 @@
 import re
 from pathlib import Path, PurePosixPath
 
-from islm_watch.config.importers.changedetection import (
+from islm_watch.config.importers.backup import (
     MAIN_FILES,
     Backup,
-    read_backup,
     read_folder,
     read_zip,
 )
+from islm_watch.config.importers.changedetection import read_backup
 from islm_watch.config.importers.draft import Draft, Export, UnreadableExportError, yaml_documents
 from islm_watch.config.importers.urlwatch import is_job, read_jobs
 from islm_watch.config.yaml.files import read_text

@@ -95,6 +95,7 @@ class Foreign:
         return {k: as_text(v) for k, v in self.block(key).values.items() if v is not None}
 
     def unread(self, unneeded: Collection[str] = ()) -> list[str]:
+        """The keys that were never asked for, bar those without a value."""
         return [
             k for k, v in self.values.items() if v and k not in self._read and k not in unneeded
         ]

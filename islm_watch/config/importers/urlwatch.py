@@ -22,8 +22,10 @@ from islm_watch.config.importers.draft import (
 )
 from islm_watch.config.problems import BadValueError, ConfigError
 from islm_watch.config.schedule import format_duration
+from islm_watch.config.settings.selectors import from_css
 from islm_watch.config.yaml.files import read_text
 
+_OTHER_DEFAULTS = ("all", "url", "browser", "shell", "command", "_note")
 _SETTINGS_FILES = ("urlwatch.yaml", "config.yaml")
 # These tune a line diff, a cache, or error reports that health alerts replace.
 _UNNEEDED = """kind compared_versions contextlines differ monospace is_markdown ignore_cached
@@ -34,12 +36,25 @@ suppress_repeated_errors"""
 # These prepare a page for a line diff, which records make needless.
 _NEEDLESS = """html2text beautify strip striplines sort reverse format-json format-xml pretty-xml
 jsontoyaml absolute_links remove-duplicate-lines remove_repeated sha1sum sha256sum"""
-_NOT_PAGES = "pdf2text pypdf ocr ical2text csv2text hexdump ascii85 base64"
+_NOT_PAGES = "ocr ical2text hexdump ascii85 base64"
+_PDF_FILTERS = ("pdf2text", "pypdf")
+# After one of these, no markup is left of what a selector found.
+_TO_TEXT = ("html2text", "jq", "format-json", "re.findall", "shellpipe", "execute")
 _PROGRAMS = "shellpipe execute"
 _LINE_FILTERS = "grep grepi keep_lines_containing delete_lines_containing"
 _ATTRIBUTES = {f"element-by-{name}": name for name in ("id", "class", "style")}
 _REGIONS = {"css": css_region, "xpath": xpath_region, "jq": json_region}
 
+# Without `method: xml` they parse a feed as HTML: inside a body, and with names in lower case.
+_FEED_IN_BODY = re.compile(
+    r"(?:^|(?<=[\s|(]))/?/html/body(?=/(?:rss|feed)\b)|^html\W+body\W+(?=rss)"
+)
+_FEED_NAMES = {"pubdate": "pubDate", "lastbuilddate": "lastBuildDate"}
+_FEED_NAME = re.compile(rf"""(?<![\w@.#\['"-])({"|".join(_FEED_NAMES)})(?![\w-])""")
+_CONTAINS = re.compile(r"""contains\(\., ('[^']*'|"[^"]*")\)""")
+
+# Keys of the settings file that shape a diff or a database; the other two are read.
+_UNNEEDED_SETTINGS = ("display", "differ_defaults", "database", "footnote")
 _NOT_DESTINATIONS = ("stdout", "text", "markdown", "html", "tz", "footnote", "browser")
 
 
@@ -54,6 +69,8 @@ def read_jobs(documents: list[Any], file: Path) -> Export:
     drafts = [_draft(_with_defaults(Foreign(job), defaults)) for job in documents]
     for draft in drafts:
         draft.carry(notify=literal(notify))
+    left += [f"job_defaults: {key}" for key in defaults.unread(_OTHER_DEFAULTS)]
+    left += [f"{key}, in the settings" for key in settings.unread(_UNNEEDED_SETTINGS)]
     return Export("urlwatch or webchanges", drafts, left + unreported)
 
 
@@ -161,9 +178,14 @@ def _seconds(seconds: float) -> str | None:
 
 
 def carry_filters(chain: Any, draft: Draft) -> None:
-    for name, options in _filters(chain):
+    filters = list(_filters(chain))
+    for place, (name, options) in enumerate(filters):
         if name in _NOT_PAGES.split():
-            draft.refusal = f"its {name} filter reads a file that is no web page"
+            draft.refusal = f"its {name} filter reads a kind of file that cannot be watched"
+        elif name in (*_PDF_FILTERS, "csv2text"):
+            draft.carry(text=name in _PDF_FILTERS or None)
+            lost = Foreign(options).unread(("physical", "raw", "format_message", "has_header"))
+            draft.left += [f"filter {name}: {key}" for key in lost]
         elif name in _PROGRAMS.split():
             draft.left.append(f"filter {name}: programs are never imported or run")
         elif name in _LINE_FILTERS.split():
@@ -173,8 +195,25 @@ def carry_filters(chain: Any, draft: Draft) -> None:
                 _narrow(name, options, draft)
             except BadValueError as error:
                 draft.left.append(f"filter {name}, so more of the page is watched: {error}")
+            if _leaves_markup(filters[place:]):
+                draft.left.append(
+                    f"filter {name} compared markup, but the text is watched; "
+                    "for a link, an attribute or a script, write a field"
+                )
         elif name not in _NEEDLESS.split():
             draft.left.append(f"filter {name}")
+
+
+def _leaves_markup(filters: list[tuple[str, Any]]) -> bool:
+    """Whether the first filter is the last to select, and nothing turns its output into text."""
+    (name, options), *later = filters
+    is_text = name == "jq" or re.search(r"text\(\)\W*$", _options(options).text("path", "selector"))
+    selects = (*_REGIONS, *_ATTRIBUTES, "element-by-tag")
+    return not is_text and not any(other in (*_TO_TEXT, *selects) for other, _ in later)
+
+
+def _options(given: Any) -> Foreign:
+    return Foreign(given if isinstance(given, dict) else {"selector": given})
 
 
 def _filters(chain: Any) -> Iterator[tuple[str, Any]]:
@@ -188,10 +227,14 @@ def _filters(chain: Any) -> Iterator[tuple[str, Any]]:
 
 
 def _narrow(name: str, given: Any, draft: Draft) -> None:
-    options = Foreign(given if isinstance(given, dict) else {"selector": given})
+    options = _options(given)
     written = options.text("selector", "path", "query", "id", "class", "style", "tag")
     if not written:
         raise BadValueError("it has no selector")
+    if name in ("css", "xpath") and options.text("method") != "xml":
+        written = _FEED_NAME.sub(lambda tag: _FEED_NAMES[tag[0]], _FEED_IN_BODY.sub("", written))
+        if draft.url.partition("?")[0].lower().endswith(".xml"):
+            draft.left.append(f"filter {name} read XML as HTML; check the case of its names")
     region = _region(name, written)
     if "within" in draft.settings:
         region = inside(draft.settings["within"], region)
@@ -206,7 +249,16 @@ def _region(name: str, written: str) -> Selector:
         return f"#{written}"
     if name in _ATTRIBUTES:  # the whole attribute must match, also for a class
         return css_region(f"[{_ATTRIBUTES[name]}={json.dumps(written, ensure_ascii=False)}]")
+    if name == "css" and ":contains(" in written:
+        return xpath_region(_CONTAINS.sub(_in_any_case, from_css(written)))
     return _REGIONS.get(name, css_region)(written)
+
+
+def _in_any_case(test: re.Match[str]) -> str:
+    """There, `:contains()` ignores case."""
+    wanted = test[1].lower()
+    letters = "".join(dict.fromkeys(c for c in wanted if len(c.upper()) == 1 and c.upper() != c))
+    return f"contains(translate(., '{letters.upper()}', '{letters}'), {wanted})"
 
 
 def carry_reporters(report: Foreign) -> tuple[list[str], list[str]]:

@@ -12,6 +12,7 @@ from islm_watch.config.secrets import resolve
 from islm_watch.page.document import Document
 from islm_watch.page.parse import parse, parse_html
 from islm_watch.page.selectors import select
+from tests.support.checking import Watch
 
 JOBS = """\
 # my jobs
@@ -153,3 +154,65 @@ def test_a_job_of_any_shape_keeps_its_url(tmp_path_factory, settings):
     export = read_jobs([settings | {"url": "https://example.org/"}], folder / "urls.yaml")
     [step] = plan_import(export.drafts, Config(folder))
     assert step.settings["url"].startswith("https://example.org/")
+
+
+@pytest.fixture
+def import_job(write, run_import):
+    def import_job(*filters):
+        job = json.dumps({"url": "https://example.org/a", "filter": filters})
+        printed, watches = run_import(write(job, "urls.yaml"))
+        return printed, next(iter(watches.values()))
+
+    return import_job
+
+
+@pytest.mark.parametrize(
+    ("filters", "is_listed"),
+    [
+        ([{"css": "a.download"}], True),
+        ([{"css": "main"}, {"xpath": "//script"}, "strip"], True),
+        ([{"css": "a.download"}, "html2text"], False),
+        ([{"xpath": "//h1/text()"}], False),
+        ([{"jq": ".items"}], False),
+    ],
+)
+def test_a_filter_that_compared_markup_is_listed(import_job, filters, is_listed):
+    assert import_job(*filters)[0].count("compared markup") == is_listed
+
+
+def feed(day):
+    item = "<item><title>Tides {0}</title><pubDate>0{0} Mar 2026</pubDate></item>".format
+    return f"<rss><channel>{''.join(map(item, range(day, 0, -1)))}</channel></rss>"
+
+
+@pytest.mark.parametrize(
+    "selector",
+    [
+        {"xpath": "//item[1]/pubdate"},
+        {"xpath": "/html/body/rss/channel/item/title"},
+        {"css": "item > pubdate"},
+        {"xpath": {"path": "//item/pubDate", "method": "xml"}},
+    ],
+)
+def test_a_selector_for_a_feed_that_was_parsed_as_html_sees_its_news(import_job, selector):
+    watch = Watch("application/rss+xml", within=import_job(selector, "html2text")[1].spec.within)
+    assert watch.check(feed(3)).status == "ok"
+    assert watch.check(feed(4)).changes
+
+
+def test_contains_ignores_case(import_job):
+    _, watch = import_job({"css": 'p:contains("Größe m")'}, "html2text")
+    page = parse_html("<p>GRÖßE M: 3</p><p>Größe L: 4</p>")
+    assert [found.text for found in select(watch.spec.within, page.root)] == ["GRÖßE M: 3"]
+
+
+def test_a_job_on_a_pdf_is_imported(import_job):
+    printed, watch = import_job({"pdf2text": {"password": "secret"}})
+    assert watch.spec.text
+    assert "pdf2text: password" in printed and "secret" not in printed
+
+
+def test_an_unknown_key_of_the_settings_is_listed(write, import_job):
+    write("display: {new: true}\nnovelty: 1\njob_defaults: {gopher: {port: 70}}", "urlwatch.yaml")
+    printed, _ = import_job()
+    assert "novelty" in printed and "gopher" in printed and "display" not in printed
