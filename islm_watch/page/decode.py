@@ -2,7 +2,7 @@
 
 import re
 
-from w3lib.encoding import html_to_unicode, resolve_encoding, to_unicode
+from w3lib.encoding import html_encoding, html_to_unicode, resolve_encoding, to_unicode
 
 from islm_watch.errors import PageError
 from islm_watch.page.document import Document
@@ -36,6 +36,12 @@ def to_utf8(document: Document) -> bytes:
     if controls > _BINARY_SHARE * len(start) and not start.lstrip(b"\0 \t\r\n").startswith(b"<"):
         raise _not_text("binary data")
     return body
+
+
+def encoding_of(document: Document) -> str:
+    """The codec that a page is read with."""
+    label = document.encoding and f"text/html; charset={document.encoding}"
+    return html_encoding(label or document.content_type, document.body, url=document.url)
 
 
 def _text_of(document: Document) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from functools import lru_cache
-from urllib.parse import urljoin
+from urllib.parse import quote, urljoin
 
 from islm_watch.page.tree import Element
 
@@ -10,6 +10,7 @@ from islm_watch.page.tree import Element
 _PLAIN_LINK = re.compile(
     r"(https?://[\w.:-]+)?(?:/[\w%~+-][\w%~+.,=-]*)+/?(?:\?[^#\s]+)?", re.ASCII
 )
+_NOT_ASCII = re.compile(r"[^\0-\x7f]+")
 _DROPPED_BY_BROWSERS = re.compile(r"[\t\r\n]")
 # Lazy loaders keep the real address here, and a placeholder in `src`.
 _LAZY_SOURCES = ("data-src", "data-original", "data-lazy-src", "data-lazy", "data-url")
@@ -36,6 +37,16 @@ def _resolved(link: str, base_url: str) -> str:
         return urljoin(base_url, link)
     except ValueError:
         return link
+
+
+def as_sent(link: str, encoding: str) -> str:
+    """A browser sends the query of a page's link in that page's encoding, and the path in UTF-8."""
+    address, mark, rest = link.partition("?")
+    query, hash_sign, fragment = rest.partition("#")
+    if encoding.startswith("utf"):
+        return link
+    query = _NOT_ASCII.sub(lambda run: quote(run[0].encode(encoding, "xmlcharrefreplace")), query)
+    return f"{address}{mark}{query}{hash_sign}{fragment}"
 
 
 def link_of(element: Element) -> str | None:

@@ -6,9 +6,11 @@ from itertools import islice
 from urllib.parse import urldefrag
 
 from islm_watch.errors import PageError
+from islm_watch.page.decode import encoding_of
 from islm_watch.page.document import Document
 from islm_watch.page.fast_tree import parse_fast
-from islm_watch.page.links import absolute, link_of
+from islm_watch.page.formats import HTML, format_of
+from islm_watch.page.links import absolute, as_sent, link_of
 from islm_watch.page.pager import best_next_link, host_of
 from islm_watch.page.parse import parse
 from islm_watch.page.selectors import evaluate
@@ -22,6 +24,13 @@ _RECORD_TAGS = ("item", "entry")
 
 def next_link(document: Document, selector: str | None = None) -> str | None:
     """The absolute address, or None on the last page. Only a selector may leave the host."""
+    link = _written_link(document, selector)
+    if link is None or link.isascii() or format_of(document)[0] is not HTML:
+        return link
+    return as_sent(link, encoding_of(document))
+
+
+def _written_link(document: Document, selector: str | None) -> str | None:
     if selector is not None:
         # The selector's author may have worked with a parser that inserts no <tbody>.
         pages = filter(None, (read(document) for read in (parse, parse_fast)))

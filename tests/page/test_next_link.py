@@ -65,3 +65,18 @@ def test_a_selector_may_give_the_link_its_holder_or_its_address(selector):
 def test_a_selector_may_build_the_address_from_a_cursor():
     selector = "concat('?after=', cursor)"
     assert found('{"cursor": "abc"}', selector=selector) == "/list?after=abc"
+
+
+@pytest.mark.parametrize(
+    ("encoding", "word", "sent"),
+    [
+        ("windows-1251", "чай", "%F7%E0%E9"),
+        ("shift_jis", "茶", "%92%83"),
+        ("iso-8859-1", "thé&#1078;", "th%E9%26%231078%3B"),
+        ("utf-8", "чай", "чай"),
+    ],
+)
+def test_a_query_is_sent_in_the_pages_encoding(encoding, word, sent):
+    page = f'<meta charset="{encoding}"><a rel="next" href="/s?q={word}&amp;page=2">next</a>'
+    link = next_link(Document("http://x/s", page.encode(encoding), "text/html"))
+    assert link == f"http://x/s?q={sent}&page=2"
