@@ -2,8 +2,8 @@
 
     python benchmarks/soak.py [--checks 20000] [--kills 50] [--watches 200] [--seed 1]
 
-Each run must end with every change delivered, none under two ids and none invented. Every
-third watch sends digests. A kill is a
+Each run must end with every change delivered, none under two ids and none invented. Every third
+watch sends digests, and every fourth follows its records' pages, which sometimes fail. A kill is a
 SIGKILL at a random moment, in turn to the daemon alone and to its workers too. Memory is flat if,
 in the run without kills, the last quarter takes at most 5% more than the second.
 """
@@ -42,6 +42,7 @@ WATCH = """
       link: {{css: h2 a, attr: href, type: url}}
       price: {{css: .price, type: price}}
 """
+FOLLOW = "    follow: {fields: {weight: {css: .weight, type: number}}}\n"
 DIGEST = "    digest: 3s\n"
 
 
@@ -52,7 +53,9 @@ class Run:
         sites = Sites(self.world.answer, origins=max(1, options.watches // 5))
         urls = {name: sites.url(n, f"/{name}") for n, name in enumerate(self.world.shops)}
         watches = "".join(
-            WATCH.format(name=name, url=url) + DIGEST * (number % 3 == 0)
+            WATCH.format(name=name, url=url)
+            + DIGEST * (number % 3 == 0)
+            + FOLLOW * (number % 4 == 0)
             for number, (name, url) in enumerate(urls.items())
         )
         (folder / "watches.yaml").write_text(CONFIG.format(hook=sites.url(0, "/hook")) + watches)
@@ -111,7 +114,7 @@ def describe(run, seconds):
     size = (run.folder / "watches.db").stat().st_size / MEGABYTE
     print(f"the sites: {sum(len(shop.made) for shop in shops):,} changes, {dict(events)}")
     print(f"stored: {checks_stored(run.folder):,} checks in {seconds:.0f} s, {size:.1f} MB")
-    print(f"digests: {len(run.world.digests):,}")
+    print(f"digests: {len(run.world.digests):,}; followed pages told: {dict(run.world.followed)}")
     print(f"runs kept: {statuses}; alerts repeated under the same id: {repeats}")
     for row in query(run.folder, "SELECT name, reason FROM watches WHERE status = 'broken'"):
         print("still broken:", *row)
@@ -123,6 +126,7 @@ def judge(run):
         "changes under two ids": run.world.under_two_ids(),
         "changes that never happened": run.world.invented(),
         "digests that differed when repeated": run.world.differing_digests(),
+        "followed values wrong or missing": run.world.misread,
         "orphaned workers": run.orphans(),
         "faults in the database": [
             *(row for row in query(run.folder, "PRAGMA integrity_check") if row != ("ok",)),

@@ -3,11 +3,13 @@
 import json
 import random
 from collections import Counter, defaultdict
+from zlib import crc32
 
 from per_check_shop import THINGS, WORDS
 
 # The chance of each at a request.
 CHANGE, OUTAGE, REDESIGN = 0.2, 0.02, 0.004
+PAGE_FAILURE = 0.15
 ITEMS = 12
 DESIGNS = [
     (
@@ -28,7 +30,13 @@ DESIGNS = [
 FRAME = """<!doctype html><html><head><title>Homeware</title></head><body>
 <nav><a href="/">Home</a> <a href="/about">About</a></nav><main><h1>All homeware</h1>{}</main>
 <footer>Visit {}</footer></body></html>"""
+ITEM_PAGE = """<h2>{title}</h2><dl><dt>Weight</dt><dd class="weight">{weight}</dd>
+<dt>Made in</dt><dd>Portugal</dd></dl>"""
 MAINTENANCE = b"<html><title>Maintenance</title><h1>Down for maintenance</h1>Back soon.</html>"
+
+
+def weight_of(title):
+    return 100 + crc32(title.lower().encode()) % 900
 
 
 class Shop:
@@ -55,6 +63,13 @@ class Shop:
         outer, inner = DESIGNS[self._design]
         items = "".join(inner.format(**item) for item in self._items)
         return 200, FRAME.format(outer.format(items), self._visits // 3).encode()
+
+    def item_page(self, slug):
+        if not self.frozen and self._chance.random() < PAGE_FAILURE:
+            self.events["failed record pages"] += 1
+            return 500, b"Something went wrong"
+        title = slug.replace("-", " ").title()
+        return 200, FRAME.format(ITEM_PAGE.format(title=title, weight=weight_of(title)), 0).encode()
 
     def _move_on(self):
         if self._chance.random() < CHANGE:
@@ -96,8 +111,12 @@ class World:
         self.ids = defaultdict(set)  # for each delivered change: (alert id, change id)
         self.receipts = Counter()  # by alert id
         self.digests = defaultdict(set)  # by id: the bodies that came under it
+        self.followed, self.misread = Counter(), []
 
     def answer(self, path, body):
+        if path.startswith("/shop/"):
+            number, slug = path.split("/")[2:]
+            return self.shops[f"shop-{number}"].item_page(slug)
         if path != "/hook":
             return self.shops[path[1:]].visit()
         sent = json.loads(body)
@@ -109,7 +128,17 @@ class World:
                 what = (change["kind"], change["values"]["title"], change["values"]["price"])
                 self.ids[alert["watch"], what].add((sent["id"], change["id"]))
                 self.shops[alert["watch"]].owed.discard(what)
+                if "weight" in change["values"]:
+                    self._judge_weight(alert["watch"], change)
         return 200, b""
+
+    def _judge_weight(self, watch, change):
+        """A new record's alert has waited for its page, or says that it gave up."""
+        weight = change["values"]["weight"]
+        self.followed["unread" if weight is None else "read"] += 1
+        may_lack = change["kind"] != "added" or "unread" in change
+        if weight != weight_of(change["values"]["title"]) and not (weight is None and may_lack):
+            self.misread.append((watch, change))
 
     def undelivered(self):
         return [(name, what) for name, shop in self.shops.items() for what in list(shop.owed)]

@@ -371,3 +371,23 @@ def test_pages_that_are_one_record_each_make_a_list_with_links(hunt, site):
     hunt.check()
     assert [(c["old"], c["values"]["link"]) for c in hunt.told] == [({"rent": 735}, urls[1])]
     assert hunt.agent.flats[1].title in hunt.alerts[0]["text"]
+
+
+def test_a_followed_field_serves_dedupe_and_conditions_over_history(hunt):
+    alerts = [{"when": "added"}, {"where": "deposit < lowest.deposit"}]
+    hunt.configure(alerts=alerts, dedupe={"group": "flats", "by": ["rent", "deposit"]})
+    config = yaml.safe_load(hunt.file.read_text())
+    config["watches"]["twin"] = config["watches"]["flats"]
+    hunt.file.write_text(yaml.safe_dump(config, sort_keys=False))
+
+    def told():
+        hunt.run("check")
+        return [(c["kind"], c["values"]["deposit"]) for a in hunt.hook.take() for c in a["changes"]]
+
+    assert told() == []
+    hunt.agent.add(7)
+    assert told() == [("added", 2700)]
+    flat = hunt.agent.flats[0]
+    flat.rent, flat.deposit = flat.rent - 20, 2600
+    hunt.agent.publish()
+    assert told() == [("changed", 2600)] * 2
