@@ -1,5 +1,6 @@
 """Records, their rollback and the backlog, with no check involved."""
 
+import weakref
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from itertools import pairwise
@@ -50,6 +51,7 @@ class Shelf:
     def __init__(self):
         self.db = open_database(Path("/no/such/file"), create=False)
         register(self.db, [Listing("shelf", "")])
+        weakref.finalize(self, self.db.close)  # Hypothesis makes many within one test
 
     @property
     def row(self):
@@ -145,7 +147,8 @@ def test_runs_are_kept_by_number_and_by_age():
 
 def test_a_long_backlog_is_thinned_evenly(monkeypatch):
     monkeypatch.setattr(pages, "BACKLOG_PAGES", 10)
-    db = Shelf().db
+    shelf = Shelf()
+    db = shelf.db
     for minute in range(100):
         documents = [Document("http://127.0.0.1/", str(minute).encode())]
         at = stamp(START + timedelta(minutes=minute))

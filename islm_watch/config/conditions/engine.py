@@ -27,12 +27,18 @@ _LEADING_NUMBER = re.compile(r"\s*[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)")
 _ALLOWED = (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_READ)
 
 
+class _Connection(sqlite3.Connection):
+    def __del__(self) -> None:
+        self.close()  # when its thread ends; Python 3.13 would warn of it
+
+
 class _Engine(threading.local):
     """One connection a thread."""
 
     def __init__(self) -> None:
         self.complaint: str | None = None  # sqlite3 drops the message of a function's error
-        self.connection = connection = sqlite3.connect(":memory:")
+        connection = sqlite3.connect(":memory:", factory=_Connection, check_same_thread=False)
+        self.connection = connection
         connection.execute("SELECT * FROM json_each('[]')")  # its first use counts as a write
         connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_TEXT_BYTES)
         connection.set_authorizer(_authorize)

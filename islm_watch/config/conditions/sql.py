@@ -106,7 +106,9 @@ def bind_fields(tokens: list[Token], resolve: Resolver) -> Iterator[Token]:
             sql = resolve(token.content, "", not (compared and token.text[0] == '"'))
             token = Token("field", sql) if sql else _string(token.content)
         elif token.kind == "word" and token.syntax not in reserved and syntax[position + 1] != "(":
-            sql = resolve(token.text, "", False)
+            # From 3.44 on, SQLite takes an `order` among arguments for the start of ORDER BY.
+            is_field = token.syntax == "order" and syntax[position + 1] != "by"
+            sql = resolve(token.text, "", is_field)
             token = Token("field", sql) if sql else token
         compared = token.syntax not in ("and", "or") and (compared or token.syntax in _COMPARISONS)
         yield token
