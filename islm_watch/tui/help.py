@@ -31,6 +31,7 @@ EVERYWHERE = {
 TERMS = {
     "rule tree": "Where a watch's records are on the page, and its fields in each record.",
     "repair": "New rules, found after a redesign. Each keeps its evidence, and can be undone.",
+    "confidence": "The probability that a repair, or one of its candidates, is right.",
     "contour": "The left edge of the page's HTML, were it printed with standard indentation.",
     "wave": "A stretch of the contour that repeats: a list. Each repetition is a segment.",
     "self-similarity": "How alike a wave's neighbouring segments are, from 0 to 1. Under the "
