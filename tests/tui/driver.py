@@ -42,6 +42,12 @@ class User:
         self.app.post_message(Paste(text))
         await self.settle()
 
+    async def hurry(self, *keys):
+        """All at once, as over a slow connection."""
+        for key in keys:
+            self.app.post_message(_key_event(key))
+        await self.settle()
+
     async def fill(self, text, *keys):
         """Replace the text of the field that has the focus, then press the keys."""
         self.app.focused.value = ""

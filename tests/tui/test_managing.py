@@ -103,7 +103,8 @@ async def test_a_renamed_watch_keeps_its_records(folder, shop):
         await user.press("e", "enter")
         await user.fill("two words", "enter")
         assert "✗" in user.screen
-        await user.fill("corner", "enter")
+        await user.fill("cor")
+        await user.hurry(*"ner", "enter")
         await user.sees("islm-watch › corner")
         await user.until(lambda: "corner" in user.screen.partition("name")[2])
     assert len(shop.records("corner")) == len(scene.GOODS)

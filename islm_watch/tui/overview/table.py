@@ -139,7 +139,8 @@ class WatchTable(Grid[Scheduled]):
         self.show(board.listed(self._query, order), _columns(self._runs))
         total = counted(len(board.watches), "watch")
         shown = f"{len(self.items):,} of {total}" if self._query else total
-        self.selected &= {watch.row.id for watch in self.items}  # no key acts on one out of sight
+        if self.selected:  # no key acts on one that the filter hides
+            self.selected &= {watch.row.id for watch in self.items}
         if self.selected:
             keys = hints(
                 ("c", "check"), ("p", "pause"), ("#", "tag"), ("x", "remove"), ("esc", "clear")

@@ -3,14 +3,14 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import ClassVar, TypeVar
 
-from textual import events
+from textual import events, on
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import HorizontalGroup, Vertical, VerticalScroll
 from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widget import Widget
-from textual.widgets import Button, Static
+from textual.widgets import Button, Input, Static
 
 from islm_watch.errors import IslmWatchError
 from islm_watch.tui.hub import Hub
@@ -114,7 +114,7 @@ class FormDialog(Dialog[None]):
     """`save` blocks, and returns what to tell. Where it raises, the form stays, and says why."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter", "save", "OK", priority=True),
+        Binding("enter", "save", "OK"),
         Binding("down", "app.focus_next", "Move", key_display="↑↓"),
         Binding("up", "app.focus_previous", show=False),
     ]
@@ -141,6 +141,7 @@ class FormDialog(Dialog[None]):
     def on_mount(self) -> None:
         self.note.say(prose(self._advice, MUTED))
 
+    @on(Input.Submitted)
     def action_save(self) -> None:
         if not self._saving:
             self._saving = True

@@ -29,8 +29,14 @@ class FormRow(HorizontalGroup):
         self.remove_class("-active")
 
 
+class TextField(Input):
+    """A form acts on its `Submitted`. A priority key would overtake the letters typed before."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "submit", "OK")]
+
+
 def text_field(value: str = "", placeholder: str = "", *, id: str) -> Input:
-    field = Input(value, placeholder, compact=True, id=id)
+    field = TextField(value, placeholder, compact=True, id=id)
     field.cursor_blink = False
     return field
 

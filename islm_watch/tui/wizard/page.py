@@ -10,6 +10,7 @@ from textual.binding import Binding, BindingType
 from textual.containers import Vertical
 from textual.content import Content
 from textual.message import Message
+from textual.widgets import Input
 
 from islm_watch.errors import IslmWatchError
 from islm_watch.tui.hub import Hub
@@ -43,7 +44,7 @@ _ADVICE = {
 
 class PageStep(Step):
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter", "proceed", "Next", priority=True),
+        Binding("enter", "proceed", "Next"),
         Binding("down", "app.focus_next", "Move", key_display="↑↓"),
         Binding("up", "app.focus_previous", show=False),
     ]
@@ -60,6 +61,7 @@ class PageStep(Step):
         self._headers = text_field("", "optional: Name: value | Name: value", id="headers")
         self._loading = Choice(_LOADING, id="loading")
         self._reading = Choice(_READING, id="reading")
+        self._fetching: Source | None = None
 
     def compose(self) -> ComposeResult:
         with Vertical():
@@ -77,10 +79,14 @@ class PageStep(Step):
     def on_descendant_focus(self) -> None:
         self.advise(_ADVICE.get(self.screen.focused.id or "", "") if self.screen.focused else "")
 
+    @on(Input.Submitted)
     def action_proceed(self) -> None:
         if address := self._address.value.strip():
             render, follow = self._loading.value == _LOADING[1], self._reading.value == _READING[1]
-            self._fetch(Source(address, self._examples.value, self._headers.value, render, follow))
+            source = Source(address, self._examples.value, self._headers.value, render, follow)
+            if source != self._fetching:  # an impatient second Enter
+                self._fetching = source
+                self._fetch(source)
         else:
             self.object("give the address of a page")
 
@@ -92,6 +98,9 @@ class PageStep(Step):
             self.post_message(self.Fetched(await self._hub.slowly("Reading the page", read)))
         except IslmWatchError as error:
             self.object(str(error))
+        finally:
+            if self._fetching == source:
+                self._fetching = None
 
 
 class OfferTable(Grid[Offer]):

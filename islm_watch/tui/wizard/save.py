@@ -36,7 +36,7 @@ _UNSENT = "Alerts are sent only if there is a destination here, or in the config
 
 class SaveStep(Step):
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter", "proceed", "Save", priority=True),
+        Binding("enter", "proceed", "Save"),
         Binding("down", "app.focus_next", "Move", key_display="↑↓"),
         Binding("up", "app.focus_previous", show=False),
     ]
@@ -78,6 +78,7 @@ class SaveStep(Step):
         self._watch_name.focus()
         self._show()
 
+    @on(Input.Submitted)
     def action_proceed(self) -> None:
         if self.offer and not self._saving:
             self._saving = True
