@@ -120,7 +120,7 @@ class InboxScreen(Frame):
 
     def _mark(self, ids: list[int], *, read: bool) -> None:
         self._read = self._read | set(ids) if read else self._read - set(ids)
-        self._table.refresh()
+        self._table.redraw()
         self._store(ids, read)
 
     @background()

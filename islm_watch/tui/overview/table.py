@@ -174,8 +174,10 @@ class WatchTable(Grid[Scheduled]):
         self._from_the_top()
 
     def on_resize(self) -> None:
-        self._runs = max(_FEWEST_RUNS, min(RECENT_RUNS, self.size.width // 5))
-        self.show(self.items, _columns(self._runs))
+        runs = max(_FEWEST_RUNS, min(RECENT_RUNS, self.size.width // 5))
+        if runs != self._runs:
+            self._runs = runs
+            self.show(self.items, _columns(runs))
 
     def _from_the_top(self) -> None:
         self.relist()

@@ -117,7 +117,7 @@ class ColumnsDialog(Dialog[None]):
     def _set(self, hidden: set[str]) -> None:
         self._hidden = hidden
         self._hide(hidden)
-        self._fields.refresh()
+        self._fields.redraw()
 
     def _cells(self, rule: FieldRule) -> list[Content]:
         shown = rule.name not in self._hidden

@@ -27,6 +27,7 @@ Item = TypeVar("Item")
 
 GUTTER = 1  # holds the cursor's mark, so that the cursor shows without colour
 SIDE_STEP = 12
+KEPT_ROWS = 500  # whose cells are kept, once they are made
 MEASURED_ROWS = 60  # from the first in sight; columns then only widen as more rows are seen
 NumberedRow = tuple[int, Sequence[Value]]
 
@@ -78,6 +79,7 @@ class Grid(ScrollView, Generic[Item], can_focus=True):
         self.cursor = 0
         self.empty = empty
         self._cells, self._identity = cells, identity
+        self._made: dict[int, Sequence[Content]] = {}
         self._columns = list(columns)
         self._wanted = [0] * len(columns)
         self._widths = [0] * len(columns)
@@ -101,9 +103,15 @@ class Grid(ScrollView, Generic[Item], can_focus=True):
             self._reveal_cursor()
 
     def redraw(self) -> None:
+        """Call it when an item's cells may have changed."""
+        self._made.clear()
+        self._measure()
+
+    def _measure(self) -> None:
         top = min(self.scroll_offset.y, max(0, len(self.items) - self._rows_in_sight))
-        sample = self.items[top : top + max(MEASURED_ROWS, self._rows_in_sight)]
-        seen = layout.wanted_widths(self._columns, [self._cells(item) for item in sample])
+        end = min(len(self.items), top + max(MEASURED_ROWS, self._rows_in_sight))
+        sample = range(top, end if self.size.width else top)  # without a size, a resize is to come
+        seen = layout.wanted_widths(self._columns, [self._cells_at(index) for index in sample])
         self._wanted = list(map(max, self._wanted, seen))
         room = self.size.width - GUTTER - self.styles.scrollbar_size_vertical
         self._widths = layout.share_width(self._columns, self._wanted, max(1, room))
@@ -153,12 +161,12 @@ class Grid(ScrollView, Generic[Item], can_focus=True):
             self.action_move(index - self.cursor)
 
     def on_resize(self) -> None:
-        self.redraw()
+        self._measure()
         self._reveal_cursor()
 
     def watch_scroll_y(self, old_value: float, new_value: float) -> None:
         super().watch_scroll_y(old_value, new_value)
-        self.redraw()
+        self._measure()
 
     def render_line(self, y: int) -> Strip:
         index = y + self.scroll_offset.y - self._header_height
@@ -168,10 +176,17 @@ class Grid(ScrollView, Generic[Item], can_focus=True):
             return self._header()
         if index >= len(self.items):
             return self._strip(" ", Content(), self.visual_style)
-        cells = self._cells(self.items[index])
+        cells = self._cells_at(index)
         if index == self.cursor:
             return self._row("▌", cells, self.get_visual_style("grid--cursor"))
         return self._row(" ", cells, self.visual_style)
+
+    def _cells_at(self, index: int) -> Sequence[Content]:
+        if index not in self._made:
+            if len(self._made) > KEPT_ROWS:
+                self._made.clear()
+            self._made[index] = self._cells(self.items[index])
+        return self._made[index]
 
     def _header(self) -> Strip:
         """Arrows at its ends tell of columns out of sight."""
