@@ -186,7 +186,7 @@ def test_edit_tells_of_a_mistake_and_then_opens_at_it(file, editor):
     assert file.read_text().endswith("# at +9 then +19")
 
 
-@pytest.mark.parametrize("word", ["detail", "colour", "login_page", "xy"])
+@pytest.mark.parametrize("word", ["trail", "colour", "login_page", "xy"])
 def test_a_word_that_is_no_near_miss_gets_no_suggestion(file, word):
     with pytest.raises(ConfigError, match="has no setting") as raised:
         run(file, "set", "flats", f"{word}=1")
@@ -206,3 +206,9 @@ def test_a_field_is_changed_on_the_selectors_that_are_in_use(site, tmp_path, ori
     assert (shop.check_here().status, shop.check_here().record_count) == ("ok", 6)
     [first, *_] = json.loads(run(shop.config_file, "records", "lamps", "--format=json").stdout)
     assert first["values"]["price"] == "£35.50"
+
+
+@pytest.mark.parametrize(("word", "meant"), [("detail", "follow"), ("emial", "notify")])
+def test_another_word_for_a_setting_leads_to_it(file, word, meant):
+    with pytest.raises(ConfigError, match=f"did you mean '{meant}'"):
+        run(file, "set", "flats", f"{word}=1")

@@ -195,11 +195,13 @@ def test_a_new_watch_does_not_inherit_the_secrets_of_the_defaults(api, shop, sit
     monkeypatch.setenv("SHOP_KEY", "only-for-my-shop")
     with shop.config_file.open("a") as file:
         file.write("defaults:\n  delay: 0\n  headers: {X-Key: '${SHOP_KEY}'}\n")
+        file.write(f"  login: {{url: '{site.origin}/login', form: {{password: sesame-9}}}}\n")
     new = {"name": "new", "url": site.serve("/other", old_design())}
     assert api.post("/watches", json=new | {"headers": {"Accept": "*/*"}}).status_code == 400
     assert api.post("/watches", json=new).status_code == 201
     assert api.post("/watches/new/check").json()["status"] == "ok"
     assert "only-for-my-shop" not in str(site.requests_to("/other")[0].headers)
+    assert site.requests_to("/login") == []
 
 
 def test_a_port_that_is_taken_is_named(listener, shop):
