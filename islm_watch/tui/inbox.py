@@ -19,7 +19,7 @@ from islm_watch.tui.changes import change_line
 from islm_watch.tui.hub import Hub
 from islm_watch.tui.layout import Column
 from islm_watch.tui.records.history import RecordScreen
-from islm_watch.tui.text import joined, line
+from islm_watch.tui.text import fit, joined, line
 from islm_watch.tui.theme import ACCENT, INFO, MUTED
 from islm_watch.tui.widgets.forms import SearchBox
 from islm_watch.tui.widgets.frame import Frame
@@ -28,7 +28,14 @@ from islm_watch.tui.widgets.labels import Caption
 from islm_watch.tui.words import stamp
 from islm_watch.tui.work import background, in_thread, open_link
 
-_COLUMNS = [Column(""), Column(""), Column("", 10), Column("", 40), Column("", 36, optional=True)]
+LINK_WIDTH = 36  # the whole link of the current change is below the table
+_COLUMNS = [
+    Column(""),
+    Column(""),
+    Column("", 10),
+    Column("", 40),
+    Column("", LINK_WIDTH, optional=True),
+]
 
 
 class InboxScreen(Frame):
@@ -141,7 +148,7 @@ class InboxScreen(Frame):
             line(stamp(logged.at, self.hub.now()), MUTED),
             line(logged.watch, MUTED if is_read else INFO),
             line(change.plain, MUTED) if is_read else change,
-            line(link.partition("://")[2], MUTED),
+            fit(line(link.partition("://")[2], MUTED), LINK_WIDTH) if link else Content(),
         ]
 
 

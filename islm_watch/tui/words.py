@@ -22,7 +22,7 @@ class Look(NamedTuple):
 # In the order of need for attention.
 STATES = {
     "broken": Look("✗", BAD, "the site answers, but nothing read from it can be trusted"),
-    "review": Look("?", ACCENT, "broken, and a repair waits for your approval"),
+    "review": Look("?", ACCENT, "a repair waits for your answer"),
     "degraded": Look("▲", WARN, "the records are right, but a field is gone"),
     "unavailable": Look("○", WARN, "the fetch failed, or gave an error or login page"),
     "repaired": Look("↻", INFO, "the rules broke and were repaired in the last check"),

@@ -19,6 +19,7 @@ from islm_watch.values.model import Value
 LATELY = timedelta(hours=24)
 LINKS = ("url", "image")
 NUMERIC = ("price", "number")
+FEWEST_CHANGES = 100  # that are read of each watch, however many share the table
 SAMPLED = 50  # rows by which the columns are ordered
 PROSE = 60  # characters; a column of longer values is cut short wherever it stands
 
@@ -80,7 +81,9 @@ def load_records(
     """
     with db.snapshot():
         rules = {row.id: live.rules_of(db, row.id) for row in watches}
-        most = limit if limit > 0 else live.MOST_CHANGES
+        most = (
+            limit if limit > 0 else max(FEWEST_CHANGES, live.MOST_CHANGES // max(1, len(watches)))
+        )
         changes = [each for row in watches for each in live.changes_of(db, row.id, most)]
         items = [
             MarkedRecord(record, row, rules[row.id], "removed" if gone else None)

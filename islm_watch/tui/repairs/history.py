@@ -50,7 +50,7 @@ _STATES_FOR = {
     "other_list": _CORRECTABLE,
 }
 _STANDING = {
-    "pending": "Nothing new is stored until you decide.",
+    "pending": "What it would read is not stored until you decide.",
     "applied": "It verified, so it was put into effect.",
     "approved": "You put it into effect.",
     "rejected": "It will not be proposed again.",

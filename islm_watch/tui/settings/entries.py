@@ -62,7 +62,7 @@ def masked(setting: str, value: Any) -> Any:
     """For showing. A variable's name is no secret, but what is written out may be."""
     if setting == "notify":
         return [_masked_destination(each) for each in listed(value)]
-    if setting in ("headers", "cookies", "auth", "form", "proxy", "body"):
+    if setting in ("headers", "cookies", "auth", "form", "fill", "proxy", "body"):
         return _hidden(value)
     if isinstance(value, dict) and setting != "fields":
         return {key: masked(key, each) for key, each in value.items()}

@@ -35,7 +35,7 @@ class KeyBar(Widget):
     def _fitting(self) -> list[Binding]:
         by_action: dict[str, Binding] = {}
         for active in self.screen.active_bindings.values():
-            if active.binding.show:
+            if active.binding.show or active.binding.key == self.app.COMMAND_PALETTE_BINDING:
                 by_action.setdefault(active.binding.action, active.binding)
         shown = sorted(by_action.values(), key=lambda binding: binding.key in ALWAYS)
         width = sum(self._label(binding).cell_length for binding in shown) - GAP
