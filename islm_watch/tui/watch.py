@@ -17,7 +17,7 @@ from islm_watch.tui.overview.table import health
 from islm_watch.tui.records.view import RecordsPane
 from islm_watch.tui.repairs.history import RepairsPane
 from islm_watch.tui.settings.pane import SettingsPane
-from islm_watch.tui.verification.view import VerificationPane
+from islm_watch.tui.verification import VerificationPane
 from islm_watch.tui.waves.pane import WavesPane
 from islm_watch.tui.widgets.frame import Frame
 from islm_watch.tui.widgets.tabs import Pane, TabBar

@@ -13,8 +13,7 @@ from islm_watch.rules.tree import RuleTree
 from islm_watch.service.live import StoredRepair, load_page
 from islm_watch.tui.hub import Hub
 from islm_watch.tui.text import line
-from islm_watch.tui.verification.model import verification_before
-from islm_watch.tui.verification.view import VerificationView
+from islm_watch.tui.verification import VerificationView, verification_before
 from islm_watch.tui.waves.diagnosis import Diagnosis
 from islm_watch.tui.waves.plot import ContourPlot
 from islm_watch.tui.widgets.frame import Frame

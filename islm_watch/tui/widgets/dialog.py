@@ -18,8 +18,8 @@ from islm_watch.tui.layout import Column
 from islm_watch.tui.text import line, prose
 from islm_watch.tui.theme import BAD, MUTED
 from islm_watch.tui.widgets.forms import FormRow
+from islm_watch.tui.widgets.frame import KeyBar
 from islm_watch.tui.widgets.grid import Grid
-from islm_watch.tui.widgets.key_bar import KeyBar
 from islm_watch.tui.widgets.labels import Caption
 from islm_watch.tui.work import background, tell
 

@@ -1,24 +1,162 @@
-"""A verification in text: its subjects as table rows, and each one's features in detail."""
+"""Each field's data features, what was learned beside one run, what failed."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, ClassVar
 
+from textual import on
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Container, Vertical, VerticalScroll
 from textual.content import Content
 
+from islm_watch.service.live import (
+    Database,
+    StoredRepair,
+    WatchRow,
+    all_repairs,
+    last_verdict,
+    load_profile,
+    rules_of,
+)
 from islm_watch.tui.charts import share_bar
 from islm_watch.tui.layout import Column, hanging, side_by_side, table
 from islm_watch.tui.text import NOTHING, cell, fit, line
 from islm_watch.tui.theme import ACCENT, BAD, GOOD, INFO, MUTED, STRONG, WARN
-from islm_watch.tui.verification.model import WHOLE_LIST, Verification
-from islm_watch.verify.model import FieldProfile, Finding, Shares
+from islm_watch.tui.widgets.dialog import confirm
+from islm_watch.tui.widgets.grid import Grid
+from islm_watch.tui.widgets.labels import Caption, Fitted
+from islm_watch.tui.widgets.tabs import Pane
+from islm_watch.tui.work import background
+from islm_watch.verify.model import FieldProfile, Finding, Profile, Shares, Verdict
 from islm_watch.wording import counted
 
+WHOLE_LIST = "(the list)"
+_ACCEPTING = (
+    "What the rules read from the page is stored as right, and learned from. "
+    "Do this when the site's content really changed, and the rules still fit."
+)
 COLUMNS = [Column("Field"), Column("Result"), Column("H link"), Column("A label"), Column("I type")]
 COMMONEST = 4  # entries of a distribution, from each side
 WIDEST_BAR = 30
 NOTABLE_SHIFT = 0.25  # only marks a row for the eye; the findings say what failed
 
 Row = list[Content]
+
+
+@dataclass
+class Verification:
+    """Its subjects are the list as a whole, then each field."""
+
+    learned: Profile | None = None
+    verdict: Verdict | None = None
+    lost: Sequence[str] = ()
+    note: str = ""  # which run this is, where that is not plain
+
+    @property
+    def subjects(self) -> list[str]:
+        profiles = [p for p in (self.learned, self.verdict and self.verdict.observed) if p]
+        names = [*(name for profile in profiles for name in profile.fields), *self.lost]
+        return [WHOLE_LIST, *dict.fromkeys(names)] if profiles else []
+
+    @property
+    def first_of_note(self) -> str:
+        """What failed, else what is in doubt, else the first field."""
+        flagged = [subject for subject in self.subjects if self.findings(subject)]
+        flagged.sort(key=lambda subject: all(f.severity != "fail" for f in self.findings(subject)))
+        return next(iter(flagged + self.subjects[1:]), WHOLE_LIST)
+
+    def findings(self, subject: str) -> list[Finding]:
+        field = None if subject == WHOLE_LIST else subject
+        return [f for f in (self.verdict.findings if self.verdict else ()) if f.field == field]
+
+    def sides(self, name: str) -> tuple[FieldProfile | None, FieldProfile | None]:
+        """What was learned of a field, and what this run saw."""
+        return (
+            self.learned.fields.get(name) if self.learned else None,
+            self.verdict.observed.fields.get(name) if self.verdict else None,
+        )
+
+
+def last_verification(db: Database, row: WatchRow) -> Verification:
+    with db.snapshot():
+        verdict, rules = last_verdict(db, row.id), rules_of(db, row.id)
+        repair = next(all_repairs(db, row.id), None)
+        if repair and repair.to_version == row.rule_version and repair.verdict == verdict:
+            return verification_before(db, repair)
+        learned = load_profile(db, row.id, row.rule_version)
+    is_earlier = row.status == "unavailable" or (row.failures and (not verdict or verdict.passed))
+    note = f"The last check did not get this far: {row.reason}" if is_earlier else ""
+    if learned and not verdict and not note:
+        note = "Learned from the first check. The next page that differs is verified against it."
+    return Verification(learned, verdict, rules.lost_fields if rules else (), note)
+
+
+def verification_before(db: Database, stored: StoredRepair) -> Verification:
+    version = stored.repair.from_version
+    note = f"The run that led to repair {stored.id}, as rules v{version} read it."
+    return Verification(load_profile(db, stored.watch_id, version), stored.verdict, note=note)
+
+
+class VerificationView(Vertical):
+    def __init__(self) -> None:
+        super().__init__()
+        self._verification = Verification()
+        self._subjects = Grid[str](COLUMNS, self._cells, str, id="features")
+        self._subjects.border_title = "Fields"
+        self._subjects.empty = "Nothing has been learned yet: no check has succeeded."
+        self._detail = VerticalScroll(Fitted(), classes="panel")
+
+    def compose(self) -> ComposeResult:
+        yield Caption()
+        yield Container(self._subjects, self._detail, classes="split")
+
+    def present(self, verification: Verification) -> None:
+        is_first = not self._subjects.items
+        self._verification = verification
+        self.query_one(Caption).say(line(verification.note))
+        self._subjects.show(verification.subjects)
+        if is_first:
+            self._subjects.point_at(verification.first_of_note)
+        self._show_detail()
+
+    @on(Grid.Moved)
+    def _show_detail(self) -> None:
+        subject = self._subjects.current
+        self._detail.display = subject is not None
+        if subject is not None:
+            self._detail.border_title = line(f"{subject}: learned, and this run")
+            self.query_one(Fitted).show(partial(subject_report, self._verification, subject))
+
+    def _cells(self, subject: str) -> list[Content]:
+        return subject_cells(self._verification, subject)
+
+
+class VerificationPane(Pane):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("a", "accept", "Accept as right", tooltip="Say that the flagged data is right")
+    ]
+
+    def compose(self) -> ComposeResult:
+        yield VerificationView()
+
+    @background(replace=True)
+    async def load(self, row: WatchRow) -> None:
+        verification = await self.hub.read(lambda db: last_verification(db, row))
+        self.query_one(VerificationView).present(verification)
+        self.refresh_bindings()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        row = self.row
+        is_flagged = bool(row and row.rule_version and row.status in ("broken", "degraded"))
+        return action != "accept" or is_flagged
+
+    def action_accept(self) -> None:
+        if row := self.row:
+            accept = partial(self.hub.operations.accept, row.name)
+            then = partial(self.hub.perform, f"Accepting {row.name}", accept)
+            confirm(self, f"Accept the data of {row.name}?", _ACCEPTING, "Accept", then)
 
 
 def subject_cells(verification: Verification, subject: str) -> list[Content]:

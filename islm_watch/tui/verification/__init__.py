@@ -1,1 +1,0 @@
-"""What was learned of a watch, beside one run."""
