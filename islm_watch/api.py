@@ -136,7 +136,7 @@ def _agrees_with_itself(memory: Memory) -> bool:
         live = {field.name for field in rules.live_fields}
         if len(names) < len(rules.fields) or not names >= set(rules.key):
             return False
-        if not live or not live <= learned.profile.fields.keys():
+        if (names and not live) or not live <= learned.profile.fields.keys():
             return False
     return True
 

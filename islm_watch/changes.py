@@ -4,8 +4,8 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from islm_watch.identity import Change, ChangeKind, Pairs, Raw, Record, new_key
-from islm_watch.rules.rewriting import explained
-from islm_watch.rules.sameness import Sameness, wordings
+from islm_watch.rules.rewriting import explained, is_renumbered
+from islm_watch.rules.sameness import Sameness, Wording, wordings
 from islm_watch.rules.tree import FieldRule, RuleTree
 from islm_watch.rules.typed import typed_values
 
@@ -74,7 +74,8 @@ class Comparison:
         self, rule: FieldRule, records: Sequence[Record], pairs: Pairs, differing: set[int]
     ) -> set[int]:
         """Of the records whose field differs, those in which only its form does."""
-        column, owners = {}, []
+        column: dict[int, tuple[Wording, Wording]] = {}
+        owners: list[int] = []  # a `many` field has several values in one record
         for index, old in pairs.items():
             before, after = wordings(rule, old), wordings(rule, records[index])
             for both in zip(before, after, strict=True) if len(before) == len(after) else ():
@@ -85,6 +86,8 @@ class Comparison:
             for place, (before, after) in column.items()
             if owners[place] in differing and before.text != after.text
         }
+        if is_renumbered(rule, self.rules, column, moved):
+            return differing
         left = moved - explained(rule, column, moved, self.sameness, redesigned=self.redesigned)
         return {owners[place] for place in moved} - {owners[place] for place in left}
 

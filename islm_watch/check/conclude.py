@@ -9,8 +9,9 @@ from msgspec.structs import replace
 from islm_watch.changes import Comparison
 from islm_watch.check.fingerprint import markup_of
 from islm_watch.check.model import Job, Outcome, Status
+from islm_watch.check.noise import Noise
 from islm_watch.check.pages import agreeing_fast_pages, is_closed, is_framed_as_before
-from islm_watch.identity import Pairs, Record
+from islm_watch.identity import Change, Pairs, Record
 from islm_watch.page.tree import Page
 from islm_watch.repair.model import Repair
 from islm_watch.repair.wording import lost_in_words
@@ -19,7 +20,7 @@ from islm_watch.rules.pairing import pair_records
 from islm_watch.rules.sameness import Sameness
 from islm_watch.rules.tree import Origin, RuleVersion
 from islm_watch.verify.frame import begins_as_usual, frame_digests, learn_frame, notes_on
-from islm_watch.verify.model import Fingerprint, Frame, Profile, Verdict
+from islm_watch.verify.model import Fingerprint, Frame, Habit, Profile, Verdict
 from islm_watch.verify.profile import learn, observe
 
 _FRAME_EVERY = 20  # learning runs; the frame drifts slowly and costs a walk over the whole page
@@ -88,10 +89,10 @@ class Trusted:
             profile = replace(profile, empty_notes=notes)
         return replace(outcome, profile=profile)
 
-    def _outcome(self, number: int, verdict: Verdict | None, repair: Repair | None) -> Outcome:
-        job, rules = self.job, self.extraction.rules
-        memory, before = job.memory, self._before
-        sameness = Sameness(job.now, before.read_at, self.page.language)
+    @cached_property
+    def _compared(self) -> tuple[list[Record], list[Change], dict[str, Habit]]:
+        job, memory, rules = self.job, self.job.memory, self.extraction.rules
+        sameness = Sameness(job.now, self._before.read_at, self.page.language)
         comparison = Comparison(
             rules,
             memory.records,
@@ -102,6 +103,12 @@ class Trusted:
             self._returning(),
         )
         records = comparison.records(self.extraction.rows, self.pairs)
+        noise = Noise(job, rules, sameness, len(records))
+        return records, *noise.sift(comparison.changes(records, self.pairs))
+
+    def _outcome(self, number: int, verdict: Verdict | None, repair: Repair | None) -> Outcome:
+        job, rules = self.job, self.extraction.rules
+        records, changes, _ = self._compared
         lost = job.missed_fields(rules)
         status: Status = "degraded" if lost else "repaired" if repair else "ok"
         return Outcome(
@@ -110,7 +117,7 @@ class Trusted:
             rule_version=number,
             lost_fields=lost,
             records=records,
-            changes=comparison.changes(records, self.pairs),
+            changes=changes,
             verdict=verdict,
             repair=repair,
         )
@@ -138,7 +145,7 @@ class Trusted:
             for name in self.extraction.rules.lost_fields
         }
         withheld = {name: values for name, values in last.items() if values}
-        return replace(profile, read_at=self.job.now, withheld=withheld)
+        return replace(profile, read_at=self.job.now, withheld=withheld, habits=self._compared[2])
 
     def _frame(self, before: Frame) -> Frame:
         """A page that was cut off after its list teaches nothing of how the pages end."""

@@ -14,11 +14,15 @@ from islm_watch.check.witness import witnessed
 from islm_watch.errors import RuleError
 from islm_watch.page.tree import Page
 from islm_watch.rules.extract import Extraction, extract
+from islm_watch.rules.from_keys import awaits_records
 from islm_watch.rules.learn import with_unseen_fields
 from islm_watch.rules.tree import RuleTree
 from islm_watch.rules.typed import with_better_formats
 from islm_watch.verify.checks import verify
 from islm_watch.verify.layout import without_strays
+from islm_watch.verify.model import Profile
+
+_NO_RECORDS_YET = RuleTree("/*[false()]", ())
 
 
 def full_check(job: Job) -> Outcome:
@@ -27,10 +31,23 @@ def full_check(job: Job) -> Outcome:
     if job.adopt is not None:
         return _adopt(job, pages, job.adopt)
     if active is None or active.version.spec_digest != job.spec.digest:
-        return first_check(job, pages)
+        return _first(job, pages, is_baseline=True)
     if not active.profile.count:
         return _after_an_empty_start(job, pages, active)
     return witnessed(job, active, pages, _verified(job, pages, active))
+
+
+def _first(job: Job, pages: Sequence[Page], *, is_baseline: bool) -> Outcome:
+    """A feed or an API's list may start empty, and is then watched for its first record."""
+    try:
+        return first_check(job, pages, is_baseline=is_baseline)
+    except RuleError:
+        if pages[0].kind == "html" or not awaits_records(pages[0]):
+            raise
+    nothing = Extraction(_NO_RECORDS_YET, list(pages))
+    outcome = Trusted(job, pages[0], nothing).under_new_version("mined")
+    reason = "the list is empty; its fields will be learned from its first records"
+    return replace(outcome, reason=reason, changes=[], baseline=True, profile=Profile())
 
 
 def _verified(job: Job, pages: Sequence[Page], active: Learned) -> Outcome:
@@ -68,7 +85,7 @@ def _with_first_values(job: Job, pages: Sequence[Page], active: Learned) -> Rule
 
 def _after_an_empty_start(job: Job, pages: Sequence[Page], active: Learned) -> Outcome:
     """The first records teach the types and the key, and are news."""
-    outcome = first_check(job, pages, is_baseline=False)
+    outcome = _first(job, pages, is_baseline=False)
     return outcome if outcome.records else Outcome("ok", rule_version=active.version.number)
 
 

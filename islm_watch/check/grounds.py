@@ -166,7 +166,11 @@ class Grounds:
         rules = unfiltered(scoped)
         spec = self.current.job.spec
         is_users = spec.records or any(field.required for field in spec.fields)
-        return extract(read.pages, rules) if is_users and rules != scoped else read
+        if not is_users or rules == scoped:
+            return read
+        whole = extract(read.pages, rules)
+        whole.skipped = 0  # a path that has lost its only condition takes menus and the like too
+        return whole
 
     @cached_property
     def _filtered_out(self) -> set[Element]:

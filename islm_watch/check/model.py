@@ -11,7 +11,7 @@ from islm_watch.identity import Change, Record
 from islm_watch.page.document import Document
 from islm_watch.repair.model import Repair
 from islm_watch.rules.spec import RuleSpec
-from islm_watch.rules.tree import RuleTree, RuleVersion
+from islm_watch.rules.tree import FieldRule, RuleTree, RuleVersion
 from islm_watch.verify.model import Profile, Verdict
 
 Status: TypeAlias = Literal["ok", "repaired", "degraded", "broken", "unavailable"]
@@ -23,7 +23,6 @@ RECENTLY_GONE = 200  # how many removed records a job carries; the store knows t
 
 _LEADING = 3  # mining puts the most telling fields first
 _MAIN_NAMES = ("title", "name", "link", "price", "date", "availability")
-_UNNAMED = re.compile(r"text|number|[a-z]+_\d+")
 
 
 class Learned(Struct, frozen=True):
@@ -68,12 +67,26 @@ class Job(Struct, frozen=True):
         """The columns that mining took along and nobody asked for."""
         if self.spec.fields or rules.text:
             return frozenset()
-        asked = {*rules.key, *re.findall(r"\w+", self.conditions)}
         return frozenset(
             rule.name
             for place, rule in enumerate(rules.fields)
-            if rule.name not in asked and (rule.extra or _is_minor(rule.name, place))
+            if rule.name not in rules.key and not self.names(rule.name)
+            if rule.extra
+            or not (place == 0 or rule.name in _MAIN_NAMES or self._leads(rule, place))
         )
+
+    def names(self, field: str) -> bool:
+        """Whether an alert's condition does."""
+        return field in re.findall(r"\w+", self.conditions)
+
+    def is_labelled(self, field: str) -> bool:
+        learned = self.memory.active.profile.fields.get(field) if self.memory.active else None
+        return bool(learned and learned.annotation)
+
+    def _leads(self, rule: FieldRule, place: int) -> bool:
+        """One of the first columns, which holds figures or has a header."""
+        is_telling = rule.type in ("number", "price") or self.is_labelled(rule.name)
+        return place < _LEADING and is_telling and not rule.volatile
 
     def missed_fields(self, rules: RuleTree) -> list[str]:
         """The lost fields, bar the extras."""
@@ -126,8 +139,3 @@ def remember(memory: Memory, outcome: Outcome) -> Memory:
         gone=gone[:RECENTLY_GONE],
         reach=outcome.reach or memory.reach,
     )
-
-
-def _is_minor(name: str, place: int) -> bool:
-    is_leading = place < _LEADING and not _UNNAMED.fullmatch(name)
-    return not (place == 0 or is_leading or name in _MAIN_NAMES)

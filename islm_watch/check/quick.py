@@ -107,8 +107,15 @@ def _moved_fields(rows: Sequence[Raw], known: Sequence[Record]) -> set[str]:
 
 
 def _only_figures_changed(outcome: Outcome, rules: RuleTree) -> bool:
-    texts = {rule.name for rule in rules.fields if rule.type not in FIGURES}
-    return all(c.kind == "changed" and texts.isdisjoint(c.old) for c in outcome.changes)
+    """A figure that came or went may be the quick parser's reading of faulty markup."""
+    figures = {rule.name for rule in rules.fields if rule.type in FIGURES}
+    return all(
+        change.kind == "changed"
+        and all(
+            name in figures and old and change.raw[name] for name, old in change.old_raw.items()
+        )
+        for change in outcome.changes
+    )
 
 
 def _has_unread_values(records: Sequence[Record], rules: RuleTree) -> bool:
@@ -139,6 +146,8 @@ def with_moved_figures(
     comparison = Comparison(rules, were, (), Sameness(job.now), job.ignore)
     renewed = comparison.records([rows[place] for place in moved], dict(enumerate(were)))
     changes = comparison.changes(renewed, dict(enumerate(were)))
+    if not job.extras(rules).isdisjoint(name for change in changes for name in change.old):
+        return None  # it may be noise
     by_place = dict(zip(moved, renewed, strict=True))
     records = [by_place.get(place, record) for place, record in enumerate(known)]
     return Outcome("ok", rule_version=active.version.number, records=records, changes=changes)

@@ -215,6 +215,6 @@ class Absence:
             return 2 * same < len(self.current.job.memory.records)
         if same or (pairs and not rules.is_single):
             return False
-        is_words = rules.is_single and all(rule.type == "text" for rule in rules.fields)
+        is_words = rules.is_single and rows and all(rule.type == "text" for rule in rules.fields)
         says_so = is_words and any(is_notice(str(text)) for text in rows[0].values())
         return says_so or not is_same_title(self.frame, self.current.page)

@@ -54,7 +54,7 @@ class _Witness:
         outcome = self.outcome
         if outcome.status == "unavailable":
             return None
-        if (outcome.repair or not outcome.trusted) and (found := self._cut_before_the_data()):
+        if (outcome.lost_fields or not outcome.records) and (found := self._cut_before_the_data()):
             return found
         if not outcome.trusted:
             return None
@@ -86,7 +86,11 @@ class _Witness:
 
     def _cut_before_the_data(self) -> Objection | None:
         """What is missing from half a page has not moved."""
-        if self._is_open(0) and begins_as_usual(self.active.profile.frame, self.pages[0]):
+        frame, page = self.active.profile.frame, self.pages[0]
+        if not (self._is_open(0) and begins_as_usual(frame, page)):
+            return None
+        # A new design brings texts of its own, where a cut leaves a few values at most.
+        if len(match_frame(frame, page).new_texts) <= MASS * len(self.active.version.rules.fields):
             return "unavailable", "the page was cut off before its usual ending"
         return None
 

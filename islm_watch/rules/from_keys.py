@@ -63,7 +63,7 @@ def rules_from_keys(page: Page, records: str | None = None) -> RuleTree:
     if not heads:
         raise RuleError("the `records` selector matches nothing on the page")
     values = _values_of(heads, PROSE if page.kind == "feed" else frozenset())
-    if not values or (records is None and _awaits_records(page)):
+    if not values or (records is None and awaits_records(page)):
         raise RuleError("the list is empty, so its fields cannot be learned yet")
     fields = _fields(values, page.language)
     if page.root.tag in _FEED_ROOTS:
@@ -148,10 +148,15 @@ def _size(element: Element) -> int:
     return sum(not len(leaf) for leaf in element.iter())
 
 
-def _awaits_records(page: Page) -> bool:
+def awaits_records(page: Page) -> bool:
+    """Whether a document is a list, a feed or a table that has no records yet."""
     root = page.root
+    if page.kind == "table":
+        return root.find(ROW) is None
+    if root.tag in (*_FEED_ROOTS, "urlset"):
+        return not any(map(len, root.iter("item", "entry", "url")))
     is_bare = any(not len(e) and not e.text for e in root.iter(*_LIST_KEYS))
-    return root.tag in (*_FEED_ROOTS, "urlset") or is_bare
+    return (is_bare and _main_list(root) is None) or not (len(root) or root.text)
 
 
 def _values_of(heads: Sequence[Element], prose: frozenset[str]) -> _Values:

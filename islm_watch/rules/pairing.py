@@ -36,7 +36,7 @@ _DATE = 0.5, 0.5
 _DETAIL = 0.5, 0.25  # a figure or a category
 _NEARLY = 0.5  # a reworded text, or a link with the same slug
 _OTHER_KEY = 0.5
-_SAME_PLACE, _OTHER_END = 0.5, 1.0
+_SAME_PLACE, _OTHER_END = 0.5, 2.0
 
 _REWORDED = 88  # RapidFuzz ratio from which two names with the same numbers are nearly one
 _EDITED_PARAGRAPH = 60  # and from which a paragraph was edited rather than replaced
@@ -96,22 +96,23 @@ class _Matching:
         is_loose: bool,
         own_key: bool,
     ) -> None:
-        self._types, self._rows, self._known, self._pairs = rules.types, rows, known, pairs
+        self._rows, self._known, self._pairs = rows, known, pairs
         self._key = [name for name in rules.key if name not in rules.lost_fields]
+        self._types = rules.types | {f.name: f.type for f in rules.fields if f.name in self._key}
         self._is_loose, self._own_key = is_loose, own_key
         self._sides = rows, [record.raw for record in known]
+        self._texts = [n for n, kind in self._types.items() if kind == "text" and not is_id(n)]
         self._taken: dict[int, int] = {}
         self._columns: dict[str, list[list[str]]] = {}
         self._counts: dict[str, Counter[str]] = {}
 
     def by_key_and_name(self) -> None:
         """Most records need no weighing: they are as they were, or have their key and name."""
-        first = [name for name, kind in self._types.items() if kind == "text"][:1]
         keys = self._keys
         whole = [[repr([row.get(n) for n in self._types]) for row in side] for side in self._sides]
         self._pair_equals(*whole, twins=True)
-        if first and not self._own_key:
-            names = self._column(first[0])
+        if self._texts and not self._own_key:
+            names = self._column(self._texts[0])
             keys = [
                 [key and key + name for key, name in zip(*side, strict=True)]
                 for side in zip(keys, names, strict=True)
@@ -126,6 +127,8 @@ class _Matching:
         for evidence, i, k in sorted(weighed, key=lambda entry: -entry[0]):
             if evidence > 0:
                 self._pair(i, k)
+        if not self._own_key and not self._rewritten.isdisjoint(self._key):
+            return
         # A key that only one row and one record have names them, whatever else has changed.
         holders = Counter(self._keys[0]) | Counter(self._keys[1])
         own = [[key if holders[key] == 1 else None for key in side] for side in self._keys]
@@ -184,12 +187,11 @@ class _Matching:
     def _weights(self) -> dict[str, tuple[float, float]]:
         longer = max(self._sides, key=len)
         distinct = {*identifying_fields(longer, self._types), *self._key}
-        texts = [name for name, kind in self._types.items() if kind == "text" and not is_id(name)]
         weights = {}
         for name, kind in self._types.items():
             if kind == "date":
                 weights[name] = _DATE
-            elif name in texts[:1] or (name in distinct and (kind == "url" or is_id(name))):
+            elif name in self._texts[:1] or (name in distinct and (kind == "url" or is_id(name))):
                 weights[name] = _NAME
             else:
                 weights[name] = _DESCRIPTION if name in distinct or kind == "url" else _DETAIL
@@ -201,15 +203,24 @@ class _Matching:
 
     @cached_property
     def _rewritten(self) -> set[str]:
-        """Fields in which nothing is as it was: new guids, or links of a new form."""
-        shared = {n: len(set.intersection(*map(set, self._column(n))) - {""}) for n in self._naming}
+        """Links and ids that say nothing this time: new guids, a new form, or numbers of rows."""
         most = max(_FEWEST_REWRITTEN, min(map(len, self._sides)) / 2)
-        is_same_list = any(count >= most for count in shared.values())
-        return {
-            name
-            for name, count in shared.items()
-            if not count and (is_same_list or (self._is_loose and self._types[name] in _LINKS))
-        }
+        namesakes = max(map(self._sharing, self._texts or self._naming), key=len, default=[])
+        rewritten = set()
+        for name in self._naming:
+            ours, theirs = self._column(name)
+            if len(namesakes) >= most and (self._types[name] in _LINKS or is_id(name)):
+                is_void = 2 * sum(ours[i] == theirs[k] for i, k in namesakes) < len(namesakes)
+            else:
+                is_void = self._is_loose and self._types[name] in _LINKS and not self._sharing(name)
+            rewritten |= {name} if is_void else set()
+        return rewritten
+
+    def _sharing(self, name: str) -> list[tuple[int, int]]:
+        """The rows and records, free or not, that alone have one value of this field."""
+        ours, theirs = self._column(name)
+        places = {value: k for k, value in enumerate(theirs) if self._counts[name][value] == 1}
+        return [(i, places[value]) for i, value in enumerate(ours) if value and value in places]
 
     def _candidates(self, may_be_edited: bool) -> Iterator[tuple[int, int]]:
         keys = [[key or "none" for key in side] for side in self._keys]
@@ -219,9 +230,7 @@ class _Matching:
         for name in self._naming if may_be_edited else ():
             for rows, known in self._groups(*self._column(name)):
                 yield from product(rows, known) if len(rows) == len(known) == 1 else ()
-        yield from (
-            pair for pair, names in self._near.items() if may_be_edited or self._is_retracked(*pair)
-        )
+        yield from (pair for pair in self._near if may_be_edited or self._is_retracked(*pair))
 
     def _is_retracked(self, i: int, k: int) -> bool:
         """The key's links are the same but for what may track the visit or sign the address."""
@@ -278,34 +287,38 @@ class _Matching:
             yield from ((i, k) for k in begun if len(begun) == 1)
 
     def _evidence(self, i: int, k: int) -> float:
+        """Above zero where more speaks for the pair than against it."""
         near = self._near.get((i, k), set())
         same, different = self._compared(i, k, near)
-        weights = self._weights
+        weights, place = self._weights, self._place(i, k)
         total = sum(weights[name][0] / count for name, count in same.items()) + _NEARLY * len(near)
         total -= sum(weights[name][1] for name in different)
-        place = self._place(i, k)
         if self._keys[0][i] == self._keys[1][k]:
-            is_named = any(
-                self._types[name] in ("text", "url")
-                for name in (*same, *self._key)
-                if self._column(name)[0][i]
-            )
+            is_named = any(self._types[name] in ("text", "url") for name in same)
             return total + max(place, 0) if is_named else 0
-        if self._is_loose and any(self._is_other_code(name, i, k) for name in different):
+        if self._is_contradicted(i, k, different):
             return 0
-        if self._own_key and any(n in self._naming and n not in self._key for n in different):
+        if not self._is_named(same, near, different, is_in_place=place > 0):
             return 0
-        if not any(same.get(name) == 1 for name in self._naming):
-            # Likeness alone names a record only where nothing else speaks against it.
-            is_linked = any(self._types[name] == "url" for name in near)
-            is_backed = self._is_loose or is_linked or (same and place > 0 and not different)
-            if not is_backed or all(self._types[name] == "image" for name in near):
-                return 0
-        elif all(self._types[name] == "image" for name in (*same, *near) if name in self._naming):
-            return 0
-        if different.isdisjoint(self._key):
-            return total + max(place, 0)
-        return total + place - _OTHER_KEY
+        return total + (max(place, 0) if different.isdisjoint(self._key) else place - _OTHER_KEY)
+
+    def _is_contradicted(self, i: int, k: int, different: set[str]) -> bool:
+        if self._own_key and not different.isdisjoint(set(self._naming) - set(self._key)):
+            return True
+        return self._is_loose and any(self._is_other_code(name, i, k) for name in different)
+
+    def _is_named(
+        self, same: dict[str, int], near: set[str], different: set[str], *, is_in_place: bool
+    ) -> bool:
+        """By a value that only this pair has, or by a likeness that nothing speaks against."""
+        names = [name for name in self._naming if self._types[name] != "image"]
+        if any(same.get(name) == 1 for name in names):
+            return True
+        if any(self._types[name] == "url" for name in near):
+            return True
+        if self._is_loose:
+            return not near.isdisjoint(names) and different.isdisjoint(self._naming)
+        return not near.isdisjoint(names) and bool(same) and is_in_place and not different
 
     def _compared(self, i: int, k: int, near: set[str]) -> tuple[dict[str, int], set[str]]:
         """The fields that agree, with how many records have that value, and those that differ."""

@@ -7,9 +7,9 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from islm_watch.identity import bare_text, is_id, plain_link, spelling
+from islm_watch.identity import bare_text, plain_link, spelling
 from islm_watch.rules.sameness import Sameness, Wording
-from islm_watch.rules.tree import FieldRule
+from islm_watch.rules.tree import FieldRule, RuleTree
 
 Column = Mapping[int, tuple[Wording, Wording]]  # the old and new value of each known record
 Edit = tuple[frozenset[str], frozenset[str]]  # the words taken out, and those put in
@@ -19,6 +19,7 @@ _NEARLY_ALL = 0.9
 _LABEL = re.compile(r"^[^\d:：]{1,30}[:：]\s*")
 _ELLIPSIS = re.compile(r"\s*(?:\.\.\.|…|\[…\])$")
 _VERSION = re.compile(r"\d+(?:[._-]\d+)*")
+_RELEASE = re.compile(r"\d+(?:\.\d+)+")
 _FILE = re.compile(r"[^/]+\.(?!(?:s?html?|php|aspx?|jsp)$)[a-z][a-z\d]{0,7}$", re.IGNORECASE)
 _TOKEN = re.compile(r"(?=.*\d)(?=.*[a-z])(?!v?\d+\.\d)[^\s]+|\d{8,}", re.IGNORECASE)
 _PIECE = re.compile(r"[^\W_]+")
@@ -31,8 +32,7 @@ def explained(
     if rule.type in ("url", "image"):
         return _relinked(rule, column, moved, redesigned)
     if not redesigned:
-        is_renumbered = is_id(rule.name) and len(moved) >= max(_FEWEST, _NEARLY_ALL * len(column))
-        return moved if is_renumbered else set()
+        return set()
     agreeing = {i for i in moved if sameness.says_as_much(rule, *column[i])}
     if rule.type == "text":
         plain = {i for i in moved if _is_relabelled(*column[i])}
@@ -41,6 +41,13 @@ def explained(
         rest = _reworded(rule, column, moved, moved, sameness) or _recut(column, moved)
         return plain | dates | rest
     return _reworded(rule, column, agreeing, moved, sameness)
+
+
+def is_renumbered(rule: FieldRule, rules: RuleTree, column: Column, moved: set[int]) -> bool:
+    """A feed or an API has given all of its entries new ids. Their links still name them."""
+    is_linked = rule.name.lower() in ("id", "uuid") and "url" in rules.types.values()
+    is_all = len(moved) >= max(_FEWEST, _NEARLY_ALL * len(column))
+    return is_all and (is_linked or rule.name.lower() == "guid")
 
 
 def _is_relabelled(old: Wording, new: Wording) -> bool:
@@ -134,6 +141,9 @@ def _has_new_form(old: str, new: str, is_new_scheme: bool, *, may_be_file: bool)
     """Not the next version of a download, and not another page of the same kind."""
     paths = [link.partition("?")[0] for link in (old, new)]
     if _VERSION.sub("", old) == _VERSION.sub("", new) or paths[0] == paths[1]:
+        return False
+    releases = [set(_RELEASE.findall(link.partition("/")[2])) for link in (old, new)]
+    if all(releases) and releases[0] != releases[1]:
         return False
     files = [_FILE.findall(path.partition("/")[2]) for path in paths]
     if all(files):

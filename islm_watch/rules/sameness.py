@@ -22,6 +22,7 @@ from islm_watch.values.model import Value
 from islm_watch.values.numbers import sole_number, sole_price
 from islm_watch.values.relative_dates import RelativeDate, find_relative
 
+_FEW_WORDS = 3
 _DAY = timedelta(days=1)
 _UNITS = {
     "second": timedelta(seconds=1),
@@ -76,6 +77,12 @@ class Sameness:
         is_bare = rule.type == "availability" and is_stock_phrase(text)
         return [] if is_bare else _WORD.findall(fold(text))
 
+    def tells_an_age(self, rule: FieldRule, text: str) -> bool:
+        """Whether the text says how long ago something was, and little else."""
+        dates, words = self._dates_in(rule, text)
+        is_past = any(isinstance(d, RelativeDate) and _offset(d) <= timedelta() for d in dates)
+        return rule.type in ("text", "date") and is_past and len(words) <= _FEW_WORDS
+
     def says_as_much(self, rule: FieldRule, old: Wording, new: Wording) -> bool:
         """Whether the typed values agree, whatever words stand beside them."""
         if rule.type in ("text", "date"):
@@ -123,7 +130,7 @@ class Sameness:
                 return _is_same_day(old.value or days[0], new.value, restyled)
             # In a text, only a relative part beside the date may have moved.
             written = {fold(w.text)[d.start : d.end] for w, d in ((old, were[0]), (new, are[0]))}
-            return len(written) == 1 or (restyled and _is_same_day(*days, restyled))
+            return len(written) == 1 or (restyled and _is_same_day(days[0], days[1], restyled))
         clocks = [_CLOCK.findall(one.text) for one in (old, new)]
         if all(clocks) and clocks[0] != clocks[1]:
             return False

@@ -18,6 +18,7 @@ from islm_watch.service.corrections import Answer, Corrector, page_to_judge
 from islm_watch.service.feeds import write_feed
 from islm_watch.service.model import Report, ReviewError
 from islm_watch.service.repairs import find
+from islm_watch.service.watches import migrate_digests
 from islm_watch.service.workspace import Workspace
 from islm_watch.store import repairs
 from islm_watch.store.database import Database, stamp
@@ -138,6 +139,7 @@ def _decide(workspace: Workspace, name: str, adoption: Callable[[Database], Adop
     config = workspace.config()
     watch = config.watch(name)
     with workspace.database() as db:
+        migrate_digests(db, [watch])
         report = _try(db, config, watch, adoption)
         while report is None:
             with FileLocks(db.path).held(get_watch(db, name).id):

@@ -1,16 +1,17 @@
 """Manage watches: their entries in the YAML, and their rows in the database."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from islm_watch.config.model import Config
+from islm_watch.config.model import Config, Watch
 from islm_watch.config.names import check_name
 from islm_watch.config.secrets import redact
 from islm_watch.errors import IslmWatchError
 from islm_watch.service.workspace import Workspace
+from islm_watch.store import versions
 from islm_watch.store import watches as rows
 from islm_watch.store.database import Database, back_up
 from islm_watch.store.errors import NotStoredError
@@ -39,6 +40,17 @@ def sync(db: Database, config: Config) -> None:
     """Give each configured watch a row. One that is no longer configured keeps its data."""
     watches = config.watches.values()
     rows.register(db, (Listing(w.name, redact(w.request.url), w.tags, w.enabled) for w in watches))
+    migrate_digests(db, watches)
+
+
+def migrate_digests(db: Database, watches: Iterable[Watch]) -> None:
+    """Tie older rule versions to the CSS that the user wrote. That takes the config, which a
+    step of the schema does not have."""
+    older = versions.with_xpath_digests(db)
+    for watch in watches:
+        if watch.name in older and watch.spec.has_css:
+            with db.transaction():
+                versions.redigest(db, rows.get_watch(db, watch.name), watch.spec)
 
 
 def register(workspace: Workspace) -> None:

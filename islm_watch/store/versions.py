@@ -8,6 +8,7 @@ from msgspec import Raw
 from msgspec.structs import replace
 
 from islm_watch.check.model import EARLIER_VERSIONS, RECENTLY_GONE, Memory
+from islm_watch.rules.spec import WRITTEN, RuleSpec
 from islm_watch.rules.tree import RuleTree, RuleVersion
 from islm_watch.serial import from_json, to_json
 from islm_watch.store.database import Database
@@ -163,3 +164,22 @@ def recall_json(db: Database, watch_id: int) -> str:
 def _learned(number: int, rules: str, origin: str, spec_digest: str, profile: str) -> object:
     version = {"number": number, "rules": Raw(rules), "origin": origin, "spec_digest": spec_digest}
     return {"version": version, "profile": Raw(profile)}
+
+
+def with_xpath_digests(db: Database) -> set[str]:
+    """The watches whose active rules bear a digest of XPath, as all of release 0.1.0 do."""
+    query = """SELECT name FROM watches
+        JOIN rule_versions ON watch_id = id AND number = rule_version
+        WHERE spec_digest NOT LIKE ?"""
+    return {row[0] for row in db.execute(query, [f"{WRITTEN}%"])}
+
+
+def redigest(db: Database, watch: WatchRow, spec: RuleSpec) -> None:
+    """Give the active rules, and all of their descent, the digest of the spec they came from."""
+    active = get_version(db, watch).version.spec_digest
+    versions = (stored.version for stored in all_versions(db, watch.id))
+    if any(version.spec_digest == active and spec.is_source_of(version) for version in versions):
+        db.execute(
+            "UPDATE rule_versions SET spec_digest = ? WHERE watch_id = ? AND spec_digest = ?",
+            [spec.digest, watch.id, active],
+        )

@@ -98,12 +98,13 @@ def texts_after(extraction: Extraction, page: Page) -> list[tuple[str, Element]]
 
 
 def begins_as_usual(frame: Frame, page: Page) -> bool:
-    """The frame is whole up to some point, and its end is missing."""
+    """The frame is whole up to some point, and there the page stops, shorter than usual."""
     shown = set(split(frame_digests(text for text, _ in shown_texts(page.body))))
     kept = [digest in shown for digest in split(frame.texts)]
     start = kept[: len(kept) - kept[::-1].index(True)] if any(kept) else []
-    has_ending = not shown.isdisjoint(split(frame.ending))
-    return bool(start) and sum(start) >= _WHOLE * len(start) and not has_ending
+    is_whole = bool(start) and sum(start) >= _WHOLE * len(start)
+    size = sum(len(text) for text, _ in shown_texts(page.body))
+    return is_whole and size < frame.size and shown.isdisjoint(split(frame.ending))
 
 
 def notes_on(page: Page, frame: Frame) -> list[str]:

@@ -53,7 +53,9 @@ def _moved_oddly(extraction: Extraction, rule: FieldRule, pairs: Pairs) -> Findi
     index, old = sample[0]
     change = f"{_clip(old.raw[name])!r} became {_clip(rows[index][name])!r}"
     where = f" in {len(moved)} of {len(both)} known records" if len(both) > 1 else ""
-    beside = sum(still_shows(extraction.heads[i], old.raw[name]) for i, old in sample)
+    beside = sum(
+        still_shows(extraction.heads[i], old.raw[name], rows[i][name]) for i, old in sample
+    )
     if beside > _MOST * len(sample):
         message = f"it changed{where} ({change}), and the old value still stands beside it"
         return _doubt(rule, message, displaced=is_most)
@@ -107,9 +109,11 @@ def _takes_neighbours_value(rule: FieldRule, known: Record, after: Value) -> boo
     return is_telling and after not in (None, before) and after in known.raw.values()
 
 
-def still_shows(head: Element, text: str) -> bool:
+def still_shows(head: Element, text: str, beside: str = "") -> bool:
+    """Whether the record holds the text, other than as a part of the value `beside`."""
+    old = plain_text(text)
     is_telling = len(text) >= _SHORTEST_TELLING
-    return is_telling and plain_text(text) in packed(visible_text(head))
+    return is_telling and packed(visible_text(head)).count(old) > plain_text(beside).count(old)
 
 
 def _jumped(rule: FieldRule, moves: list[tuple[object, str]]) -> bool:

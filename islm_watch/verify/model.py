@@ -67,6 +67,15 @@ class Fingerprint(Struct, frozen=True, omit_defaults=True):
     records: str = ""
 
 
+class Habit(Struct, frozen=True, omit_defaults=True):
+    """How a mined column has been changing."""
+
+    is_noise: bool = False
+    returns: int = 0  # checks in a row in which its values went back to earlier ones
+    rises: int = 0  # and in which its figures only went up
+    left: Digests = ""  # of the values that records had before, with their keys
+
+
 class Profile(Struct, frozen=True, omit_defaults=True):
     runs: int = 0  # the verified runs that taught it
     count: float = 0.0  # the usual number of records
@@ -83,6 +92,7 @@ class Profile(Struct, frozen=True, omit_defaults=True):
     empty_notes: Digests = ""  # of what the page said when the user accepted it as empty
     read_at: datetime | None = None  # when the records were last read: "in 2 days" counts from it
     withheld: dict[str, dict[str, Record]] = {}  # each lost field's last values, by record key
+    habits: dict[str, Habit] = {}
     is_returned_to: bool = False  # the site has come back to this design before
 
 

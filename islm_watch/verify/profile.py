@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 
 from msgspec.structs import replace
 
-from islm_watch.candidates.labels import annotation_of, spread
+from islm_watch.candidates.labels import annotation_of, header_of, spread
 from islm_watch.candidates.markup import are_nested, is_hyperlink, markup_of, pieces_of, role_of
 from islm_watch.page.cells import Cell
 from islm_watch.page.tree import Element
@@ -21,7 +21,15 @@ from islm_watch.rules.typed import ANY_MOMENT, FORMATTED
 from islm_watch.values.kind import text_kind
 from islm_watch.values.read import read_value
 from islm_watch.verify.layout import layouts_of, lineages_of, parts_of, rivals_of
-from islm_watch.verify.model import FieldProfile, Profile, blended, merged, normalised, shares_of
+from islm_watch.verify.model import (
+    MASS,
+    FieldProfile,
+    Profile,
+    blended,
+    merged,
+    normalised,
+    shares_of,
+)
 from islm_watch.verify.wave_extent import list_markup, passed_over
 
 SLOWEST_LEARNING = 0.2  # a run's weight once there is history: real drift wins in a few runs
@@ -113,6 +121,8 @@ def _observe_field(extraction: Extraction, rule: FieldRule) -> FieldProfile:
     if extraction.rules.is_single and cells and cells[0].element is not None and not rule.many:
         rivals = rivals_of(extraction.hits[0][rule.name])
         seen = replace(seen, lineages=lineages_of([cells[0].element]), rivals=rivals)
+    if extraction.rules.records and 0 < len(cells) < MASS and not header_of(cells[0].element):
+        seen = replace(seen, annotation=None)  # so few cannot show which words are a label
     if len(extraction.rows) == 1 and seen.annotation in extraction.rows[0].values():
         seen = replace(seen, annotation=None)  # another field's value is a neighbour, not a label
     return replace(seen, link_text=_link_text(extraction, rule)) if rule.type == "url" else seen

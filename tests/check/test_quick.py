@@ -1,5 +1,6 @@
 """The quick check may decline, but it claims nothing that the full one would not."""
 
+import random
 from datetime import UTC, datetime
 from urllib.parse import urljoin
 
@@ -79,18 +80,23 @@ def test_a_fingerprint_vouches_only_for_the_records_that_it_was_taken_with():
 def test_a_field_outside_the_list_is_still_read(path):
     spec = replace(SPEC, fields=(TITLE, FieldSpec("note", path, type="text")))
     outcome = run_check(job_for(old_design(footer="08:05"), settled(spec), spec))
-    assert outcome.status != "ok" or outcome.records[0].raw["note"].endswith("08:05")
+    assert outcome.status == "ok"
+    assert [record.raw["note"][-5:] for record in outcome.records] == ["08:05"] * len(LAMPS)
 
 
-@given(st.integers(0, len(PAGE)), st.integers(0, 4), st.text("0179.£ a<>/", max_size=3))
-def test_any_small_edit_reads_as_on_the_full_tree(start, length, text):
-    memory = settled()
-    job = job_for(PAGE[:start] + text + PAGE[start + length :], memory)
-    if quick := quick_check(job):
-        full = on_the_full_tree(job)
-        # Damaged markup may break the browser's tree alone; then nothing new may be claimed.
-        expected = (full.records, full.changes) if full.trusted else (memory.records, [])
-        assert (quick.records, quick.changes) == expected
+def test_any_small_edit_reads_as_on_the_full_tree():
+    memory, chance, answered = settled(), random.Random(1), 0
+    for _ in range(80):
+        start, length = chance.randrange(len(PAGE)), chance.randrange(5)
+        text = "".join(chance.choices("0179.£ a<>/", k=chance.randrange(4)))
+        job = job_for(PAGE[:start] + text + PAGE[start + length :], memory)
+        if quick := quick_check(job):
+            full = on_the_full_tree(job)
+            # Damaged markup may break the browser's tree alone; then nothing new may be claimed.
+            expected = (full.records, full.changes) if full.trusted else (memory.records, [])
+            assert (quick.records, quick.changes) == expected
+            answered += 1
+    assert answered >= 10  # or it would pass by always declining
 
 
 @given(
@@ -143,12 +149,12 @@ def test_digits_that_lead_the_path_to_a_former_price_are_doubted():
     assert quick_check(job_for(swapped, settled(spec, page), spec)) is None
 
 
-@given(
-    st.sampled_from([n for n, sign in enumerate(LONG_PAGE) if sign.isdigit()]), st.integers(0, 99)
-)
-def test_any_new_digits_read_as_on_the_full_tree(place, digits):
-    page = f"{LONG_PAGE[:place]}{digits}{LONG_PAGE[place + 1 :]}"
-    job = job_for(page, settled(LINKED, LONG_PAGE), LINKED)
-    if quick := quick_check(job):
-        full = on_the_full_tree(job)
-        assert (quick.records, quick.changes) == (full.records, full.changes)
+def test_any_new_digit_reads_as_on_the_full_tree():
+    memory, answered = settled(LINKED, LONG_PAGE), []
+    for place in [n for n, sign in enumerate(LONG_PAGE) if sign.isdigit()][::3]:
+        job = job_for(f"{LONG_PAGE[:place]}{place % 13}{LONG_PAGE[place + 1 :]}", memory, LINKED)
+        if quick := quick_check(job):
+            full = on_the_full_tree(job)
+            assert (quick.records, quick.changes) == (full.records, full.changes)
+            answered += quick.changes
+    assert len(answered) >= 10  # or it would pass by always declining

@@ -22,7 +22,12 @@ from islm_watch.config.settings.kinds import (
     table_schema,
     usable,
 )
-from islm_watch.config.settings.selectors import XPATH, field_from_css, with_attribute
+from islm_watch.config.settings.selectors import (
+    XPATH,
+    css_as_written,
+    field_from_css,
+    with_attribute,
+)
 from islm_watch.config.yaml.nodes import Mapping, Node, Sequence
 from islm_watch.harmless import harmless
 from islm_watch.rules.spec import FieldSpec
@@ -70,7 +75,7 @@ def _read_field(node: Node, reader: Reader) -> Any:
     if isinstance(node, Sequence):
         raise BadValueError("YAML takes [...] for a list; put the selector in quotes")
     if not isinstance(node, Mapping):
-        return FieldSpec("", _CSS.read(node, reader))
+        return FieldSpec("", _CSS.read(node, reader), css=css_as_written(node))
     earlier = len(reader.problems)
     given = usable(reader.section(node, FIELD_SETTINGS, "a field"))
     if len(reader.problems) > earlier:
@@ -78,13 +83,15 @@ def _read_field(node: Node, reader: Reader) -> Any:
     if len(given.keys() & {"css", "xpath", "example"}) > 1:
         raise BadValueError("give only one of `css`, `xpath` and `example`")
     path = given.pop("css", None) or given.pop("xpath", None)
+    css = css_as_written(node)
     if "attr" in given:
+        css = css and f"{css} @{given['attr'].removeprefix('@')}"
         if "example" in given:
             raise BadValueError("an example is also looked for in attributes; remove `attr`")
         path = with_attribute(path, given.pop("attr"))
     if path is None and "example" not in given:
         raise BadValueError("say where the field is, with `css`, `xpath` or `example`")
-    return FieldSpec("", path, **given)
+    return FieldSpec("", path, css=css, **given)
 
 
 _FIELD = Kind(_read_field, {"anyOf": [STRING, table_schema(FIELD_SETTINGS)]})

@@ -17,13 +17,14 @@ from islm_watch.config.settings.kinds import (
     read_whole,
     table_schema,
 )
-from islm_watch.config.yaml.nodes import Mapping, Node, Sequence
+from islm_watch.config.yaml.nodes import Mapping, Node, Scalar, Sequence
 from islm_watch.errors import RuleError
 
 LONGEST_SELECTOR = 4000  # a browser's "copy selector" gives a few hundred characters
 
 _AXIS = "descendant-or-self::"
 _BARE_STEP = re.compile(r"[\w*-]*(?::[\w-]+(?:\([^()]*\))?)*")
+_SPACING = re.compile(r"""('[^']*'|"[^"]*")|\s*([>+~,])\s*|\s+""")
 _STRINGS = re.compile(r"'[^']*'|\"[^\"]*\"")
 _FUNCTIONS = """last position count id local-name namespace-uri name string concat starts-with
 contains substring-before substring-after substring string-length normalize-space translate boolean
@@ -209,3 +210,19 @@ def _css(steps: list[_Step]) -> str:
         (" > " if step.is_child else " ") + (step.tag.strip("*") + step.tests or "*")
         for step in steps
     )
+
+
+def css_as_written(node: Node | None) -> str | None:
+    """The CSS of a selector or a field, whatever its spacing. None for XPath and for an example."""
+    css = node.values.get("css") if isinstance(node, Mapping) else node
+    if not isinstance(css, Scalar) or css.is_null:
+        return None
+    return _SPACING.sub(lambda found: found[1] or found[2] or " ", css.text.strip())
+
+
+def css_behind(setting: str, node: Node) -> tuple[tuple[str, str], ...]:
+    """For `RuleSpec.css`: each CSS selector under a setting, with its place."""
+    nodes = node.items if isinstance(node, Sequence) else [node]
+    places = (f"exclude {n}" if setting == "exclude" else setting for n in range(len(nodes)))
+    written = zip(places, map(css_as_written, nodes), strict=True)
+    return tuple((place, css) for place, css in written if css)

@@ -9,6 +9,7 @@ from islm_watch.config.request import Request
 from islm_watch.config.secrets import remember_request
 from islm_watch.config.settings.kinds import Reader, usable
 from islm_watch.config.settings.request import REQUEST_SETTINGS
+from islm_watch.config.settings.selectors import css_behind
 from islm_watch.config.settings.tables import RULE_SETTINGS, WATCH_SETTINGS
 from islm_watch.config.templates import TemplateError, check_template
 from islm_watch.config.yaml.nodes import Mapping, Node, Scalar
@@ -16,6 +17,7 @@ from islm_watch.rules.spec import RuleSpec
 from islm_watch.values.model import FieldType
 
 _MERGED = ("headers", "cookies", "template", "health")  # added to the defaults, key by key
+_SELECTORS = ("records", "within", "exclude")
 _AS_GIVEN = (
     "enabled",
     "tags",
@@ -55,6 +57,8 @@ NO_DEFAULTS = Layer({}, {})
 def read_layer(node: Node, reader: Reader, what: str) -> Layer:
     values = reader.section(node, WATCH_SETTINGS, what)
     lines = node.lines if isinstance(node, Mapping) else {}
+    if isinstance(node, Mapping):
+        values |= {f"{k} css": css_behind(k, node.values[k]) for k in _SELECTORS if k in values}
     if values.get("every") and values.get("cron"):
         reader.report(lines["cron"], "give either `every` or `cron`, not both")
     return Layer(values, lines)
@@ -96,7 +100,8 @@ def _assemble(name: str, given: dict[str, Any]) -> Watch:
         asked |= {"steps": steps, "render": True}
     request = Request(url, more_urls=tuple(more), login=given.get("login"), **asked)
     remember_request(request)
-    spec = RuleSpec(**{key: value for key, value in given.items() if key in RULE_SETTINGS})
+    css = tuple(pair for key in _SELECTORS for pair in given.get(f"{key} css", ()))
+    spec = RuleSpec(**{key: value for key, value in given.items() if key in RULE_SETTINGS}, css=css)
     others = {key: given[key] for key in _AS_GIVEN if key in given}
     if spec.text:
         others.pop("follow", None)  # an idle default
