@@ -33,7 +33,7 @@ def demo(headless: bool) -> None:
         require_terminal()
     except IslmWatchError as error:
         raise IslmWatchError("without a terminal, run `islm-watch demo --headless`") from error
-    click.echo("Starting three sample sites and a daemon…", err=True)
+    click.echo("Starting four sample sites and a daemon…", err=True)
     with set_stage() as stage:
         from islm_watch.demo.live import show_in_dashboard  # loads while the daemon starts
 

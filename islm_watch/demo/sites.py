@@ -1,4 +1,4 @@
-"""Three sample sites on loopback: a shop, a job board and a Chinese notice list."""
+"""Sample sites on loopback: a shop, a job board, a Chinese notice list and a letting agent."""
 
 import re
 import threading
@@ -62,6 +62,19 @@ class Notice:
         return {"number": str(self.number), "title": self.title, "date": day.isoformat()}
 
 
+@dataclass
+class Flat:
+    number: int
+    title: str
+    rent: int
+    deposit: int
+    pets: str
+
+    def shown(self, today: date) -> dict[str, str]:
+        texts = {name: str(value) for name, value in vars(self).items()}
+        return texts | {"rent": f"€{self.rent:,}", "deposit": f"€{self.deposit:,}"}
+
+
 def products() -> list[Product]:
     return [
         Product("Cedar Lamp", "89.00"),
@@ -109,7 +122,18 @@ def notices() -> list[Notice]:
     ]
 
 
-Item = TypeVar("Item", Product, Job, Notice)
+def flats() -> list[Flat]:
+    return [
+        Flat(71, "Attic above the chandlery", 840, 1_680, "cats only"),
+        Flat(69, "Two rooms on Capstan Street", 1_120, 3_360, "no pets"),
+        Flat(66, "Garden flat by the lock", 1_290, 2_580, "dogs welcome"),
+        Flat(64, "Studio in the old customs house", 760, 1_520, "no pets"),
+        Flat(61, "Three rooms facing the ferry", 1_540, 4_620, "by agreement"),
+        Flat(58, "Loft in Sailmakers' Yard", 1_380, 2_760, "cats only"),
+    ]
+
+
+Item = TypeVar("Item", Product, Job, Notice, Flat)
 
 
 @dataclass
@@ -118,6 +142,7 @@ class Site(Generic[Item]):
     items: list[Item]
     encoding: str = "utf-8"
     url: str = ""
+    item_design: str | None = None  # of each item's own page, where it has one
 
     def html(self, today: date) -> str:
         def rows(block: re.Match[str]) -> str:
@@ -126,6 +151,13 @@ class Site(Generic[Item]):
         template = _resource(f"{self.design}.html")
         page = re.sub(r"<!-- each -->\n(.*?)<!-- end -->\n", rows, template, flags=re.DOTALL)
         return _filled(page, {"clock": f"{datetime.now():%H:%M:%S}"})
+
+    def item_html(self, path: str, today: date) -> str | None:
+        for shown in (item.shown(today) for item in self.items if self.item_design):
+            if path == f"/{self.design}/{shown['number']}":
+                clock = {"clock": f"{datetime.now():%H:%M:%S}"}
+                return _filled(_resource(f"{self.item_design}.html"), shown | clock)
+        return None
 
 
 class SampleSites:
@@ -136,11 +168,12 @@ class SampleSites:
         self.shop = Site("shop", products())
         self.jobs = Site("jobs", jobs())
         self.notices = Site("notices", notices(), encoding="gbk")
+        self.flats = Site("flats", flats(), item_design="flat")
         self._lock = threading.Lock()
         self._servers: list[ThreadingHTTPServer] = []
 
     def __enter__(self) -> Self:
-        for site in (self.shop, self.jobs, self.notices):
+        for site in (self.shop, self.jobs, self.notices, self.flats):
             server = _QuietServer(("127.0.0.1", 0), self._handler(site))
             site.url = f"http://127.0.0.1:{server.server_port}/"
             self._servers.append(server)
@@ -156,7 +189,7 @@ class SampleSites:
 
     def watches_yaml(self) -> str:
         urls = {"shop": self.shop.url, "jobs": self.jobs.url, "notices": self.notices.url}
-        return _filled(_resource("watches.yaml"), urls)
+        return _filled(_resource("watches.yaml"), urls | {"flats": self.flats.url})
 
     @contextmanager
     def changing(self) -> Iterator[None]:
@@ -165,9 +198,10 @@ class SampleSites:
             yield
 
     def _answer(self, site: Site[Any], path: str) -> tuple[str, bytes] | None:
-        if path == "/":
-            with self._lock:
-                return "text/html", site.html(self.today).encode(site.encoding)
+        with self._lock:
+            page = site.html(self.today) if path == "/" else site.item_html(path, self.today)
+        if page:
+            return "text/html", page.encode(site.encoding)
         if path == "/site.css":
             return "text/css", _resource("site.css").encode()
         if path.startswith("/images/"):
@@ -182,9 +216,7 @@ class SampleSites:
             def do_GET(self) -> None:
                 found = answer(site, self.path)
                 if found is None:
-                    self.send_error(
-                        HTTPStatus.NOT_FOUND, explain="The sample has a front page only"
-                    )
+                    self.send_error(HTTPStatus.NOT_FOUND, explain="The sample has no such page")
                     return
                 self.send_response(HTTPStatus.OK)
                 self.send_header("Content-Type", found[0])

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from islm_watch.check.model import Status
-from islm_watch.demo.sites import Job, Notice, Product, SampleSites
+from islm_watch.demo.sites import Flat, Job, Notice, Product, SampleSites
 
 
 class Scene(NamedTuple):
@@ -64,8 +64,17 @@ def _board_is_redesigned(sites: SampleSites) -> None:
     sites.jobs.design = "jobs-redesigned"
 
 
-WATCHES = ("shop", "jobs", "notices")
-OPENING = "Three watches begin: by selectors, by one example, and by a URL alone."
+def _flat_appears(sites: SampleSites) -> None:
+    sites.flats.items.insert(0, Flat(74, "Corner flat over the bakery", 980, 1_960, "cats only"))
+
+
+def _flats_pages_are_redesigned(sites: SampleSites) -> None:
+    sites.flats.item_design = "flat-redesigned"
+    sites.flats.items.insert(0, Flat(77, "Boathouse with a mooring", 1_650, 3_300, "dogs welcome"))
+
+
+WATCHES = ("shop", "jobs", "notices", "flats")
+OPENING = "Four watches begin: by selectors, by one example, by a URL alone, and following links."
 SCENES = (
     Scene(
         "shop", "The shop changes two prices, restocks a pan and sorts its rows anew.", _prices_move
@@ -90,5 +99,12 @@ SCENES = (
         "The job board is redesigned too, and no longer shows salaries.",
         _board_is_redesigned,
         "degraded",
+    ),
+    Scene("flats", "A flat is to let. Its deposit is only on its own page.", _flat_appears),
+    Scene(
+        "flats",
+        "Another comes, and the flats' own pages have a new layout and new labels.",
+        _flats_pages_are_redesigned,
+        "repaired",
     ),
 )

@@ -11,6 +11,7 @@ from islm_watch.config.conditions.sql import PAST_SCOPES
 from islm_watch.config.edit import draft_watch
 from islm_watch.config.load import watch_from
 from islm_watch.config.model import Watch
+from islm_watch.config.paths import sessions_folder
 from islm_watch.config.problems import ConfigError, quoted
 from islm_watch.config.settings.tables import RULE_SETTINGS
 from islm_watch.errors import RuleError
@@ -27,6 +28,7 @@ from islm_watch.service.preview import (
     settings_for,
 )
 from islm_watch.service.repairs import version_in_effect
+from islm_watch.service.sampling import Seen, reaches_further, sample
 from islm_watch.service.workspace import Workspace
 from islm_watch.store.pages import latest_page
 from islm_watch.store.watches import find_watch
@@ -41,11 +43,16 @@ class PageTrial:
     def __init__(self, workspace: Workspace, request: dict[str, Any]) -> None:
         self.request = request
         self._workspace = workspace
-        self._documents = fetch_once(self._watch({}).request)
+        self._sessions = sessions_folder(workspace.db_path)
+        self._documents = fetch_once(self._watch({}).request, self._sessions)
+        self._seen = Seen()
 
     def preview(self, settings: dict[str, Any]) -> Preview:
         """What the first check would find. Raises where it would not trust the page."""
-        return preview_spec(self._documents, self._watch(settings).spec)
+        watch = self._watch(settings)
+        if reaches_further(watch):
+            return sample(watch, self._sessions, self._seen)
+        return preview_spec(self._documents, watch.spec)
 
     def offers(self, settings: dict[str, Any]) -> list[Preview]:
         """What these settings would watch comes first, then the page's other lists."""

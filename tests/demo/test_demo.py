@@ -30,13 +30,16 @@ def test_the_story_is_told_as_it_happened_and_leaves_nothing(place, tmp_path, si
     )
     assert (done.returncode, done.stderr) == (0, "")
     assert re.findall(r"(?m)^  (\w+: \w+),", done.stdout) == [
-        *["shop: ok", "jobs: ok", "notices: ok"] * 2,
+        *["shop: ok", "jobs: ok", "notices: ok", "flats: ok"],
+        *["shop: ok", "jobs: ok", "notices: ok"],
         *["shop: ok", "shop: unavailable", "shop: repaired", "shop: ok", "jobs: degraded"],
+        *["flats: ok", "flats: repaired"],
     ]
     counts = re.findall(r"(?m)^  \w+: .* (\w+) changes?\b", done.stdout)
-    assert counts == ["3", "2", "1", "3", "no", "no", "1", "no"]
+    assert counts == ["3", "2", "1", "3", "no", "no", "1", "no", "1", "1"]
     assert "Cedar Lamp: price $59.00 → $39.00" in done.stdout
     assert "关于本周六延长开放至二十二时的通知" in done.stdout
+    assert re.search("Boathouse with a mooring.*€3,300", done.stdout)
     assert site.requests == []
     assert list(tmp_path.iterdir()) == []
 

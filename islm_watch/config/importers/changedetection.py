@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from islm_watch.config.importers.backup import MAIN_FILES, Backup
+from islm_watch.config.importers.browser_steps import carry_steps
 from islm_watch.config.importers.draft import (
     Draft,
     Export,
@@ -71,7 +72,8 @@ scheduler_timezone_default in_stock_only follow_price_changes price_change_thres
 restock_settings processor_config_restock_diff overrides_watch url_match_pattern"""
 # Every tag has the keys of a watch, mostly at their defaults.
 _UNUSED_IN_A_TAG = """fetch_backend method processor time_between_check
-time_between_check_use_default filter_text_added filter_text_removed filter_text_replaced time_schedule_limit paused"""
+time_between_check_use_default filter_text_added filter_text_removed filter_text_replaced
+time_schedule_limit paused"""
 _READ_IN_A_TAG = (
     "title",
     "include_filters",
@@ -150,6 +152,7 @@ def _draft(uuid: str, watch: Foreign, shared: _Shared) -> Draft:
     )
     _carry_request(uuid, watch, names, shared, draft)
     _carry_regions([watch, *tags], shared.application, draft)
+    carry_steps(watch, draft)
     _carry_notify([watch, *tags, shared.application], draft)
     _carry_alerts(watch, draft)
     if watch.text("processor") == "restock_diff":
@@ -318,9 +321,6 @@ def _losses(block: Foreign, *unused: str) -> Iterator[str]:
             yield f"{key}: {advice}"
     if any(Foreign(rule).text("field") not in ("", "None") for rule in block.items("conditions")):
         yield f"conditions: {_USE_WHERE}"
-    steps = {Foreign(step).text("operation") for step in block.items("browser_steps")}
-    if steps - {"", "Choose one", "Goto site"}:
-        yield "browser_steps: the page is loaded, but nothing is clicked or typed"
     if block.block("time_schedule_limit").flag("enabled"):
         yield "time_schedule_limit: use `cron`"
     if block.text("processor") not in ("", "text_json_diff", "restock_diff"):

@@ -26,3 +26,12 @@ watches:
 
   notices:                      # by URL alone: the list and its fields are found
     url: {{notices}}
+
+  flats:                        # each flat's own page is read too; its fields are found
+    url: {{flats}}
+    records: .flat
+    fields:
+      title: h2 a
+      rent: {css: .rent, type: price}
+      link: {css: h2 a, attr: href, type: url}
+    follow: true

@@ -191,3 +191,35 @@ def test_an_unknown_key_is_listed_wherever_it_stands_and_state_is_not(import_one
     printed, _ = import_one(state | {"new_a": True}, application, {"new_c": [1]}, files)
     assert all(f"new_{place}" in printed for place in "abcd")
     assert not any(key in printed for key in (*state, "pager_size", "notification_body", "method"))
+
+
+def test_browser_steps_are_carried_over_or_the_watch_is_disabled(tmp_path, run_import):
+    def watch(name, *steps):
+        keys = ("operation", "selector", "optional_value")
+        written = [dict(zip(keys, step, strict=False)) for step in [("Goto site",), *steps]]
+        return {"url": f"https://example.org/{name}", "title": name, "browser_steps": written}
+
+    search = watch(
+        "search",
+        ("Click element containing text if exists", "", "Accept"),
+        ("Enter text in field", "//input[@name='q']", "${tea}"),
+        ("<select> by option text", "#sort", "Newest"),
+        ("Press Enter",),
+        ("Wait for seconds", "", "3"),
+        ("Wait for text in element", "#found", "results"),
+        ("Remove elements", ".advert"),
+    )
+    files = {"a/watch.json": search, "b/watch.json": watch("script", ("Execute JS", "", "go()"))}
+    printed, watches = run_import(zipped(tmp_path, files))
+    request = watches["search"].request
+    assert request.render and watches["search"].enabled and watches["search"].spec.exclude
+    assert [(step.action, step.value, step.optional) for step in request.steps] == [
+        ("click", "", True),
+        ("fill", "$${tea}", False),
+        ("select", "Newest", False),
+        ("press", "Enter", False),
+        ("wait_for", "", False),
+    ]
+    page = parse_html("<p>results</p><div id=found><b>9 results</b></div>")
+    assert [found.tag for found in select(request.steps[-1].path, page.root)] == ["b"]
+    assert not watches["script"].enabled and "browser step 2 (Execute JS)" in printed

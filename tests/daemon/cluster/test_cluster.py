@@ -2,9 +2,11 @@
 
 import time
 from contextlib import closing
+from itertools import takewhile
 
 from islm_watch.store.daemon_state import running_daemon
 from tests.daemon.running import Gate, shop, until, watch_of
+from tests.support import letting_agent
 
 
 def test_workers_check_and_secrets_travel_by_name(home, site, broker, start_worker):
@@ -107,3 +109,34 @@ def test_repeated_results_and_messages_count_once(home, site, broker):
     assert daemon.stop() == 0
     assert home.value("SELECT checks FROM watches") == 1
     assert home.value("SELECT next_due FROM schedule") > time.time()
+
+
+def test_a_worker_logs_in_and_follows_and_no_secret_passes_the_broker(
+    home, site, broker, start_worker, tmp_path
+):
+    agent, gate = letting_agent.Agent(site), letting_agent.Gate(site)
+    agent.publish()
+    urls = [
+        gate.guard("/north", lambda: letting_agent.listing(agent.flats[:-2]) + str(gate.sessions)),
+        gate.guard("/west", lambda: letting_agent.listing(agent.flats[-3:])),
+    ]
+    login = {"url": gate.url, "form": {"user": "me", "password": "${PASSWORD}"}}
+    home.configure({"flats": {"url": urls, "login": login, "follow": True}}, broker=broker.url)
+    with broker.client.monitor() as traffic:
+        daemon = home.daemon(PASSWORD=gate.PASSWORD)
+        worker = start_worker(PASSWORD=gate.PASSWORD, XDG_STATE_HOME=str(tmp_path / "state"))
+        daemon.expect("check", status="ok", records=6)
+        agent.add(7)
+        daemon.expect("check", changes=1)
+        assert (daemon.stop(), worker.stop()) == (0, 0)
+        broker.client.echo("the end")
+        seen = [command["command"] for command in takewhile(_is_before_the_end, traffic.listen())]
+    query = "SELECT json_extract(data, '$.deposit') FROM records WHERE position = 1"
+    assert home.value(query) == 2700 and len(gate.attempts) == 1
+    told = "".join([*seen, *daemon.lines, *worker.lines])
+    assert "${PASSWORD}" in told
+    assert not any(secret in told for secret in (gate.PASSWORD, *gate.sessions))
+
+
+def _is_before_the_end(command):
+    return "the end" not in command["command"]
