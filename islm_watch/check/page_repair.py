@@ -269,5 +269,5 @@ def report(
         [f"the known pages do not settle where {named('unsure')} is"] if named("unsure") else []
     )
     return Repair(
-        "applied", cause, summary, version, old, new, "semantic blocks", records, evidence, [], doubts
+        "applied", cause, summary, version, old, new, "known pages", records, evidence, [], doubts
     )

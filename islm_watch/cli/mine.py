@@ -1,15 +1,20 @@
 """`islm-watch mine`."""
 
+import re
 import shlex
 import sys
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 import click
+from msgspec.structs import replace
 
 from islm_watch.candidates.contour import contour_of
 from islm_watch.candidates.waves import THRESHOLD, Wave, find_waves
+from islm_watch.check.reach import Follow
 from islm_watch.cli.options import PATH, with_workspace
 from islm_watch.cli.output import standard_output
 from islm_watch.cli.preview import (
@@ -21,6 +26,9 @@ from islm_watch.cli.preview import (
     with_page_options,
 )
 from islm_watch.config.load import watch_from
+from islm_watch.config.model import Watch
+from islm_watch.config.paths import sessions_folder
+from islm_watch.config.problems import ConfigError
 from islm_watch.config.secrets import redact
 from islm_watch.errors import PageError, RuleError
 from islm_watch.fetch.client import fetch_once
@@ -31,6 +39,7 @@ from islm_watch.page.tree import Element, Page
 from islm_watch.rules.spec import RuleSpec
 from islm_watch.serial import to_json
 from islm_watch.service.preview import Preview, preview_lists, preview_spec, scoped_page
+from islm_watch.service.sampling import sample
 from islm_watch.service.workspace import Workspace
 
 _LISTS, _ROWS = 5, 5  # enough to judge a list by
@@ -40,13 +49,14 @@ Json = dict[str, Any]
 
 
 @click.command()
-@click.argument("source", metavar="URL|FILE", type=PATH)
+@click.argument("source", metavar="URL|FILE|WATCH", type=PATH)
 @click.option(
     "--top", type=click.IntRange(1, 1000), default=_LISTS, show_default=True, help="Lists to show."
 )
 @click.option(
     "--rows", type=click.IntRange(1), default=_ROWS, show_default=True, help="Records of each."
 )
+@click.option("--follow", is_flag=True, help="Show the main list with its records' own fields.")
 @click.option("--xpath", "with_xpath", is_flag=True, help="Also show the selectors.")
 @click.option("--json", "as_json", is_flag=True, help="Print the lists in full, and every wave.")
 @click.option(
@@ -65,24 +75,28 @@ Json = dict[str, Any]
 @with_page_options
 @with_workspace
 def mine(
-    _: Workspace,
+    workspace: Workspace,
     source: str,
     page_options: PageOptions,
     top: int,
     rows: int,
+    follow: bool,
     with_xpath: bool,
     as_json: bool,
     method: Method,
     threshold: float,
 ) -> None:
     """Show the lists on a page, best first, with a preview of their fields."""
-    watch = watch_from("mine", page_options.settings(source))
+    watch = _watch_for(workspace, source, page_options, follow=follow)
+    sessions = sessions_folder(workspace.db_path)
     with reading_page():
-        documents = fetch_once(watch.request)
+        documents = fetch_once(watch.request, sessions)
         page = scoped_page(documents[0], watch.spec)
         pool = find_lists(page, method=method, threshold=threshold)
         shown = list(islice(preview_lists(page, pool), top))
         default = _by_url_alone(documents, watch.spec, has_lists=bool(shown))
+        if watch.follow:
+            default = sample(watch, sessions)
     if as_json:
         report = {
             "url": redact(page.url),
@@ -96,9 +110,20 @@ def mine(
     else:
         lines = [*_readable(default, shown, rows, with_xpath)]
         if (method, threshold) == ("full", THRESHOLD):  # else `add` numbers the lists otherwise
-            lines += _next_steps(source, page_options, default, shown)
+            lines += _next_steps(watch, source, page_options, default, shown)
     with standard_output(data=as_json) as out:
         out.writelines(line + "\n" for line in lines)
+
+
+def _watch_for(workspace: Workspace, source: str, options: PageOptions, *, follow: bool) -> Watch:
+    """A watch's name stands for its page, reached with its login and its steps."""
+    is_name = workspace.has_config and not re.search(r"[/:]", source) and not Path(source).exists()
+    named = None
+    with suppress(ConfigError):
+        named = workspace.config().find(source) if is_name else None
+    watch = watch_from("mine", options.settings(source if named is None else "http://localhost/"))
+    watch = replace(watch, name=named.name, request=named.request) if named else watch
+    return replace(watch, follow=Follow()) if follow else watch
 
 
 def _by_url_alone(documents: Sequence[Document], spec: RuleSpec, has_lists: bool) -> Preview | None:
@@ -137,9 +162,12 @@ def _selectors(preview: Preview) -> Iterator[str]:
 
 
 def _next_steps(
-    source: str, options: PageOptions, default: Preview | None, shown: Shown
+    watch: Watch, source: str, options: PageOptions, default: Preview | None, shown: Shown
 ) -> Iterator[str]:
-    command = harmless_line(shlex.join(["islm-watch", "add", redact(source), *options.arguments]))
+    if watch.name.casefold() == source.casefold():
+        return
+    arguments = [redact(source), *options.arguments, *(["--follow"] if watch.follow else [])]
+    command = harmless_line(shlex.join(["islm-watch", "add", *arguments]))
     if default is None:
         yield f"To watch one: {command} --list 1"
         return

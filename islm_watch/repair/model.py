@@ -7,7 +7,9 @@ from msgspec.structs import replace
 
 from islm_watch.rules.tree import RuleTree
 
-Source: TypeAlias = Literal["earlier version", "old rules", "wave", "semantic blocks", "user"]
+Source: TypeAlias = Literal[
+    "earlier version", "old rules", "wave", "semantic blocks", "known pages", "user"
+]
 Decision: TypeAlias = Literal["kept", "moved", "unsure", "lost"]
 
 

@@ -1,23 +1,31 @@
 """New watches: try one on its page, write it into the config, or import another monitor's."""
 
-from collections.abc import Collection, Mapping
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
+from urllib.parse import urlsplit
 from uuid import uuid4
 
 from islm_watch.config.conditions import ConditionError, NotNumericError, check_where, fields_of
 from islm_watch.config.edit import add_watch, add_watches, draft_watch, file_for_new_watches
-from islm_watch.config.importers.detect import read_export
+from islm_watch.config.importers.detect import read_export, read_url_list
+from islm_watch.config.importers.draft import Export
 from islm_watch.config.importers.plan import Step, plan_import
 from islm_watch.config.model import Watch
-from islm_watch.config.names import free_name, name_for_url
-from islm_watch.config.problems import quoted, suggestion
+from islm_watch.config.names import free_name, name_for_url, slug
+from islm_watch.config.paths import sessions_folder
+from islm_watch.config.problems import ConfigError, InvalidConfigError, quoted, suggestion
+from islm_watch.config.yaml.files import read_text
 from islm_watch.errors import IslmWatchError
-from islm_watch.fetch.client import fetch_once
+from islm_watch.fetch.client import fetch_each, fetch_once
+from islm_watch.fetch.model import Failed
 from islm_watch.mining.lists import find_lists
 from islm_watch.page.document import Document
+from islm_watch.page.parse import parse
+from islm_watch.page.text import visible_text
 from islm_watch.rules.from_url_shell import refuse_empty_shell
 from islm_watch.rules.spec import RuleSpec
 from islm_watch.rules.tree import RuleTree
@@ -30,10 +38,12 @@ from islm_watch.service.preview import (
     scoped_page,
     settings_for,
 )
+from islm_watch.service.sampling import reaches_further, sample
 from islm_watch.service.workspace import Workspace
 from islm_watch.wording import counted
 
 MOST_LISTS = 8  # that a page offers beside its main one
+_TITLE_PARTS = re.compile(r"\s[-–—|·:]+\s")
 
 
 class NoSuchListError(IslmWatchError):
@@ -67,14 +77,18 @@ def draft(
     settings: dict[str, Any],
     list_number: int | None = None,
     types: Mapping[str, str] | None = None,
+    documents: list[Document] | None = None,
 ) -> Draft:
     """Fetch the page as the watch will. `list_number` counts the lists as `mine` does.
 
     A text field that an alert compares with a number becomes a number, unless `types` names it.
     """
     path, types = workspace.config_path, dict(types or {})
+    sessions = sessions_folder(workspace.db_path)
     watch = draft_watch(path, name, settings)
-    documents = fetch_once(watch.request)
+    if reaches_further(watch) and not (list_number or types):
+        return _drafted(workspace, watch, settings, sample(watch, sessions))
+    documents = documents or fetch_once(watch.request, sessions)
     if list_number:
         mined = _list_settings(documents[0], watch.spec, list_number)
         plain = {key: value for key, value in settings.items() if key != "alerts"}
@@ -86,9 +100,83 @@ def draft(
     watch = draft_watch(path, name, settings)
     preview = preview_spec(documents, watch.spec) if types else found
     _require_readable(preview, types)
+    if reaches_further(watch):
+        preview = sample(watch, sessions)
+    return _drafted(workspace, watch, settings, preview)
+
+
+def _drafted(
+    workspace: Workspace, watch: Watch, settings: dict[str, Any], preview: Preview
+) -> Draft:
     if problem := condition_problem(watch, preview.rules):
         raise UnusableAlertError(problem)
-    return Draft(watch, settings, preview, file_for_new_watches(path))
+    return Draft(watch, settings, preview, file_for_new_watches(workspace.config_path))
+
+
+class Attempt(NamedTuple):
+    """One of many addresses. It has a draft, or a reason why not."""
+
+    url: str
+    draft: Draft | None = None
+    reason: str = ""
+    is_watched: bool = False  # already, so that a second run adds nothing
+
+
+def draft_each(
+    workspace: Workspace, wanted: Sequence[dict[str, Any]], types: Mapping[str, str]
+) -> Iterator[Attempt]:
+    """A watch for each of these settings, named after its page. One that fails stops no other."""
+    watches = workspace.config(missing_ok=True).watches
+    watched = {url: name for name, watch in watches.items() for url in watch.request.urls}
+    taken, requests = list(watches), {}
+    for settings in wanted:
+        url = settings["url"]
+        if url in watched:
+            yield Attempt(url, reason=f"already watched as {watched[url]}", is_watched=True)
+        elif url not in requests:
+            try:
+                watch = draft_watch(workspace.config_path, f"draft-{uuid4().hex}", settings)
+                requests[url] = (settings, watch.request)
+            except InvalidConfigError:
+                raise
+            except ConfigError as error:
+                yield Attempt(url, reason=str(error).rpartition(": url: ")[2])
+    sessions = sessions_folder(workspace.db_path)
+    results = fetch_each([request for _, request in requests.values()], sessions)
+    for (url, (settings, _)), result in zip(requests.items(), results, strict=True):
+        if isinstance(result, Failed):
+            yield Attempt(url, reason=result.reason)
+            continue
+        try:
+            name = _name_after_page(result[0], url, taken)
+            yield Attempt(url, draft(workspace, name, settings, None, types, result))
+            taken.append(name)
+        except IslmWatchError as error:
+            yield Attempt(url, reason=str(error))
+
+
+def _name_after_page(document: Document, url: str, taken: Collection[str]) -> str:
+    """Its heading, or its title less the site's name. Two shops may well share one."""
+    page = parse(document)
+    headings = [visible_text(heading) for heading in page.root.iter("h1")]
+    title = _TITLE_PARTS.split(page.title)[0]
+    words = next((text for text in headings if text and text in page.title), title)
+    if not (words := words or next(iter(headings), "")):
+        return free_name(name_for_url(url), taken)
+    name, site = slug(words), urlsplit(document.url).hostname or ""
+    if name in map(str.casefold, taken) and any(map(str.isalpha, site)):
+        name = slug(f"{site.removeprefix('www.')} {words}")
+    return free_name(name, taken)
+
+
+def add_all(workspace: Workspace, drafts: Sequence[Draft]) -> Path:
+    """Returns the file that was written."""
+    return add_watches(workspace.config_path, {one.watch.name: one.settings for one in drafts})
+
+
+def listed_addresses(file: Path) -> Export:
+    """A URL on each line, with optional tags after it."""
+    return read_url_list(read_text(file).text)
 
 
 def _compared_with_numbers(

@@ -14,8 +14,10 @@ from msgspec.structs import replace
 
 from islm_watch.alerts.describe import as_text, record_title
 from islm_watch.check.model import Job, Learned, Memory
+from islm_watch.check.record_pages import read_page
 from islm_watch.check.run import run_check
 from islm_watch.identity import Raw
+from islm_watch.learn.across_pages import by_example, columns_of, rule_for
 from islm_watch.mining.lists import distinct_lists, find_lists
 from islm_watch.page.parse import parse
 from islm_watch.page.selectors import select
@@ -24,7 +26,7 @@ from islm_watch.repair.correct import correct_by_example, point_field
 from islm_watch.repair.model import ColumnChoice, FieldEvidence, ListChoice, Repair
 from islm_watch.rules.extract import extract
 from islm_watch.rules.from_selectors import fit_path
-from islm_watch.rules.spec import RuleSpec
+from islm_watch.rules.spec import FieldSpec, RuleSpec
 from islm_watch.rules.tree import RuleTree
 from islm_watch.service.model import ReviewError
 from islm_watch.service.preview import Preview
@@ -73,6 +75,8 @@ class Corrector:
         watch = workspace.config(missing_ok=True).find(row.name)
         is_current = row.rule_version in (number, stored.to_version)
         page = page_to_judge(db, stored) if is_current else load_page(db, stored.page_after or 0)
+        if stored.page_after and not page.record_pages:
+            page = page._replace(record_pages=load_page(db, stored.page_after).record_pages)
         spec = watch.spec if watch else RuleSpec()
         version = replace(get_version(db, row, number).version, spec_digest=spec.digest)
         profile = replace(load_profile(db, row.id, number) or Profile(), fingerprint=Fingerprint())
@@ -144,7 +148,7 @@ class Corrector:
                     point_field(rules, field, _column(known, answer)),
                     "you chose this column",
                 )
-            if not (after := extract(self._pages, rules).texts(field)[:SAMPLES]):
+            if not (after := self._texts(rules, field)[:SAMPLES]):
                 raise ReviewError(f"that gives no value for {field} on the stored page")
             evidence[field] = replace(known, decision="moved", after=after, reasons=[reason])
         summary = (
@@ -199,10 +203,34 @@ class Corrector:
     def _by_example(self, rules: RuleTree, field: str, example: str) -> RuleTree:
         if not example.strip():
             raise ReviewError(f"give an example of {field}, or choose a column for it")
-        return correct_by_example(self.page.documents, rules, field, example)
+        followed = rules.fields_from("page")
+        if all(rule.name != field for rule in followed):
+            return correct_by_example(self.page.documents, rules, field, example)
+        pages = list(self._record_pages.values())
+        if (column := by_example(example, list(map(columns_of, pages)))) is None:
+            where = ", ".join(self._record_pages) or "none is kept; edit `follow.fields` instead"
+            raise ReviewError(f"the example is on none of the stored records' pages: {where}")
+        kind = next(rule.type for rule in followed if rule.name == field)
+        new = rule_for(column, FieldSpec(field, type=kind), pages, self.spec.locale)
+        return rules.with_fields_from("page", (new if r.name == field else r for r in followed))
+
+    @cached_property
+    def _record_pages(self) -> dict[str, Page]:
+        return {one.address or one.url: parse(one) for one in self.page.record_pages}
+
+    def _texts(self, rules: RuleTree, field: str) -> list[str]:
+        if all(rule.name != field for rule in rules.fields_from("page")):
+            return extract(self._pages, rules).texts(field)
+        return [str(row[field]) for row in self._rows(rules) if row[field]]
 
     def _rows(self, rules: RuleTree) -> list[Raw]:
-        return extract(self._pages, rules).rows
+        """With the followed fields of the records whose pages were kept."""
+        rows, followed = extract(self._pages, rules).rows, rules.fields_from("page")
+        for row in rows if followed else ():
+            links = (str(value).partition("#")[0] for value in row.values())
+            if page := next(filter(None, map(self._record_pages.get, links)), None):
+                row.update(read_page(page, followed).rows[0])
+        return rows
 
     def _search(self, within: str) -> RuleTree | None:
         """What a check would have proposed, had the watch looked only there."""

@@ -31,7 +31,8 @@ class Preview:
 
     @property
     def kind(self) -> Literal["list", "one item", "text"]:
-        return "text" if self.rules.text else "one item" if self.rules.is_single else "list"
+        is_one = self.rules.is_single and len(self.rows) < 2  # several addresses make a list
+        return "text" if self.rules.text else "one item" if is_one else "list"
 
 
 def preview_spec(documents: Sequence[Document], spec: RuleSpec) -> Preview:
@@ -68,7 +69,8 @@ def settings_for(rules: RuleTree) -> dict[str, Any]:
         "exclude": [region_setting(path) for path in rules.exclude],
         "text": rules.text,
         "records": rules.records and region_setting(rules.records),
-        "fields": not rules.text and {f.name: _field_settings(f, rules) for f in rules.fields},
+        "fields": not rules.text
+        and {f.name: _field_settings(f, rules) for f in rules.fields_from("list")},
         "ignore": [rule.name for rule in rules.fields if rule.volatile],
     }
     return {key: value for key, value in settings.items() if value}

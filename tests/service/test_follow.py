@@ -199,7 +199,7 @@ def test_known_records_pages_repair_a_redesign(settled):
     assert settled.result["lost_fields"] == ["deposit", "pets"]
 
 
-@pytest.mark.parametrize("answer", [["approve"]])
+@pytest.mark.parametrize("answer", [["approve"], ["correct", "deposit", "--example"]])
 def test_a_repair_that_must_ask_can_be_answered(settled, answer):
     settled.configure(repair="ask")
     redesign(settled)
