@@ -42,7 +42,6 @@ from islm_watch.service.sampling import reaches_further, sample
 from islm_watch.service.workspace import Workspace
 from islm_watch.wording import counted
 
-MOST_LISTS = 8  # that a page offers beside its main one
 _TITLE_PARTS = re.compile(r"\s[-–—|·:]+\s")
 
 
@@ -219,15 +218,6 @@ def _require_readable(preview: Preview, types: Mapping[str, str]) -> None:
         if values and all(record.get(name) is None for record in values):
             sample = next((str(row[name]) for row in preview.rows if row.get(name)), "")
             raise UnusableTypeError(f"{name} cannot be read as a {kind}: it says {quoted(sample)}")
-
-
-def offers(workspace: Workspace, settings: dict[str, Any]) -> list[Preview]:
-    """What these settings would watch comes first, then the page's other lists."""
-    watch = draft_watch(workspace.config_path, f"draft-{uuid4().hex}", settings)
-    documents = fetch_once(watch.request)[:1]
-    first, page = preview_spec(documents, watch.spec), scoped_page(documents[0], watch.spec)
-    lists = (found for _, found in islice(preview_lists(page, find_lists(page)), MOST_LISTS))
-    return [first, *(found for found in lists if found.rules.records != first.rules.records)]
 
 
 def add(workspace: Workspace, name: str, settings: dict[str, Any]) -> Path:
