@@ -4,6 +4,7 @@ Every outcome here is complete, and may be stored as it is. While it has `wanted
 caller may fetch them and hand them to `with_record_pages` for a better one.
 """
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING
@@ -35,9 +36,8 @@ def check_and_follow(job: Job, check: Callable[[Job], Outcome]) -> Outcome:
     outcome = check(narrowed(job, "page"))
     if not outcome.trusted:
         return outcome
-    if job.follow is None:  # the setting was removed
-        reach = replace(outcome.reach or job.memory.reach, following=None)
-        return replace(with_fields(job, outcome, "page", ()), reach=reach)
+    if job.follow is None:
+        return _without_following(job, outcome)
     listed = in_force(job, outcome).version.rules.with_fields_from("page", ())
     if problem := _problem(job.follow, listed):
         active = job.memory.active
@@ -52,6 +52,15 @@ def with_record_pages(job: Job, outcome: Outcome, pages: Mapping[str, Document |
     follower = _Follower(job, outcome)
     follower.read(pages)
     return follower.outcome()
+
+
+def _without_following(job: Job, outcome: Outcome) -> Outcome:
+    """The setting was removed, so no alert waits for a page any longer."""
+    reach = outcome.reach or job.memory.reach
+    visits = reach.following.visits if reach.following else {}
+    progress = Progress(released={key: [] for key, visit in visits.items() if visit.held})
+    outcome = with_fields(job, outcome, "page", ())
+    return replace(outcome, reach=replace(reach, following=None), progress=progress)
 
 
 def link_field(follow: Follow, rules: RuleTree) -> str | None:
@@ -306,7 +315,8 @@ class _Follower:
         names = {rule.name for rule in self._fields}
         is_read = any(v.read_at for v in self._visits.values())
         is_searched = is_read and not any(v.due and not v.read_at for v in self._visits.values())
-        lost = [rule.name for rule in self._fields if rule.lost and not rule.extra]
+        asked = set(re.findall(r"\w+", self._job.conditions))
+        lost = [r.name for r in self._fields if r.lost and (r.name in asked or not r.extra)]
         unfound = [rule.name for rule in self._fields if not rule.path and is_searched]
         notes = [self._progress.note, *self._notes(outcome, lost, unfound)]
         others = [name for name in outcome.lost_fields if name not in names]

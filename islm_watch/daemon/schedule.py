@@ -62,7 +62,8 @@ def times_merged(watch: Watch, met: ScheduleEntry, started: float) -> int:
 def settings_digest(watch: Watch) -> str:
     """Of what decides a check's result. Too short to confirm a guess at a password in it."""
     settings = (watch.request, watch.spec, watch.repair, [alert.where for alert in watch.alerts])
-    return blake2b(to_json(settings).encode(), digest_size=4).hexdigest()
+    following = to_json(watch.follow) if watch.follow else ""
+    return blake2b((to_json(settings) + following).encode(), digest_size=4).hexdigest()
 
 
 def _backed_off(recurrence: Recurrence, moment: float, anchor: float, failures: int) -> float:

@@ -11,6 +11,7 @@ from enum import IntEnum
 from itertools import islice
 from typing import NamedTuple, TypeAlias
 
+from lxml import etree
 from msgspec.structs import replace
 
 from islm_watch.candidates.labels import LABEL_TAGS, LONGEST_LABEL
@@ -19,7 +20,7 @@ from islm_watch.mining.field_names import identifier
 from islm_watch.page.cells import keep_part, read_cells
 from islm_watch.page.links import absolute
 from islm_watch.page.selectors import literal
-from islm_watch.page.text import HEADINGS, UNSHOWN, collapse, is_hidden, visible_text
+from islm_watch.page.text import BLOCKS, HEADINGS, UNSHOWN, collapse, is_hidden, visible_text
 from islm_watch.page.tree import Element, Page, tag_of
 from islm_watch.rules.spec import FieldSpec
 from islm_watch.rules.structured_data import main_item
@@ -36,12 +37,14 @@ _PROSE = 60  # characters, from which a text without a label is a description
 _BOILERPLATE = ("nav", "footer")
 _MARKS = ("itemprop", "id", "data-testid", "data-field", "data-qa")
 _ADDRESSES = {"a": "href", "img": "src"}
-_INLINE_LABEL = re.compile(rf"([^:：\d]{{2,{LONGEST_LABEL}}}(?::(?= )|：)) ?(.+)")
+_INLINE_LABEL = re.compile(rf"([^:：\d]{{2,{LONGEST_LABEL}}}(?::(?=\s|$)|：))(.*)")
 _AFTER_LABEL = r"^[\s:：]*(.+)"
+_AFTER_COLON = r"[:：]\s*(.+)"
+_UNLINKED_TEXT = etree.XPath(".//text()[not(ancestor::a or parent::script)]", smart_strings=False)
 _XML_SPACE = re.compile(r"[ \t\r\n]+")
 _LETTER = re.compile(r"[^\W\d_]")
 _NAME = re.compile(r"[A-Za-z][\w-]*")
-_COUNTER = re.compile(r"view|visit|watcher|aufrufe|vues", re.I)
+_COUNTER = re.compile(r"(?<![a-z])view|visit|watcher|aufrufe|vues", re.I)
 _JSON_VALUE = r'\s*:\s*(?:"(?P<json>(?:[^"\\]|\\.)*)"|(-?[\d.]+|true|false))'
 _NOT_DATA = re.compile(r"(^|\.)(url|sameAs|logo|priceCurrency|currency|mainEntityOfPage)$")
 
@@ -151,11 +154,20 @@ def find_fields(
     sheets = [columns_of(page) for page in pages]
     counts = Counter(column for columns in sheets for column in columns)
     table = {column: [columns.get(column) for columns in sheets] for column in counts}
-    chosen = sorted((c for c in table if _is_field(c, table[c])), key=lambda c: (c.way, -counts[c]))
+    varying = [column for column in table if _varies(column, table[column])]
+    varying.sort(key=lambda column: (-counts[column], column.way))
+    # That only some pages have a label is variation too, if it is set like the labels that vary.
+    styles = {_style(column) for column in varying}
+    rare = [
+        column
+        for column in table
+        if column.way == Way.LABEL and column.is_data and _style(column) in styles
+        if column not in varying and counts[column] < len(pages)
+    ]
     seen = [[row.get(name) for row in listed] for name in taken]
     names = {name.casefold() for name in taken}
     rules: list[FieldRule] = []
-    for column in [*chosen, *_description(table, chosen)]:
+    for column in [*varying, *_description(table, [*varying, *rare]), *rare]:
         name = (identifier(column.label) or "detail") if column.label else "description"
         if len(rules) == MOST_FOUND or any(_repeats(table[column], other) for other in seen):
             continue
@@ -164,22 +176,26 @@ def find_fields(
                 continue
             name = f"page_{name}"
         rule = rule_for(column, FieldSpec(name), pages, locale)
-        rules.append(replace(rule, volatile=bool(_COUNTER.search(name)) and rule.type == "number"))
+        is_counter = bool(_COUNTER.search(name)) and rule.type == "number"
+        rules.append(replace(rule, volatile=is_counter, extra=2 * counts[column] < len(pages)))
         names |= {name, f"{name}_currency"}
         seen.append(list(table[column]))
     return rules
 
 
-def _is_field(column: Column, texts: Sequence[str | None]) -> bool:
+def _varies(column: Column, texts: Sequence[str | None]) -> bool:
     filled = [text for text in texts if text]
     if column.way not in (Way.LABEL, Way.STATED):
         return False
     if len(texts) == 1:  # nothing to compare with
         return column.is_data
-    if len(filled) == len(texts):
-        return len(set(filled)) > 1 and (column.is_data or len(texts) > 2)
-    # That only some pages have it is variation too. A title before a text is on one page alone.
-    return column.is_data or (len(set(filled)) > 1 and 2 * len(filled) > len(texts) > 2)
+    # Where no markup says "label", only its standing on most of several pages does.
+    return len(set(filled)) > 1 and (column.is_data or 2 * len(filled) > len(texts) > 2)
+
+
+def _style(column: Column) -> str:
+    """How a label is set: its column's path, less its words."""
+    return re.sub(r"\[(normalize-space|starts-with).*[\"')]\]", "", column.path)
 
 
 def _description(
@@ -294,9 +310,11 @@ def _marks(element: Element) -> Iterator[str]:
 
 
 def _is_prose(element: Element, text: str) -> bool:
+    """Mostly sentences, where a list of similar records is mostly scraps."""
     if len(text) < _PROSE // 2 or element.find(".//h1") is not None or element.tag in HEADINGS:
         return False
-    return 2 * sum(len(visible_text(link)) for link in element.iter("a")) < len(text)
+    runs = (collapse(str(run)) for run in _UNLINKED_TEXT(element))
+    return 2 * sum(len(run) for run in runs if len(run) >= _PROSE // 2) > len(text)
 
 
 def _readings(column: Column, element: Element, text: str) -> Iterator[tuple[Column, str]]:
@@ -307,17 +325,8 @@ def _readings(column: Column, element: Element, text: str) -> Iterator[tuple[Col
 
 
 def _labelled(element: Element, text: str) -> Iterator[tuple[Column, str]]:
-    """The value that the element is the label of, or holds behind a label of its own."""
-    inline = _INLINE_LABEL.match(collapse(element.text or ""))
-    bare = collapse(element.text or "")
-    if (inline or (bare.endswith((":", "：")) and len(element))) and len(text) < _LONGEST_SENTENCE:
-        label = inline[1] if inline else bare
-        if not any(
-            tag in ("br", "p", "div", "li") for tag in map(tag_of, element.iterdescendants())
-        ):
-            path = f"//{_step(element)}[starts-with(normalize-space(text()),{literal(label)})]"
-            pattern = r"[:：]\s*(.+)"
-            yield Column(Way.LABEL, path, pattern, label, True), keep_part(text, pattern)
+    """The values behind labels in the element's own text, and the one that it is the label of."""
+    yield from _inline(element, text)
     if not (0 < len(text) <= LONGEST_LABEL and _LETTER.search(text)) or element.tag in ("a", "h1"):
         return
     written = _XML_SPACE.sub(" ", "".join(element.itertext())).strip(" ")
@@ -334,11 +343,30 @@ def _labelled(element: Element, text: str) -> Iterator[tuple[Column, str]]:
         yield Column(Way.LABEL, path, None, text, is_label), visible_text(following)
 
 
+def _inline(element: Element, text: str) -> Iterator[tuple[Column, str]]:
+    step = _step(element)
+    for run in (element.text, *(child.tail for child in element)):
+        if run and (pair := _INLINE_LABEL.match(_XML_SPACE.sub(" ", run).strip(" "))):
+            label, value = pair[1], collapse(pair[2] or "")
+            test = f"[starts-with(normalize-space(),{literal(label)})]"
+            if text.startswith(collapse(label)) and _is_one_line(element):
+                path, value = f"//{step}{test}", keep_part(text, _AFTER_COLON)
+            else:
+                path = f"//{step}/text(){test}"
+            if len(value) < _LONGEST_SENTENCE:
+                yield Column(Way.LABEL, path, _AFTER_COLON, collapse(label), True), value
+
+
+def _is_one_line(element: Element) -> bool:
+    return not any(inner.tag in BLOCKS for inner in element.iterdescendants())
+
+
 def _is_value_of(label: Element, following: Element, is_label: bool) -> bool:
     """Not the next label, a control, a list of links, or only the first of several paragraphs."""
     if following.tag in (*LABEL_TAGS, *HEADINGS, *UNSHOWN, "input", "select", "textarea", "button"):
         return False
-    if len(following.findall(".//a")) > 1 or following.find(".//dt") is not None:
+    is_more = next(following.iter("dt", "select", "input", "h2", "h3"), None) is not None
+    if is_more or len(following.findall(".//a")) > 1:
         return False
     after = following.getnext()
     if label.tag in HEADINGS:

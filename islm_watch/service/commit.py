@@ -52,7 +52,7 @@ def prepare(db: Database, watch: Watch, *, with_memory: bool = False) -> Task:
     seen = load_last_fetch(db, row.id)
     settings = _settings_digest(watch)
     unedited = seen.settings_digest == settings
-    may_skip = unedited and not (watch.follow and has_pages_due(db, row.id, watch.follow))
+    may_skip = unedited and not _has_more_to_do(db, watch, row)
     return Task(
         watch=watch.name,
         watch_id=row.id,
@@ -71,6 +71,13 @@ def prepare(db: Database, watch: Watch, *, with_memory: bool = False) -> Task:
         follow=watch.follow,
         memory=recall(db, row.id) if with_memory else None,
     )
+
+
+def _has_more_to_do(db: Database, watch: Watch, row: WatchRow) -> bool:
+    """Even on the same pages: a record's page is due, or an address still needs its rules."""
+    if watch.request.more_urls and row.status == "degraded":
+        return True
+    return watch.follow is not None and has_pages_due(db, row.id, watch.follow)
 
 
 def _settings_digest(watch: Watch) -> str:
@@ -145,7 +152,8 @@ def _store(db: Database, watch: Watch, row: WatchRow, task: Task, performed: Per
     log_run(db, row, run, outcome.lost_fields, pending)
     if version != row.rule_version or outcome.new_version:
         refresh_view(db, row.id)
-    news = news_of(db, row.id, outcome, changes) if watch.follow else News(changes, {}, set())
+    is_following = watch.follow or outcome.progress
+    news = news_of(db, row.id, outcome, changes) if is_following else News(changes, {}, set())
     queued = queue_alerts(
         db,
         watch,

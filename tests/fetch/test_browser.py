@@ -190,6 +190,17 @@ async def test_next_on_a_button_is_clicked_in_the_browser_and_explained_without(
     assert "add `render: true`" in (await take(page, pages=5, next="button")).reason
 
 
+async def test_a_form_login_serves_a_rendered_list_and_its_records_pages(shared, site):
+    gate = Gate(site)
+    gate.guard("/data", '["for members"]')
+    url, link = (gate.guard(path, f'{SHOW}load("/data")</script>') for path in ("/", "/1"))
+    login = {"url": gate.url, "form": {"user": "me", "password": Gate.PASSWORD}}
+    request = watch_from("w", {"url": url, "delay": 0, "render": True, "login": login}).request
+    assert shown(await shared.fetch("watch", request)) == ["for members"]
+    page = await shared.record_page("watch", request, link, lambda address: True)
+    assert b"for members" in page.body and len(gate.attempts) == 1
+
+
 async def test_a_scripted_login_keeps_its_secrets_at_home(site, make_site, take, monkeypatch):
     monkeypatch.setenv("PASSWORD", Gate.PASSWORD)
     gate, other = Gate(site), make_site()

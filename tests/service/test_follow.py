@@ -250,6 +250,27 @@ def test_follow_may_be_taken_out_again(settled):
     assert not result["changes"] and list(result["records"][0]["raw"]) == list(LIST["fields"])
 
 
+def test_taking_follow_out_lets_a_waiting_alert_go(settled, site):
+    settled.agent.add(7)
+    site.serve("/flat/7", status=500)
+    settled.check()
+    settled.configure(False)
+    settled.check()
+    assert [change["values"]["title"] for change in settled.told] == [Flat(7).title]
+
+
+def test_what_came_while_the_list_was_broken_is_told_with_its_page(settled, site):
+    settled.configure(repair="ask", alerts=[{"when": "added", "where": "deposit < 3000"}])
+    for number in (7, 12, 8):
+        settled.agent.add(number)
+        site.serve("/rent", listing(settled.agent.flats).replace('class="flat"', 'class="home"'))
+        settled.check("broken")
+    assert settled.run("repairs", "approve", settled.result["repair_id"]).returncode == 0
+    settled.check()
+    assert sorted(change["values"]["deposit"] for change in settled.told) == [2700, 2800]
+    assert settled.is_right()
+
+
 def test_pages_are_followed_behind_a_login_that_expires(hunt, site, monkeypatch, tmp_path):
     monkeypatch.setenv("PASSWORD", Gate.PASSWORD)
     gate = Gate(site)
@@ -391,3 +412,19 @@ def test_a_followed_field_serves_dedupe_and_conditions_over_history(hunt):
     flat.rent, flat.deposit = flat.rent - 20, 2600
     hunt.agent.publish()
     assert told() == [("changed", 2600)] * 2
+
+
+def test_products_of_one_shop_are_mined_and_one_may_go_on_sale(hunt, site):
+    def show(name, price):
+        offer = f'<h1>{name}</h1><p class="price">{price}</p><button>Add to basket</button>'
+        return site.serve(f"/{name}", FRAME.format(title=name, main=offer))
+
+    urls = [show("Kettle", "€54.50"), show("Teapot", "€48.00"), show("Carafe", "€44.75")]
+    hunt.configure(False, url=urls, records=None, fields=None)
+    hunt.check()
+    assert hunt.column("price") == [54.5, 48, 44.75]
+    show("Teapot", "<del>€48.00</del> <ins>€39.00</ins>")
+    show("Carafe", "€45.00")
+    assert hunt.run("check").returncode == 0
+    assert hunt.column("price") == [54.5, 39, 45]
+    assert not hunt.check()["changes"]
