@@ -11,7 +11,7 @@ from functools import cached_property
 
 from islm_watch.check.model import Job, Learned, Outcome, Status
 from islm_watch.check.pages import is_closed
-from islm_watch.identity import Change
+from islm_watch.identity import Change, Record
 from islm_watch.lexicon.damage import MACHINERY, SERVER_ERROR
 from islm_watch.lexicon.notices import NO_ITEMS
 from islm_watch.page.tree import Page
@@ -62,7 +62,8 @@ class _Witness:
             return found
         if not outcome.changes:
             return None
-        return self._cut() or self._error() or self._last_page() or self._note() or self._values()
+        looks = (self._cut, self._half_line, self._error, self._last_page, self._note, self._values)
+        return next(filter(None, (look() for look in looks)), None)
 
     @cached_property
     def _rules(self) -> RuleTree:
@@ -111,6 +112,18 @@ class _Witness:
                 if is_open:
                     return "unavailable", f"{where} was cut off before its usual ending{said}"
                 return "broken", f"{where} stops short of its usual ending{said}"
+        return None
+
+    def _half_line(self) -> Objection | None:
+        """A CSV or text file has no closing tag, but may stop in the middle of a known line."""
+        page, records = self.pages[-1], self.outcome.records
+        if page.format not in ("csv", "text") or self._vanished <= 0 or not records:
+            return None
+        last = _line(records[-1])
+        lines = set(map(_line, self.job.memory.records))
+        is_short = last not in lines and any(line.startswith(last) for line in lines)
+        if is_short and not self.job.documents[-1].body.endswith(b"\n"):
+            return "unavailable", "the file was cut off in the middle of a line"
         return None
 
     def _is_shorter(self) -> bool:
@@ -199,3 +212,7 @@ def _is_clipped(change: Change) -> bool:
     return any(
         isinstance(old, str) and isinstance(new, str) and old.startswith(new) for old, new in texts
     )
+
+
+def _line(record: Record) -> str:
+    return " ".join(str(text) for text in record.raw.values() if text)

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import pytest
 
+from islm_watch import api
 from tests.support.designs import PLAIN_RULES, Watched, books, column, kinds, page, plain
 from tests.support.watched_shop import GOODS, WatchedShop, listing
 
@@ -138,3 +139,18 @@ def test_a_next_link_that_is_gone(site, tmp_path, left, pages, status):
     shop.configure(pages=pages)
     shop.check(dict(goods[:left]))
     assert (shop.report["status"], bool(shop.report["changes"])) == (status, status == "ok")
+
+
+@pytest.mark.parametrize(("kind", "line"), [("text/csv", "{},{}"), ("text/plain", "{} costs {}")])
+def test_a_file_that_stops_in_the_middle_of_a_line(kind, line):
+    rows = [("title", "price"), *((book.title, book.cost) for book in BOOKS)]
+    text = "".join(line.format(*row) + "\n" for row in rows)
+
+    def until(end):
+        return api.Document(
+            "https://shop.example/list", text[:end].encode(), f"{kind}; charset=utf-8"
+        )
+
+    shop, end = Watched(until(None)), text.index(BOOKS[7].cost) + len(BOOKS[7].cost)
+    assert shop.sees(until(end - 2)).status == "unavailable"
+    assert kinds(shop.sees(until(end))) == ["removed"] * 4
