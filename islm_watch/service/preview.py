@@ -70,13 +70,18 @@ def settings_for(rules: RuleTree) -> dict[str, Any]:
         "text": rules.text,
         "records": rules.records and region_setting(rules.records),
         "fields": not rules.text
-        and {f.name: _field_settings(f, rules) for f in rules.fields_from("list")},
+        and {f.name: _field_settings(f, rules.records) for f in rules.fields_from("list")},
         "ignore": [rule.name for rule in rules.fields if rule.volatile],
     }
     return {key: value for key, value in settings.items() if value}
 
 
-def _field_settings(rule: FieldRule, rules: RuleTree) -> dict[str, Any]:
+def followed_settings(rules: RuleTree) -> dict[str, Any]:
+    """The fields that are read on each record's own page, in the shape of `follow.fields`."""
+    return {rule.name: _field_settings(rule, None) for rule in rules.fields_from("page")}
+
+
+def _field_settings(rule: FieldRule, records: str | None) -> dict[str, Any]:
     settings = {"type": rule.type, "regex": rule.regex, "many": rule.many}
-    place = field_setting(rule.path, rules.records)
+    place = field_setting(rule.path, records)
     return place | {key: value for key, value in settings.items() if value}

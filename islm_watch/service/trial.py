@@ -18,10 +18,11 @@ from islm_watch.errors import RuleError
 from islm_watch.fetch.client import fetch_once
 from islm_watch.identity import Values
 from islm_watch.mining.lists import find_lists
-from islm_watch.rules.tree import RuleTree
+from islm_watch.rules.tree import RuleTree, RuleVersion
 from islm_watch.rules.typed import typed_values
 from islm_watch.service.preview import (
     Preview,
+    followed_settings,
     preview_lists,
     preview_spec,
     scoped_page,
@@ -31,7 +32,8 @@ from islm_watch.service.repairs import version_in_effect
 from islm_watch.service.sampling import Seen, reaches_further, sample
 from islm_watch.service.workspace import Workspace
 from islm_watch.store.pages import latest_page
-from islm_watch.store.watches import find_watch
+from islm_watch.store.reach import load_reach
+from islm_watch.store.watches import find_watch, get_watch
 
 MOST_LISTS = 8  # that a page offers beside its main one
 _PLACES = ("records", "within", "exclude")
@@ -80,14 +82,33 @@ def with_rules_in_effect(
 ) -> dict[str, Any]:
     """The settings with the selectors that mining, examples or a repair found written out."""
     version = version_in_effect(workspace, name)
-    if version is None or version.origin == "selectors" or version.rules.text:
+    if version is None or version.rules.text:
         return written
-    found = settings_for(version.rules)
-    for rule in version.rules.fields:
-        found["fields"][rule.name] |= {"required": True} if rule.required else {}
-    ignored = dict.fromkeys([*workspace.config().watch(name).ignore, *found.pop("ignore", ())])
-    kept = {key: value for key, value in written.items() if key not in _PLACES or key in found}
-    return kept | found | ({"ignore": list(ignored)} if ignored else {})
+    watch, settings = workspace.config().watch(name), written
+    if version.origin != "selectors":
+        found = settings_for(version.rules)
+        for rule in version.rules.fields_from("list"):
+            found["fields"][rule.name] |= {"required": True} if rule.required else {}
+        ignored = dict.fromkeys([*watch.ignore, *found.pop("ignore", ())])
+        kept = {key: value for key, value in written.items() if key not in _PLACES or key in found}
+        settings = kept | found | ({"ignore": list(ignored)} if ignored else {})
+    if _followed_fields_moved(workspace, watch, version):
+        follow = written["follow"] if isinstance(written.get("follow"), dict) else {}
+        settings = settings | {"follow": follow | {"fields": followed_settings(version.rules)}}
+    return settings
+
+
+def _followed_fields_moved(workspace: Workspace, watch: Watch, version: RuleVersion) -> bool:
+    """Whether they are read by other paths than the YAML has, unless it was just edited."""
+    followed = {rule.name: rule.path for rule in version.rules.fields_from("page")}
+    if not (watch.follow and followed):
+        return False
+    is_written = {spec.name for spec in watch.follow.fields if spec.path} == followed.keys()
+    if is_written and version.origin not in ("repair", "correction"):
+        return False
+    with workspace.database() as db:
+        following = load_reach(db, get_watch(db, watch.name).id).following
+    return bool(following and following.digest == watch.follow.digest)
 
 
 def on_last_good_page(workspace: Workspace, name: str, settings: dict[str, Any]) -> Preview | None:

@@ -6,16 +6,16 @@ from decimal import Decimal
 import pytest
 
 from tests.tui import scene
-from tests.tui.driver import dashboard
+from tests.tui.driver import WIDE, dashboard
 
 FLATS = {"Canal loft": 88, "Garden studio": 31, "Mill cottage": 64, "Attic rooms": 47, "Corner": 52}
 
 
-def flats_page():
+def flats_page(flats=FLATS):
     cards = "".join(
         f"<li class='flat'><h2><a href='/{scene.slug(name)}'>{name}</a></h2>"
         f"<p class='size'>about {area} m², unfurnished</p><b>€{area * 15}</b></li>"
-        for name, area in FLATS.items()
+        for name, area in flats.items()
     )
     return scene.page(f"<ul>{cards}</ul>")
 
@@ -79,6 +79,38 @@ async def test_examples_headers_and_a_condition_tried_as_it_is_typed(folder, sit
     values = empty.records("flats")[0].values
     assert (values["area"], values["rent"]) == (Decimal(88), Decimal(1320))
     assert [request.headers["x-key"] for request in site.requests_to("/flats")] == ["sesame"] * 2
+
+
+async def test_several_addresses_and_the_fields_of_each_records_page(folder, site, empty):
+    north, south = dict(list(FLATS.items())[:3]), dict(list(FLATS.items())[2:])
+    urls = [site.serve(f"/{n}", flats_page(flats)) for n, flats in enumerate([north, south])]
+    for name, area in FLATS.items():
+        facts = f"<dl><dt>Deposit</dt><dd>€{area * 40}</dd><dt>Floor</dt><dd>{area % 7}</dd></dl>"
+        site.serve(f"/{scene.slug(name)}", scene.page(f"<h2>{name}</h2>{facts}"))
+    async with dashboard(folder, WIDE) as user:
+        await user.press("a")
+        await user.fill(" ".join(urls), *["down"] * 4, "right", "enter", "enter")
+        assert "€3520" in user.row_with("price, followed")
+        for name in ("floor", "link"):
+            await user.point_at(f"]   {name}")
+            await user.press("space")
+        await user.press("enter")
+        assert "link is needed" in user.screen
+        await user.press("space", "e")
+        await user.fill("address", "enter", "enter")
+        await user.fill("flats", "down", "down", "left", "down")
+        await user.fill("deposit < 2000")
+        assert "True now for 2 of 5 records" in user.screen
+        await user.press("enter")
+        await user.sees("✓ ok")
+        await user.press("e")
+        await user.point_at("field deposit")
+        await user.press("enter")
+        await user.click("are ignored")
+        await user.press("enter")
+    records = empty.records("flats")
+    assert [record.values["deposit"] for record in records] == [40 * n for n in FLATS.values()]
+    assert "floor" not in records[0].raw and empty.watch("flats").ignore == ("deposit",)
 
 
 async def test_a_type_that_the_values_do_not_have_is_refused(folder, site, empty):

@@ -69,7 +69,7 @@ class QuestionScreen(Frame):
         """A click previews a candidate, and a second one takes it."""
         region, question = self._cards.content_region, self._interview.question
         offset = event.screen_offset - region.offset
-        if event.screen_offset in region and question and offset.y > 1:
+        if region.contains(*event.screen_offset) and question and offset.y > 1:
             shown, each = in_sight(question, self._selected, self._cards.size.width)
             index = shown.start + offset.x // each
             if index == self._selected:

@@ -10,6 +10,7 @@ from islm_watch.errors import IslmWatchError
 
 Settings: TypeAlias = dict[str, Any]
 
+LINK = "link"  # the field that `follow` opens, unless it names another
 _PLACES = ("css", "xpath", "example", "attr")
 
 
@@ -113,6 +114,9 @@ def with_field(settings: Settings, old: str | None, entry: FieldEntry) -> Settin
     changed = _changed(fields[old][0] if old else {}, entry), entry.followed
     renamed = {entry.name if name == old else name: field for name, field in fields.items()}
     result = _with_fields(settings, renamed | {entry.name: changed})
+    if old and old != entry.name and old == _followed_link(result):
+        follow = result["follow"] if isinstance(result["follow"], dict) else {}
+        result["follow"] = follow | {"link": entry.name}
     for key in ("ignore", "key"):
         result = _with_names(
             result, key, [entry.name if n == old else n for n in _names(result, key)]
@@ -128,10 +132,17 @@ def with_ignored(settings: Settings, name: str, ignored: bool) -> Settings:
 def without_field(settings: Settings, name: str) -> Settings:
     result = _with_fields(settings, {n: f for n, f in fields_in(settings).items() if n != name})
     if not result["fields"]:
-        raise EntryError("a watch needs at least one field on its own page")
+        raise EntryError("a watch needs at least one field of the list")
+    if name == _followed_link(result):
+        raise EntryError(f"{name} is needed, to reach the fields on each record's own page")
     for key in ("ignore", "key"):
         result = _with_names(result, key, [other for other in _names(result, key) if other != name])
     return result
+
+
+def _followed_link(settings: Settings) -> str | None:
+    follow = settings.get("follow")
+    return str(follow.get("link", LINK)) if isinstance(follow, dict) else LINK if follow else None
 
 
 def _changed(field: Settings, entry: FieldEntry) -> Settings:

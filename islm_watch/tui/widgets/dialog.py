@@ -46,7 +46,7 @@ class Dialog(ModalScreen[T | None]):
         yield KeyBar()
 
     def on_click(self, event: events.Click) -> None:
-        if event.screen_offset not in self.query_one("#dialog").region:
+        if not self.query_one("#dialog").region.contains(*event.screen_offset):
             self.action_close()
 
     def action_close(self) -> None:

@@ -39,7 +39,7 @@ class Fitted(Widget):
         return self._text(self.size.width)
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
-        return self._text(width).get_height(self.styles, width)
+        return self._text(width).get_height({}, width)
 
     def _text(self, width: int) -> Content:
         if self._draw and width and (room := (width, self.size.height)) != self._drawn_for:

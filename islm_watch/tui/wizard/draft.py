@@ -10,7 +10,7 @@ from islm_watch.config.conditions import NotNumericError
 from islm_watch.config.load import watch_from
 from islm_watch.fetch.client import source_url
 from islm_watch.rules.tree import FieldRule, RuleTree
-from islm_watch.service.preview import Preview, settings_for
+from islm_watch.service.preview import Preview, followed_settings, settings_for
 from islm_watch.service.trial import PageTrial, matching, require_values, values_of
 from islm_watch.service.workspace import Workspace
 from islm_watch.tui.records.model import useful_first
@@ -41,23 +41,29 @@ class Source(NamedTuple):
             "url": urls if len(urls) > 1 else urls[0],
             "headers": entries.pairs(self.headers, ":", "Name: value"),
             "render": self.render,
-            "follow": self.follow,
         }
         return {key: value for key, value in settings.items() if value}
 
     def rules(self) -> Settings:
         examples = entries.pairs(self.examples, "=", "field=value")
         fields = {name: {"example": value} for name, value in examples.items()}
-        return {"fields": fields} if fields else {}
+        return ({"fields": fields} if fields else {}) | ({"follow": True} if self.follow else {})
 
 
 class Offer:
     """Something on the page that can be watched. The methods that change it block."""
 
-    def __init__(self, trial: PageTrial, found: Preview) -> None:
-        self.trial = trial
-        self.dropped = {rule.name for rule in found.rules.fields if rule.extra}
-        self._take(settings_for(found.rules), found)
+    def __init__(self, trial: PageTrial, found: Preview, *, lacks: Settings | None) -> None:
+        """`lacks` are the settings that `found` was read without; None if it is complete."""
+        self.trial, self._lacks = trial, lacks
+        self.dropped: set[str] = set()
+        self._adopt(found)
+
+    def complete(self) -> None:
+        """Only the list that is picked is read on all addresses, and has its links followed."""
+        if self._lacks is not None:
+            self._adopt(self.trial.preview(self._settings | self._lacks))
+            self._lacks = None
 
     @property
     def url(self) -> str:
@@ -77,7 +83,11 @@ class Offer:
 
     @property
     def can_follow(self) -> bool:
-        return False
+        return any(rule.type == "url" for rule in self.found.rules.fields_from("list"))
+
+    def is_fixed(self, name: str) -> bool:
+        """The text of a watched text, and the address of a page that is one record."""
+        return name not in entries.fields_in(self._settings)
 
     def table(self) -> tuple[list[str], list[list[Value]]]:
         names = [rule.name for rule in self.kept]
@@ -96,7 +106,7 @@ class Offer:
         found = self.trial.preview(settings)
         require_values(found, entry.name)
         self._take(settings, found)
-        self.dropped = self.dropped - {old, entry.name}
+        self.dropped = self.dropped - {old or "", entry.name}
         return ""
 
     def suited_to(self, where: str) -> "Offer":
@@ -111,9 +121,19 @@ class Offer:
 
     def settings(self) -> Settings:
         settings = self._settings
-        for name in self.dropped:
+        for name in [
+            rule.name for rule in reversed(self.found.rules.fields) if rule.name in self.dropped
+        ]:
             settings = entries.without_field(settings, name)
         return settings
+
+    def _adopt(self, found: Preview) -> None:
+        followed = followed_settings(found.rules)
+        follow = {"follow": {"fields": followed}} if followed else {}
+        self._take(settings_for(found.rules) | follow, found)
+        self.dropped = {rule.name for rule in found.rules.fields if rule.extra}
+        if followed:
+            self.dropped.discard(entries.LINK)
 
     def _take(self, settings: Settings, found: Preview) -> None:
         self._settings, self.found, self.values = settings, found, values_of(found)
@@ -123,7 +143,10 @@ class Offer:
 def offers_at(source: Source, workspace: Workspace) -> list[Offer]:
     rules = source.rules()
     trial = PageTrial(workspace, source.request())
-    return [Offer(trial, found) for found in trial.offers(rules)]
+    first, *others = trial.offers(rules)
+    is_several = isinstance(trial.request["url"], list)
+    lacks = {"follow": True} if source.follow else {} if is_several else None
+    return [Offer(trial, first, lacks=None), *(Offer(trial, each, lacks=lacks) for each in others)]
 
 
 @dataclass

@@ -68,7 +68,7 @@ class FieldsStep(Step):
         return action not in ("edit", "add") or not (self.offer and self.offer.found.rules.text)
 
     def action_edit(self) -> None:
-        if self.offer and (rule := self._fields.current):
+        if self.offer and (rule := self._fields.current) and not self.offer.is_fixed(rule.name):
             self._open(self.offer, rule.name, self.offer.entry(rule.name))
 
     def action_add(self) -> None:
@@ -80,14 +80,14 @@ class FieldsStep(Step):
             return
         try:
             self.offer.settings()
-        except EntryError:
-            self.object("tick at least one field of the list")
+        except EntryError as error:
+            self.object(str(error))
         else:
             self.post_message(self.Done(self, self.offer))
 
     @on(Grid.Chosen, "#draft-fields")
     def _tick(self) -> None:
-        if self.offer and not self.offer.found.rules.text and (rule := self._fields.current):
+        if self.offer and (rule := self._fields.current) and not self.offer.is_fixed(rule.name):
             self.offer.dropped ^= {rule.name}
             self._show()
 
@@ -113,7 +113,12 @@ class FieldsStep(Step):
         return [
             tick(kept),
             line(rule.name, STRONG if kept else MUTED),
-            line(rule.type + ", ignored" * (rule.name in offer.ignored), MUTED),
+            line(
+                rule.type
+                + ", ignored" * (rule.name in offer.ignored)
+                + ", followed" * (rule.source == "page"),
+                MUTED,
+            ),
             cell(without_origin(raw), "" if kept else MUTED),
             reading,
         ]

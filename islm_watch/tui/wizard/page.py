@@ -108,8 +108,9 @@ class OfferTable(Grid[Offer]):
 
 
 class ListStep(Step):
-    def __init__(self) -> None:
+    def __init__(self, hub: Hub) -> None:
         super().__init__(id="list")
+        self._hub = hub
         self.offers = OfferTable(_COLUMNS, self._cells, id, id="offers")
         self.offers.border_title = "What the page holds, likeliest first"
         self._preview = PreviewTable(id="offer-preview")
@@ -123,17 +124,26 @@ class ListStep(Step):
     def enter(self, offer: Offer | None) -> None:
         self.offers.focus()
         self._show_preview()
-        self.advise("Choose what to watch with ↑ and ↓.")
 
     @on(Grid.Chosen)
     def action_proceed(self) -> None:
         if offer := self.offers.current:
+            self._complete(offer)
+
+    @background(replace=True)
+    async def _complete(self, offer: Offer) -> None:
+        try:
+            await self._hub.slowly("Reading the list", offer.complete)
+        except IslmWatchError as error:
+            self.object(str(error))
+        else:
             self.post_message(self.Done(self, offer))
 
     @on(Grid.Moved, "#offers")
     def _show_preview(self) -> None:
         if offer := self.offers.current:
             self._preview.present(*offer.table())
+            self.advise(offer.found.note or "Choose what to watch with ↑ and ↓.")
 
     def _cells(self, offer: Offer) -> list[Content]:
         best, found = offer is self.offers.items[0], offer.found

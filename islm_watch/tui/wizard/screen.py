@@ -30,7 +30,7 @@ class AddScreen(Frame):
     def __init__(self, hub: Hub, on_saved: Callable[[str], None]) -> None:
         super().__init__(hub, "add a watch")
         self._on_saved = on_saved
-        self._lists = ListStep()
+        self._lists = ListStep(hub)
         self._steps = [PageStep(hub), self._lists, FieldsStep(hub), SaveStep(hub, self._saved)]
         self._index = 0
         self._offer: Offer | None = None
@@ -55,6 +55,8 @@ class AddScreen(Frame):
 
     @on(Step.Done)
     def _go_on(self, event: Step.Done) -> None:
+        if not event.step.display:  # the user went back while it worked
+            return
         self._offer = event.offer
         self._go_to(self._steps.index(event.step) + 1)
 
