@@ -5,13 +5,19 @@ from pathlib import Path
 
 import msgspec
 
+from islm_watch.learn import product
+from islm_watch.learn.product.features import PRICE_FEATURES, PRODUCT_FEATURES, STOCK_FEATURES
 from training import rows
 from training.fit import Decision, Fitted, fit
 
 MODEL_FILE = Path(__file__).parents[1] / "islm_watch" / "scoring" / "model.json"
 FIGURES_FILE = Path(__file__).parent / "figures.json"
 
-DECISIONS: dict[str, Decision] = {}
+DECISIONS: dict[str, Decision] = {
+    product.PRICE: Decision(PRICE_FEATURES),
+    product.STOCK: Decision(STOCK_FEATURES),
+    product.PRODUCT: Decision(PRODUCT_FEATURES),
+}
 
 
 def fit_all(only: Collection[str] = ()) -> dict[str, Fitted]:

@@ -10,7 +10,8 @@ from msgspec.structs import replace
 
 from islm_watch.check.model import Job, Learned, Outcome
 from islm_watch.check.nesting import in_force, narrowed, with_fields
-from islm_watch.check.pages import full_pages
+from islm_watch.check.pages import full_pages, is_product_watch
+from islm_watch.check.product import SecondReading
 from islm_watch.check.reach import Address, failures_in_words
 from islm_watch.errors import PageError, RuleError
 from islm_watch.identity import Change, Record
@@ -135,6 +136,8 @@ class _Addresses:
         failures = verify(extraction, leader.profile, {}, []).failures
         if is_thin or any(finding.feature != "fill" for finding in failures):
             return self._check(job)
+        if is_product_watch(job):
+            rules = SecondReading(job, leader, pages).best_rules
         return self._check(replace(job, adopt=rules))
 
     def _records_of(self, name: str) -> list[Record]:

@@ -48,9 +48,9 @@ class Trusted:
         self, origin: Origin, verdict: Verdict | None = None, repair: Repair | None = None
     ) -> Outcome:
         job = self.job
-        version = RuleVersion(
-            job.memory.last_version + 1, self.extraction.rules, origin, job.spec.digest
-        )
+        name = None if self.page.format in ("html", "json") else self.page.format
+        rules = replace(self.extraction.rules, format=name)
+        version = RuleVersion(job.memory.last_version + 1, rules, origin, job.spec.digest)
         outcome = self._outcome(version.number, verdict, repair)
         return replace(outcome, new_version=version, profile=self._fresh_profile(outcome))
 

@@ -8,8 +8,10 @@ from islm_watch.check.conclude import Trusted
 from islm_watch.check.first import first_check
 from islm_watch.check.grounds import Grounds
 from islm_watch.check.model import Job, Learned, Outcome
-from islm_watch.check.pages import full_pages
+from islm_watch.check.pages import full_pages, is_product_watch
+from islm_watch.check.product import SecondReading
 from islm_watch.check.recover import Recovery
+from islm_watch.check.upgrade import in_own_format, with_cents_set_off
 from islm_watch.check.witness import witnessed
 from islm_watch.errors import RuleError
 from islm_watch.page.tree import Page
@@ -28,13 +30,17 @@ _NO_RECORDS_YET = RuleTree("/*[false()]", ())
 def full_check(job: Job) -> Outcome:
     """Raises `PageError` and `RuleError`."""
     pages, active = full_pages(job), job.memory.active
+    job = with_cents_set_off(job, pages)
     if job.adopt is not None:
         return _adopt(job, pages, job.adopt)
     if active is None or active.version.spec_digest != job.spec.digest:
         return _first(job, pages, is_baseline=True)
     if not active.profile.count:
         return _after_an_empty_start(job, pages, active)
-    return witnessed(job, active, pages, _verified(job, pages, active))
+    outcome = _verified(job, pages, active)
+    if is_product_watch(job) and pages[0].format == "html":
+        outcome = SecondReading(job, active, pages).weighed_with(outcome)
+    return in_own_format(job, witnessed(job, active, pages, outcome))
 
 
 def _first(job: Job, pages: Sequence[Page], *, is_baseline: bool) -> Outcome:

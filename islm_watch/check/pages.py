@@ -5,7 +5,9 @@ import re
 from islm_watch.check.model import Job
 from islm_watch.page.document import Document
 from islm_watch.page.fast_tree import parse_fast
-from islm_watch.page.parse import asks_for_unshown, parse
+from islm_watch.page.formats import format_of
+from islm_watch.page.parse import asks_for_unshown, parse, parse_as_at_first
+from islm_watch.page.selectors import evaluate
 from islm_watch.page.tree import Page
 from islm_watch.rules.extract import Extraction, extract
 from islm_watch.verify.model import Frame
@@ -15,11 +17,42 @@ _LAST_BYTES = 4096  # a comment or a script may follow the closing tag
 
 
 def full_pages(job: Job) -> list[Page]:
-    keep_unshown = _asks_for_unshown(job)
-    return [parse(document, keep_unshown=keep_unshown) for document in job.documents]
+    keep_unshown, active = _asks_for_unshown(job), job.memory.active
+    if active and active.version.spec_digest == job.spec.digest:
+        is_as_at_first = active.version.rules.format is None
+    else:
+        is_as_at_first = _is_meant_as_html(job)
+    read = parse_as_at_first if is_as_at_first else parse
+    return [read(document, keep_unshown=keep_unshown) for document in job.documents]
+
+
+def _is_meant_as_html(job: Job) -> bool:
+    """Some servers call HTML plain text. Selectors or examples show what the user took it for."""
+    spec = job.spec
+    outer = spec.records or spec.within
+    if not (outer or spec.fields):
+        return False
+    found, content = format_of(job.documents[0])
+    if found.name not in ("text", "csv"):
+        return False
+    paths = [outer] if outer else [field.path for field in spec.fields if field.path]
+    if not paths:
+        return found.name == "text" and b"</" in content
+    root = found.build(content)
+    return not any(evaluate(path, root) for path in paths)
+
+
+def is_product_watch(job: Job) -> bool:
+    """Whether one product is watched by rules that we chose, and that nobody has corrected."""
+    active = job.memory.active
+    if active is None or job.spec.fields or active.version.origin == "correction":
+        return False
+    return active.version.rules.is_product
 
 
 def fast_pages(job: Job) -> list[Page] | None:
+    if is_product_watch(job):  # all of its page is a witness, scripts included
+        return None
     pages = [page for document in job.documents if (page := parse_fast(document))]
     return pages if len(pages) == len(job.documents) else None
 

@@ -20,10 +20,10 @@ from islm_watch.mining.field_names import identifier
 from islm_watch.page.cells import keep_part, read_cells
 from islm_watch.page.links import absolute
 from islm_watch.page.selectors import literal
+from islm_watch.page.stated import main_item
 from islm_watch.page.text import BLOCKS, HEADINGS, UNSHOWN, collapse, is_hidden, visible_text
 from islm_watch.page.tree import Element, Page, tag_of
 from islm_watch.rules.spec import FieldSpec
-from islm_watch.rules.structured_data import main_item
 from islm_watch.rules.tree import FieldRule
 from islm_watch.rules.typed import with_format
 from islm_watch.values.infer import infer_type
@@ -45,7 +45,6 @@ _XML_SPACE = re.compile(r"[ \t\r\n]+")
 _LETTER = re.compile(r"[^\W\d_]")
 _NAME = re.compile(r"[A-Za-z][\w-]*")
 _COUNTER = re.compile(r"(?<![a-z])view|visit|watcher|aufrufe|vues", re.I)
-_JSON_VALUE = r'\s*:\s*(?:"(?P<json>(?:[^"\\]|\\.)*)"|(-?[\d.]+|true|false))'
 _NOT_DATA = re.compile(r"(^|\.)(url|sameAs|logo|priceCurrency|currency|mainEntityOfPage)$")
 
 
@@ -375,29 +374,17 @@ def _is_value_of(label: Element, following: Element, is_label: bool) -> bool:
 
 
 def _stated(page: Page) -> Iterator[tuple[Column, str]]:
-    item = main_item(page)
-    for name, statements in item.statements.items() if item else ():
-        statement, (*outer, last) = statements[0], name.split(".")
-        if (
-            _NOT_DATA.search(name)
-            or "<" in statement.text
-            or len({s.text for s in statements if s.source == statement.source}) > 1
-        ):
+    if (item := main_item(page)) is None:
+        return
+    for name, text in item.statements.items():
+        if _NOT_DATA.search(name) or "<" in text:
             continue
-        if statement.source == "json-ld":
-            key = literal(f'"{last}"')
-            path = f"//script[contains(@type,'ld+json')][contains(.,{key})]/text()"
-            within = "".join(rf'"{re.escape(part)}"\s*:.*?' for part in outer[-2:])
-            regex: str | None = f'{within}"{re.escape(last)}"{_JSON_VALUE}'
-        else:
-            naming = next(n for n in ("itemprop", "property", "name") if statement.element.get(n))
-            path = f"//*[@{naming}={literal(statement.element.get(naming, ''))}]"
-            path, regex = path + (f"/@{statement.attribute}" if statement.attribute else ""), None
-        cells = read_cells(page.root, path, "text", regex, page.base_url)
-        if cells and cells[0].text == statement.text:
-            words = [key for key in (*outer, last) if key not in ("name", "value", "address")]
-            label = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", (words or [last])[-1])
-            yield Column(Way.STATED, path, regex, label, True), statement.text
+        path = f"stated({literal(name)},'{item.source}')"
+        keys = name.split(".")
+        words = [key for key in keys if key not in ("name", "value", "address")]
+        label = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", (words or keys)[-1])
+        for cell in read_cells(page.root, path, "text", None, page.base_url):
+            yield Column(Way.STATED, path, None, label, True), cell.text
 
 
 def _leaves(element: Element, path: str, label: str) -> Iterator[tuple[Column, str]]:

@@ -15,6 +15,7 @@ from islm_watch.page.nesting import lexbor_tree
 from islm_watch.page.tree import Element, safe_name, safe_text
 
 _UNSHOWN_CONTENT = frozenset({"script", "style", "noscript", "template"})
+STATE = "state"  # the attribute that keeps a script's text, if it may hold a product's data
 _SHADOW_ROOT = "shadow-root"  # stands for a template that a browser shows in place
 
 
@@ -84,6 +85,10 @@ def _copy_children(node: LexborNode, parent: Element) -> list[tuple[LexborNode, 
 
 def _unshown_content(node: LexborNode, copy: Element, keep: bool) -> LexborNode | None:
     """The node whose children belong in the copy, if any do."""
+    if copy.tag == "script" and "ld+json" not in copy.get("type", ""):
+        text = node.text(deep=False)
+        if 'rice":' in text or 'rice" :' in text:
+            copy.set(STATE, safe_text(text))
     if copy.tag != "template":
         return node if keep or "ld+json" in copy.get("type", "") else None
     if copy.get("shadowrootmode"):

@@ -8,7 +8,7 @@ from islm_watch.page.feed_tree import build_feed_tree
 from islm_watch.page.formats import HTML, format_of
 from islm_watch.page.html_tree import build_html_tree
 from islm_watch.page.links import base_url_of
-from islm_watch.page.tree import Page
+from islm_watch.page.tree import Page, safe_text
 
 _QUOTED = re.compile(r"""'[^']*'|"[^"]*\"""")
 _UNSHOWN_STEP = re.compile(r"(?<![\w@.-])(?:script|style|noscript|template|svg)(?![\w-])")
@@ -49,4 +49,5 @@ def _html_page(markup: bytes, url: str, keep_unshown: bool) -> Page:
     if not markup or markup.isspace():
         raise PageError("the page is empty")
     root = build_html_tree(markup, keep_unshown=keep_unshown)
+    root.getroottree().docinfo.URL = safe_text(url)  # `stated()` needs it to tell the variant
     return Page(root, url, base_url_of(root, url))

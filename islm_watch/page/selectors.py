@@ -21,11 +21,20 @@ def css_to_xpath(css: str) -> str:
 @lru_cache(maxsize=8192)
 def compiled(path: str) -> etree.XPath:
     try:
+        if "stated(" in path:
+            return etree.XPath(path, namespaces=_EXSLT, extensions={(None, "stated"): _stated})
         if "re:" in path:
             return etree.XPath(path, namespaces=_EXSLT)
         return etree.XPath(path, regexp=False)
     except (etree.XPathError, ValueError) as error:
         raise RuleError(f"{path!r} is not XPath 1.0: {error}") from error
+
+
+def _stated(context: Any, name: object = "", source: object = "json-ld", *_: object) -> str:
+    """`stated('price', 'microdata')`: what the page's metadata say of its one product."""
+    from islm_watch.page.stated import stated_text
+
+    return stated_text(context.context_node.getroottree().getroot(), str(name), str(source))
 
 
 def evaluate(path: str, context: Element) -> list[Any]:

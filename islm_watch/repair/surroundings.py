@@ -5,9 +5,9 @@ from functools import cached_property
 from islm_watch.candidates.markup import stands_in_card
 from islm_watch.identity import bare_text
 from islm_watch.mining.column_model import Column
+from islm_watch.page.stated import main_item
 from islm_watch.repair.case import Case
 from islm_watch.repair.signals import Signals, log_gap
-from islm_watch.rules.structured_data import main_item
 from islm_watch.rules.tree import FieldRule
 from islm_watch.rules.typed import ANY_MOMENT
 from islm_watch.values.model import ValueFormat
@@ -41,9 +41,7 @@ class Surroundings:
     @cached_property
     def _statements(self) -> dict[str, str]:
         item = main_item(self._case.page)
-        return (
-            {name: text for name in item.statements if (text := item.value(name))} if item else {}
-        )
+        return item.statements if item else {}
 
     def _stated(self, rule: FieldRule, text: str) -> float:
         """1 where the structured data states this value, -1 where it states another price."""

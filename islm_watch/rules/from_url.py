@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from islm_watch.candidates.contour import Block
 from islm_watch.errors import PageError, RuleError
+from islm_watch.learn.product import product_rules
 from islm_watch.mining.fields import choose_fields
 from islm_watch.mining.lists import MinedList, find_lists
 from islm_watch.page.selectors import select
@@ -13,7 +14,6 @@ from islm_watch.rules.from_keys import rules_from_keys
 from islm_watch.rules.from_selectors import fit_path
 from islm_watch.rules.from_url_prose import prose_rules
 from islm_watch.rules.from_url_shell import refuse_empty_shell
-from islm_watch.rules.product import product_rules
 from islm_watch.rules.spec import RuleSpec
 from islm_watch.rules.tree import FieldRule, RuleTree
 
@@ -49,7 +49,7 @@ def _list_or_product(page: Page, *, is_chosen: bool) -> RuleTree | None:
     best = next(iter(find_lists(page)), None)
     is_main = best is not None and (best.is_main_content or (is_chosen and _fills(page, best)))
     main = best if is_main else None
-    if product := product_rules(page, main):
+    if product := product_rules(page):
         return product
     if main is not None and (rules := list_rules(page, main.records_path, main.blocks)).fields:
         return rules

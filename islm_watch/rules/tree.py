@@ -14,6 +14,11 @@ from islm_watch.values.model import FieldType, ValueFormat
 Origin: TypeAlias = Literal["selectors", "example", "mined", "repair", "correction"]
 # Where a field is read: in the list, on the record's own page, or it is the page's address.
 Source: TypeAlias = Literal["list", "page", "address"]
+PRODUCT_FIELDS: dict[str, FieldType] = {
+    "name": "text",
+    "price": "price",
+    "availability": "availability",
+}
 NO_FORMAT = ValueFormat()  # this very object is left out of the JSON
 
 
@@ -45,6 +50,12 @@ class RuleTree(Struct, frozen=True, omit_defaults=True):
     @property
     def is_single(self) -> bool:
         return self.records is None and not self.text
+
+    @property
+    def is_product(self) -> bool:
+        """Whether it has the fields that a product page gets, or some of them."""
+        names = {field.name for field in self.fields_from("list")}
+        return self.is_single and "name" in names and names <= PRODUCT_FIELDS.keys()
 
     @property
     def types(self) -> dict[str, FieldType]:

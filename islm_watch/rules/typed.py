@@ -41,6 +41,7 @@ def readable_count(rule: FieldRule, texts: list[str]) -> int:
 
 def with_format(rule: FieldRule, texts: list[str], page: Page, locale: str | None) -> FieldRule:
     learned = learn_format(rule.type, texts, page.language, locale)
+    learned = replace(learned, currency=rule.format.currency)
     if page.kind == "json" and rule.type != "date" and all(map(_JSON_NUMBER.fullmatch, texts)):
         learned = replace(learned, decimal=".")
     return replace(rule, format=learned if rule.type in FORMATTED else NO_FORMAT)

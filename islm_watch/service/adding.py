@@ -9,7 +9,12 @@ from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 from uuid import uuid4
 
-from islm_watch.config.conditions import ConditionError, NotNumericError, check_where, fields_of
+from islm_watch.config.conditions import (
+    ConditionError,
+    NotNumericError,
+    check_where,
+    fields_for_alerts,
+)
 from islm_watch.config.edit import add_watch, add_watches, draft_watch, file_for_new_watches
 from islm_watch.config.importers.detect import read_export, read_url_list
 from islm_watch.config.importers.draft import Export
@@ -181,7 +186,7 @@ def listed_addresses(file: Path) -> Export:
 def _compared_with_numbers(
     settings: dict[str, Any], found: Preview, typed: Collection[str]
 ) -> list[str]:
-    fields = fields_of(found.rules) | dict.fromkeys(typed)
+    fields = fields_for_alerts(found.rules) | dict.fromkeys(typed)
     names = []
     for where in filter(None, (alert.get("where") for alert in settings.get("alerts", ()))):
         while True:

@@ -26,7 +26,7 @@ from islm_watch.alerts.select import (
     standing_conditions,
 )
 from islm_watch.check.model import Outcome
-from islm_watch.config.conditions import ConditionError, condition, fields_of
+from islm_watch.config.conditions import ConditionError, condition, fields_for_alerts
 from islm_watch.config.model import Config, Watch
 from islm_watch.config.secrets import redact
 from islm_watch.rules.tree import FieldRule, RuleTree
@@ -53,7 +53,7 @@ def condition_problem(watch: Watch, rules: RuleTree) -> str | None:
     try:
         for alert in watch.alerts:
             if alert.where and rules.fields:  # a list that has always been empty has none yet
-                condition(alert.where, fields_of(rules), in_alert=True)
+                condition(alert.where, fields_for_alerts(rules), in_alert=True)
     except ConditionError as error:
         return str(error)
     return None
@@ -88,7 +88,13 @@ def queue_alerts(
         records = cache(lambda: outcome.records or current_records(db, watch_id))
         pasts = alert_state.RecordPasts(db, watch_id, row().checks)
         found = Found(
-            changes, records, fields_of(rules), outcome.lost_fields, pasts, unread or {}, waiting
+            changes,
+            records,
+            fields_for_alerts(rules),
+            outcome.lost_fields,
+            pasts,
+            unread or {},
+            waiting,
         )
         selection = select(watch.alerts, found, before.matches)
     if (state := _State(incident, selection.matches, selection.fault)) != before:

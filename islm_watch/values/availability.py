@@ -27,9 +27,11 @@ _PROMISES = """
 _BUYING = """add to (?:my |your )?(?:shopping )?(?:cart|basket|bag|trolley)|buy (?:it )?now|^buy$
         |in den (?:warenkorb|einkaufswagen)|(?:jetzt |^)kaufen$|au panier|^acheter$|a la cesta
         |al carr(?:ito|ello|o)|^comprar(?: ahora| agora)?$|ao carrinho|^acquista(?: ora)?$
-        |in (?:mijn |de |het )?winkel(?:wagen|mand)(?:je)?|do koszyka|kup teraz|do košíku|^koupit$
+        |in (?:mijn |de |het )?winkel(?:wagen|mand)(?:je)?|do koszyka|kup teraz|do košík[ua]
+        |^koupit$
         |lägg i (?:varu|kund)(?:korg|vagn)(?:en)?|^köp$|læg i kurv|legg i handlekurv|^kjøp$
         |ostoskoriin
+        |v košarico|u košaricu|u korpu|lisa ostukorvi|pievienot grozam|į krepšelį|в количката
         |sepete ekle|kosárba|adaugă în coș|в корзину|^купить$|^купити$|до кошика|στο καλάθι
         |カートに(?:入|追)
         |かごに(?:入|追)|加入购物车|加入購物車|立即购买|立即購買|장바구니 담기|구매하기|thêm vào giỏ
@@ -56,8 +58,16 @@ _PHRASES: dict[Availability, str] = {
         |(?:нет|не) в наличии|распродано|немає в наявності|在庫なし|在庫切れ|在庫がありません
         |売り?切れ?|品切れ?|完売|入荷待ち|缺货|缺貨|无货|無貨|没有货|售罄|售完|품절|재고 없음
         |hết hàng|stok habis|loppuunmyyty|tilapäisesti loppu|elfogyott|nincs (?:raktáron|készleten)
-        |stoc epuizat|indisponibil|vypredané|nedostupné|nicht mehr erhältlich|εξαντλήθηκε
-        |изчерпан|няма наличност|غير متوفر|نفدت الكمية|ناموجود|אזל (?:מה|ה)?מלאי|สินค้าหมด"""
+        |stoc epuizat|indisponibil|vypredan[éýá]|nedostupn[éýá]|nie je (?:na sklade|skladom)
+        |(?:není|nie je) (?:v prodeji|v predaji|dostupn[ýéá])|(?:prodej|predaj) (?:u|s)konč\\w+
+        |no longer (?:sold|for sale|stocked)|(?:listing|sale|auction) (?:has |was )?ended
+        |fuera de stock|fuori stock|niet meer verkrijgbaar|chwilowo niedostępn[ya]|ni na zalogi
+        |nije dostupno|nema na (?:stanju|zalihi)|rasprodano|läbi müüdud|pole (?:hetkel )?saadaval
+        |izpārdots
+        |nav pieejams|išparduota|снят с продажи|販売終了|已下架|판매 종료
+        |nicht mehr erhältlich|εξαντλήθηκε
+        |изчерпан|няма наличност|غير متوفر|نفدت الكمية|ناموجود|אזל (?:מה|ה)?מלאי
+        |(?:אינו|לא|חסר) במלאי|สินค้าหมด"""
     + _PROMISES,
     "in_stock": """in stock|available(?: now| online)?|limited (?:availability|stock)|low stock
         |only \\d+ (?:left(?: in stock)?|available)
@@ -67,7 +77,8 @@ _PHRASES: dict[Availability, str] = {
         |disponibilità immediata|op voorraad|leverbaar|dostępn[ya]|w magazynie|skladem|i lager
         |på lager|varastossa|stokta(?: var)?|(?:есть )?в наличии|в наявності|在庫あり|在庫有り?
         |残り\\d+点|残りわずか|有货|有貨|现货|現貨|재고 있음|còn hàng|raktáron|készleten|în stoc
-        |na sklade|tersedia|в наличност|διαθέσιμο|متوفر|במלאי|มีสินค้า""",
+        |skladom|na sklade|na zalogi|na stanju|laos|tersedia
+        |в наличност|διαθέσιμο|متوفر|במלאי|มีสินค้า""",
 }
 _LETTER = "a-zà-ɏа-ї"
 _SCHEMA = re.compile(r"^(?:https?://)?(?:www\.)?schema(?:\.org/|:)")

@@ -20,7 +20,7 @@ _BEFORE = "IDR Rp Rp.; MYR RM; CHF Fr.; PEN S/ S/.; PAB B/."
 _AFTER = """JPY 円 yen; KRW 원; RUB руб руб. Руб Руб. РУБ р р. Р Р.
 рублей рубля рубль; UAH грн грн.; BGN лв лв.;
 HUF Ft; RON lei Lei LEI; VND đ VNĐ; THB บาท; KZT тг; RSD дин дин. din din. dinara Dinara; MKD ден;
-CZK kč KČ; GEL ლარი; UZS so'm; ALL Lek Lekë; CNY yuan"""
+CZK kč KČ; GEL ლარი; UZS so'm; ALL Lek Lekë; CNY yuan; HRK kn Kn; BYN б.р."""
 # Money for certain, but several countries' or, like the toman, without a code.
 _UNCODED = "₤ ₶ ₣ ﷼ CFA FCFA تومان ریال ريال درهم دينار"
 
@@ -79,6 +79,10 @@ def sign_starting(text: str) -> str:
 
 def is_code(sign: str) -> bool:
     return _SIGNS.get(sign) == sign
+
+
+def may_stand_for(sign: str, code: str) -> bool:
+    return code in _SHARERS.get(sign.lower().rstrip("."), _SIGNS.get(sign, code))
 
 
 def currency_code(sign: str, language: str | None) -> str | None:

@@ -21,6 +21,7 @@ class ValueFormat(Struct, frozen=True, omit_defaults=True):
     decimal: DecimalMark | None = None
     date_order: DateOrder | None = None
     language: str | None = None  # a tag such as `de` or `en-CA`: month names, and whose `$` it is
+    currency: str | None = None  # as the page states it, for a price with a shared sign or none
 
 
 class Reading(NamedTuple):

@@ -4,7 +4,7 @@ import re
 from decimal import Decimal
 
 from islm_watch.values.amounts import Amount, find_amounts
-from islm_watch.values.currencies import currency_code
+from islm_watch.values.currencies import currency_code, may_stand_for
 from islm_watch.values.folding import fold, plain
 from islm_watch.values.model import Reading, ValueFormat
 from islm_watch.values.separators import value_of
@@ -71,7 +71,8 @@ def read_price(text: str, form: ValueFormat) -> Reading:
     value = value_of(amount, form.decimal, form.language)
     if value is None:
         return _UNREAD
-    return Reading(value, currency_code(amount.sign, form.language))
+    is_stated = form.currency and may_stand_for(amount.sign, form.currency)
+    return Reading(value, form.currency if is_stated else currency_code(amount.sign, form.language))
 
 
 def _without_asides(text: str) -> str:

@@ -4,12 +4,12 @@ from datetime import UTC, datetime
 import pytest
 
 from islm_watch.errors import PageError, RuleError
+from islm_watch.learn.product import price_left_out
 from islm_watch.page.parse import parse_html
+from islm_watch.page.stated import main_item
 from islm_watch.rules.extract import extract
 from islm_watch.rules.learn import learn_rules
-from islm_watch.rules.product import price_left_out
 from islm_watch.rules.spec import RuleSpec
-from islm_watch.rules.structured_data import main_item
 from islm_watch.rules.typed import typed_values
 
 NOW = datetime(2026, 3, 1, tzinfo=UTC)
@@ -108,7 +108,6 @@ def offered(prices):
     "prices",
     [
         '<p>Small <b class="price">$16.00</b></p><p>Large <b class="price">$28.00</b></p>',
-        '<p id="used"><i class="price">$16.00</i></p><p id="new"><b class="price">$28.00</b></p>',
         '<b class="price">$16.00</b> ' * 4 + '<b class="price">$28.00</b>',
     ],
 )
@@ -119,7 +118,7 @@ def test_of_several_prices_with_an_equal_claim_none_is_taken(prices):
     assert "several ($16.00, $28.00)" in price_left_out(page, rules)
 
 
-@pytest.mark.parametrize("mark", ["sale", "current"])
+@pytest.mark.parametrize("mark", ["sale", "current", "new"])
 def test_a_price_that_is_marked_as_the_one_to_pay_has_no_rival(mark):
     page = offered(f'<b class="price">$16.00</b> <b class="price {mark}">$28.00</b>')
     rules = learn_rules([page], RuleSpec())
@@ -183,8 +182,8 @@ def test_a_short_notice_with_a_script_is_no_shell():
 
 def test_the_main_item_keeps_exact_digits_and_nested_names():
     item = main_item(page_of("", script(product_data(0, "InStock")).replace(": 0", ": 54.50")))
-    assert (item.name, item.price, item.currency) == ("Enamel Kettle", "54.50", "USD")
-    assert item.value("brand.name") == "Tern"
+    assert (item.name, str(item.price), item.currency) == ("Enamel Kettle", "54.50", "USD")
+    assert item.statements["brand.name"] == "Tern"
 
 
 def test_variants_at_several_prices_state_no_one_price():

@@ -14,10 +14,10 @@ class Watch:
     def __init__(self, label="text/html", url="https://shop.test/a", **spec):
         self.label, self.url, self.spec, self.memory = label, url, RuleSpec(**spec), Memory()
 
-    def check(self, body, label=None, adopt=None):
+    def check(self, body, label=None, **job):
         body = body.encode() if isinstance(body, str) else body
         document = Document(self.url, body, label or self.label)
-        outcome = run_check(Job([document], NOW, self.spec, self.memory, adopt=adopt))
+        outcome = run_check(Job([document], NOW, self.spec, self.memory, **job))
         self.memory = remember(self.memory, outcome)
         return outcome
 

@@ -18,7 +18,7 @@ from islm_watch.config.conditions.sql import (
 )
 from islm_watch.config.problems import closest
 from islm_watch.identity import Values
-from islm_watch.rules.tree import RuleTree
+from islm_watch.rules.tree import PRODUCT_FIELDS, RuleTree
 from islm_watch.serial import to_json
 from islm_watch.values.model import FieldType, Value
 
@@ -158,6 +158,11 @@ def check_where(where: str, fields: Fields | None) -> None:
 
 def fields_of(rules: RuleTree) -> dict[str, FieldType | None]:
     return {field.name: None if field.many else field.type for field in rules.fields}
+
+
+def fields_for_alerts(rules: RuleTree) -> dict[str, FieldType | None]:
+    """A product that is sold out may show no price yet, and one in stock may not say so."""
+    return {**PRODUCT_FIELDS, **fields_of(rules)} if rules.is_product else fields_of(rules)
 
 
 @lru_cache(maxsize=1024)

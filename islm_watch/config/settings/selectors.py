@@ -29,7 +29,7 @@ _STRINGS = re.compile(r"'[^']*'|\"[^\"]*\"")
 _FUNCTIONS = """last position count id local-name namespace-uri name string concat starts-with
 contains substring-before substring-after substring string-length normalize-space translate boolean
 not true false lang number sum floor ceiling round re:test re:match re:replace
-node text comment processing-instruction and or div mod"""
+stated node text comment processing-instruction and or div mod"""
 
 _NAME = r"[A-Za-z_][A-Za-z0-9_-]*"
 _CLASS = rf"contains\(concat\(' ',normalize-space\(@class\),' '\),' ({_NAME}) '\)"
