@@ -31,6 +31,7 @@ def shots(sites):
         ("waves", (124, 34), DARK, [*shop, "w"]),
         ("verification", (124, 30), LIGHT, [*shop, "enter", "5", "v"]),
         ("repair", (124, 40), DARK, [*shop, "enter", "5"]),
+        ("question", (80, 24), DARK, [*shop, "enter", "5", "f", "down", "enter", "right"]),
         ("inbox", (124, 20), DARK, ["i", "m", "m"]),
         ("settings", (100, 24), LIGHT, [*shop, "e", "a", "down", "enter", Paste("price < 50")]),
         ("add", (80, 24), LIGHT, ["a", Paste(sites.notices.url), "enter"]),

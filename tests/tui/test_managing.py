@@ -40,6 +40,9 @@ async def test_schedule_alert_and_other_settings_are_saved_and_comments_stay(fol
         await user.point_at("alert 1")
         await user.press("x", "y")
         await user.sees("any change")
+        await user.point_at("schedule")
+        await user.press("x", "y")
+        await user.sees("1h, the default")
     assert shop.watch().alerts == ()
     assert all(comment in shop.config.read_text() for comment in COMMENTS)
 
@@ -109,6 +112,21 @@ async def test_a_renamed_watch_keeps_its_records(folder, shop):
         await user.until(lambda: "corner" in user.screen.partition("name")[2])
     assert len(shop.records("corner")) == len(scene.GOODS)
     assert "corner:  # the one on the corner" in shop.config.read_text()
+
+
+async def test_a_watch_that_is_only_an_address_takes_settings_and_shows_no_password(folder, shop):
+    url = shop.url.replace("//", "//me:sesame@")
+    shop.config.write_text(f"defaults: {{delay: 0s}}\nwatches:\n  shop: {url}  # short\n")
+    shop.check(scene.table_page())
+    async with dashboard(folder) as user:
+        await user.press("e", "down", "enter")
+        assert "sesame" not in user.screen
+        await user.press("escape")
+        await change(user, "field price")
+        await user.fill("cost", "enter")
+        await user.until(lambda: "cost" in shop.records()[0].raw)
+    assert shop.records()[0].raw["cost"] == "$39.00"
+    assert url in shop.config.read_text() and "# short" in shop.config.read_text()
 
 
 async def test_the_editor_opens_at_the_watch_and_a_mistake_is_told(folder, shop, monkeypatch):

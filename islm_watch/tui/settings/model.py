@@ -64,13 +64,13 @@ class WatchSettings:
         ]
 
     def set_schedule(self, text: str) -> str:
-        return self._save(lambda old: _without(old, "every", "cron", but=entries.schedule(text)))
+        return self._set(*entries.schedule(text).popitem())
 
     def set_other(self, key: str, text: str) -> str:
         if not (key and text):
             raise EntryError("give a value" if key else "name the setting, such as repair")
         value = entries.words(text) if key == "tags" and text[0] != "[" else typed_value(text)
-        return self._told(editing.set_settings(self.workspace, self.watch.name, {key: value}).file)
+        return self._set(key, value)
 
     def set_item(self, key: str, old: Any, new: Any) -> str:
         """Of the list `alerts` or `notify`. None as `old` adds an item, and as `new` deletes it."""
@@ -101,8 +101,11 @@ class WatchSettings:
             return self._save_rules(lambda now: entries.without_field(now, row.label), None)
         if row.kind in ("alert", "destination"):
             return self.set_item("alerts" if row.kind == "alert" else "notify", row.value, None)
-        keys = ("every", "cron") if row.kind == "schedule" else (row.label,)
-        return self._save(lambda now: _without(now, *keys))
+        schedule = "cron" if self.written.get("cron") else "every"
+        return self._set(schedule if row.kind == "schedule" else row.label, editing.REMOVE)
+
+    def _set(self, key: str, value: Any) -> str:
+        return self._told(editing.set_settings(self.workspace, self.watch.name, {key: value}).file)
 
     def _save_rules(self, change: Callable[[Settings], Settings], field: str | None) -> str:
         """The YAML's own selectors may be those from before a redesign, which would break it."""
@@ -185,7 +188,5 @@ def spelled(value: Any, *, bare: bool = False) -> str:
     return text.strip()[1:-1]
 
 
-def _without(settings: Settings, *keys: str, but: Settings | None = None) -> Settings:
-    """A key that is set again keeps its place."""
-    but = but or {}
-    return {key: value for key, value in settings.items() if key not in keys or key in but} | but
+def _without(settings: Settings, key: str) -> Settings:
+    return {other: value for other, value in settings.items() if other != key}
