@@ -67,10 +67,18 @@ def _paths(tree: RuleTree) -> Iterator[tuple[str, str]]:
         yield "records", "each paragraph of the text"
         return
     yield "records", tree.records or "/html"
-    for field in tree.live_fields:
-        yield f"  {field.name}", plain_xpath(field)
-        if field.regex:
-            yield "    regex", field.regex
+    yield from _field_paths(tree.fields_from("list"))
+    if followed := tree.fields_from("page"):
+        yield "its own page", "/html"
+        yield from _field_paths(followed)
+
+
+def _field_paths(fields: list[FieldRule]) -> Iterator[tuple[str, str]]:
+    for field in fields:
+        if field.path and not field.lost:
+            yield f"  {field.name}", plain_xpath(field)
+            if field.regex:
+                yield "    regex", field.regex
 
 
 def plain_xpath(field: FieldRule) -> str:

@@ -9,6 +9,7 @@ import json
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from html import escape
 from typing import NamedTuple
 from urllib.parse import unquote_plus, urldefrag, urlsplit
 
@@ -17,6 +18,7 @@ from playwright.async_api import Browser as Chromium
 from playwright.async_api import BrowserContext, Error, Page, ProxySettings, Request, Route
 
 from islm_watch.config.proxies import with_scheme
+from islm_watch.config.secrets import HIDDEN
 from islm_watch.fetch.body import TOO_LARGE
 from islm_watch.fetch.credentials import is_http_only
 from islm_watch.fetch.model import MAX_BODY_BYTES, MAX_REDIRECTS, FetchError
@@ -117,8 +119,11 @@ class Tab:
 
     async def snapshot(self) -> Response:
         self.raise_failure()
-        html = (await self.page.content()).encode(errors="replace")
-        return Response(self._address(), self._response.status, _HTML, html)
+        html = await self.page.content()
+        for password in (escape(typed, quote=False) for typed in self._passwords):
+            html = html.replace(f'value="{password}"', f'value="{HIDDEN}"')  # frameworks mirror it
+        body = html.encode(errors="replace")
+        return Response(self._address(), self._response.status, _HTML, body)
 
     def raise_failure(self) -> None:
         """What is shown after a failed request may be half a list, passed off as the whole."""

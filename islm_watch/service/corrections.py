@@ -94,7 +94,7 @@ class Corrector:
     def lists(self) -> list[ListChoice]:
         """The repair's own, those that its search weighed, then others that hold such records."""
         own = self.repair.new_rules
-        if own.records is None:
+        if own.records is None or self.repair.source == "known pages":
             return []
         lists = [*self.repair.lists] or [self._choice(own, self.repair.confidence)]
         seen = [self._rows(choice.rules) for choice in lists]

@@ -213,3 +213,9 @@ async def test_a_scripted_login_keeps_its_secrets_at_home(site, make_site, take,
     assert "another origin" in (await take(url, steps=steps)).reason
     assert other.requests_to("/tracker.js")
     assert not any("cookie" in request.headers or request.body for request in other.requests)
+
+
+async def test_a_typed_password_that_the_page_mirrors_is_not_stored(take):
+    page = """<input id="p" type="password" oninput="this.setAttribute('value', this.value)">"""
+    result = await take(page, steps=[{"fill": {"#p": "a&b plain"}}])
+    assert b'value="***"' in result.documents[0].body

@@ -191,6 +191,7 @@ def test_known_records_pages_repair_a_redesign(settled):
     assert settled.is_right() and len(settled.agent.pages_asked()) == 4
     assert [change["kind"] for change in result["changes"]] == ["added"]
     assert "deposit" in settled.run("repairs", "show", result["repair_id"]).stdout
+    assert "its own page" in settled.run("rules", "flats").stdout
     settled.agent.add(9)
     settled.check()
     assert settled.is_right() and settled.agent.pages_asked() == [9]

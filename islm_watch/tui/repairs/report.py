@@ -27,6 +27,7 @@ _SOURCES = {
     "earlier version": "by trying an earlier version of the rules",
     "old rules": "from the parts of the old rules that still hold",
     "wave": "in a wave of the new page",
+    "known pages": "on the pages of known records",
     "semantic blocks": "in semantic blocks grown from known values",
     "user": "by your choice",
 }
