@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from datetime import datetime
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -24,7 +23,7 @@ from islm_watch.config.names import free_name, name_for_url, slug
 from islm_watch.config.paths import sessions_folder
 from islm_watch.config.problems import ConfigError, InvalidConfigError, quoted, suggestion
 from islm_watch.config.yaml.files import read_text
-from islm_watch.errors import IslmWatchError
+from islm_watch.errors import IslmWatchError, RuleError
 from islm_watch.fetch.client import fetch_each, fetch_once
 from islm_watch.fetch.model import Failed
 from islm_watch.mining.lists import find_lists
@@ -34,7 +33,6 @@ from islm_watch.page.text import visible_text
 from islm_watch.rules.from_url_shell import refuse_empty_shell
 from islm_watch.rules.spec import RuleSpec
 from islm_watch.rules.tree import RuleTree
-from islm_watch.rules.typed import typed_values
 from islm_watch.service.alerting import condition_problem
 from islm_watch.service.preview import (
     Preview,
@@ -44,6 +42,7 @@ from islm_watch.service.preview import (
     settings_for,
 )
 from islm_watch.service.sampling import reaches_further, sample
+from islm_watch.service.trial import require_values
 from islm_watch.service.workspace import Workspace
 from islm_watch.wording import counted
 
@@ -217,12 +216,11 @@ def _with_types(
 
 
 def _require_readable(preview: Preview, types: Mapping[str, str]) -> None:
-    now = datetime.now().astimezone()
-    values = [typed_values(row, preview.rules, now) for row in preview.rows] if types else []
-    for name, kind in types.items():
-        if values and all(record.get(name) is None for record in values):
-            sample = next((str(row[name]) for row in preview.rows if row.get(name)), "")
-            raise UnusableTypeError(f"{name} cannot be read as a {kind}: it says {quoted(sample)}")
+    try:
+        for name in types:
+            require_values(preview, name)
+    except RuleError as error:
+        raise UnusableTypeError(str(error)) from error
 
 
 def add(workspace: Workspace, name: str, settings: dict[str, Any]) -> Path:
