@@ -21,7 +21,7 @@ from islm_watch.page.tree import Element, safe_text
 if TYPE_CHECKING:
     from pdfplumber.page import Page as PdfPage
 
-_STREAM = re.compile(rb"(?<!end)stream\r?\n")
+_STREAM = re.compile(rb"stream\r?\n(.*?)(?:endstream|\Z)", re.S)
 _DICTIONARY = 400  # bytes before a stream that say what it is
 _TRAILER = 4096  # bytes at the end in which a whole file says that it ends
 _NO_LETTER = re.compile(r"\(cid:\d+\)")  # what pdfminer gives for a glyph that names no character
@@ -46,13 +46,12 @@ def build_pdf_tree(content: bytes) -> Element:
 
 def _check_size(content: bytes) -> None:
     """pdfminer unpacks a stream whatever its size. Pictures it leaves packed."""
-    room, view = MAX_PDF_CONTENT, memoryview(content)
+    room = MAX_PDF_CONTENT
     for stream in _STREAM.finditer(content):
         head = content[max(0, stream.start() - _DICTIONARY) : stream.start()].rpartition(b"obj")[2]
         if b"/Flate" in head and not re.search(rb"/Subtype\s*/Image", head):
-            packed = view[stream.end() : content.find(b"endstream", stream.end())]
             try:
-                room -= len(zlib.decompressobj().decompress(packed, room + 1))
+                room -= len(zlib.decompressobj().decompress(stream[1], room + 1))
             except zlib.error:
                 continue  # encrypted, or damaged; pdfminer says which
             if room < 0:

@@ -1,9 +1,14 @@
+import csv
+import io
 from decimal import Decimal
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from islm_watch.page.document import Document
 from islm_watch.page.formats import format_of
+from islm_watch.page.parse import parse
 from tests.support.checking import Watch, column, kinds
 
 PAGE = "<!doctype html><title>A</title><p>Hello"
@@ -117,3 +122,15 @@ def test_a_faulty_csv_file_removes_nothing(text, cause):
     outcome = watch.check(text)
     assert (outcome.status, outcome.changes) == ("unavailable", [])
     assert cause in outcome.reason
+
+
+CELLS = st.text('ab1 ,;\t"\n<', max_size=5).map("x{}x".format)
+
+
+@settings(max_examples=60, derandomize=True)
+@given(st.lists(st.tuples(CELLS, CELLS, CELLS), min_size=1, max_size=5), st.sampled_from(",;\t|"))
+def test_what_a_csv_writer_writes_is_read_back(rows, delimiter):
+    file = io.StringIO()
+    csv.writer(file, delimiter=delimiter).writerows([("one", "two", "three"), *rows])
+    root = parse(Document("http://x/a.csv", file.getvalue().encode())).root
+    assert [tuple(cell.text for cell in row) for row in root] == rows
