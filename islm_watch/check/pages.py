@@ -3,13 +3,16 @@
 import re
 
 from islm_watch.check.model import Job
+from islm_watch.errors import PageError
 from islm_watch.page.document import Document
 from islm_watch.page.fast_tree import parse_fast
 from islm_watch.page.formats import format_of
 from islm_watch.page.parse import asks_for_unshown, parse, parse_as_at_first
 from islm_watch.page.selectors import evaluate
+from islm_watch.page.table_tree import COLUMNS, ROW
 from islm_watch.page.tree import Page
 from islm_watch.rules.extract import Extraction, extract
+from islm_watch.rules.tree import RuleTree
 from islm_watch.verify.model import Frame
 
 _CLOSING_TAG = re.compile(rb"</(?:html|body|rss|feed|rdf:rdf)\s*>", re.IGNORECASE)
@@ -23,7 +26,19 @@ def full_pages(job: Job) -> list[Page]:
     else:
         is_as_at_first = _is_meant_as_html(job)
     read = parse_as_at_first if is_as_at_first else parse
-    return [read(document, keep_unshown=keep_unshown) for document in job.documents]
+    pages = [read(document, keep_unshown=keep_unshown) for document in job.documents]
+    if active and active.version.spec_digest == job.spec.digest and job.adopt is None:
+        _require_table(pages[0], active.version.rules)
+    return pages
+
+
+def _require_table(page: Page, rules: RuleTree) -> None:
+    """An empty table keeps its header. Without that, this is a notice or a failed export."""
+    if page.kind != "table" or rules.text or rules.is_single or len(page.root.findall(ROW)) > 1:
+        return
+    named = {word for rule in rules.fields for word in re.findall(r"\w+", rule.path)}
+    if named.isdisjoint(page.root.get(COLUMNS, "").split()):
+        raise PageError(f"the {page.format.upper()} file does not hold the usual table")
 
 
 def _is_meant_as_html(job: Job) -> bool:

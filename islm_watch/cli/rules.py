@@ -50,6 +50,8 @@ def _readable(entry: VersionEntry) -> Iterator[str]:
     yield to_json(entry.rules, indent=2)
     yield "\nXPath 1.0, for Scrapy or lxml:"
     yield from path_lines(entry.rules)
+    if any("stated(" in field.path for field in entry.rules.live_fields):
+        yield "stated() is islm-watch's own function: it reads the page's metadata."
 
 
 def path_lines(tree: RuleTree) -> Iterator[str]:

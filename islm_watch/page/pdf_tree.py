@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from pdfplumber.page import Page as PdfPage
 
 _STREAM = re.compile(rb"stream\r?\n(.*?)(?:endstream|\Z)", re.S)
+_PACKED = re.compile(rb"/Filter\s*\[?\s*/FlateDecode")
+_PICTURE = re.compile(rb"/Subtype\s*/Image")  # these stay packed
 _DICTIONARY = 400  # bytes before a stream that say what it is
 _TRAILER = 4096  # bytes at the end in which a whole file says that it ends
 _NO_LETTER = re.compile(r"\(cid:\d+\)")  # what pdfminer gives for a glyph that names no character
@@ -29,9 +31,9 @@ _MOST_RULES = 3000  # lines and boxes on a page; more are a map or a drawing, an
 
 
 def build_pdf_tree(content: bytes) -> Element:
-    if b"%%EOF" not in content[-_TRAILER:] and b"%%EOF" not in content.rstrip(b"\0")[-_TRAILER:]:
+    if b"%%EOF" not in content.rstrip(b"\0")[-_TRAILER:]:
         raise PageError("the PDF is cut off: it lacks its ending")
-    _check_size(content)
+    _check_streams(content)
     sheets = _sheets(content)
     paragraphs = [text for sheet in sheets for text in paragraphs_of(sheet.lines)]
     _require_text(" ".join(paragraphs))
@@ -44,18 +46,20 @@ def build_pdf_tree(content: bytes) -> Element:
     return root
 
 
-def _check_size(content: bytes) -> None:
-    """pdfminer unpacks a stream whatever its size. Pictures it leaves packed."""
-    room = MAX_PDF_CONTENT
+def _check_streams(content: bytes) -> None:
+    """pdfminer unpacks a stream whatever its size, and keeps quiet about one that is damaged."""
+    room, is_encrypted = MAX_PDF_CONTENT, b"/Encrypt" in content
     for stream in _STREAM.finditer(content):
         head = content[max(0, stream.start() - _DICTIONARY) : stream.start()].rpartition(b"obj")[2]
-        if b"/Flate" in head and not re.search(rb"/Subtype\s*/Image", head):
-            try:
-                room -= len(zlib.decompressobj().decompress(stream[1], room + 1))
-            except zlib.error:
-                continue  # encrypted, or damaged; pdfminer says which
-            if room < 0:
-                raise PageError(f"the PDF unpacks to more than {MAX_PDF_CONTENT >> 20} MB")
+        if is_encrypted or not _PACKED.search(head) or _PICTURE.search(head):
+            continue
+        try:
+            room -= len(zlib.decompressobj().decompress(stream[1], room + 1))
+        except zlib.error as error:
+            if b"/Length1" not in head:  # a font only draws the text
+                raise PageError(f"the PDF is damaged at byte {stream.start():,}") from error
+        if room < 0:
+            raise PageError(f"the PDF unpacks to more than {MAX_PDF_CONTENT >> 20} MB")
 
 
 def _sheets(content: bytes) -> list[Sheet]:

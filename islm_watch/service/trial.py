@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any
 from uuid import uuid4
 
-from islm_watch.config.conditions import condition, fields_of
+from islm_watch.config.conditions import condition, fields_for_alerts
 from islm_watch.config.conditions.sql import PAST_SCOPES
 from islm_watch.config.edit import draft_watch
 from islm_watch.config.load import watch_from
@@ -138,5 +138,5 @@ def values_of(preview: Preview) -> list[Values]:
 
 def matching(where: str, rules: RuleTree, records: Sequence[Values]) -> list[bool]:
     """Which records meet an alert's condition, had they always been as they are now."""
-    compiled = condition(where, fields_of(rules), in_alert=True)
+    compiled = condition(where, fields_for_alerts(rules), in_alert=True)
     return [compiled.matches(each, each, dict.fromkeys(PAST_SCOPES, each)) for each in records]

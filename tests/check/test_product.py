@@ -7,6 +7,7 @@ from decimal import Decimal
 import pytest
 from msgspec.structs import replace
 
+from islm_watch.config.conditions import condition, fields_for_alerts
 from tests.support.checking import Watch
 
 BUY = '<p class="stock">In stock</p><button>Add to basket</button>'
@@ -248,3 +249,8 @@ def test_a_button_that_is_disabled_and_then_works_again():
 def test_a_buy_button_alone_does_not_overrule_the_metadata(stated, state):
     markup = priced("$48.00", json_ld(offer("48.00", stated)), "<button>Add to basket</button>")
     assert read(markup)[1] == state
+
+
+def test_a_condition_may_name_the_price_that_a_sold_out_product_does_not_show():
+    rules = Watch().check(page('<p class="stock">Sold out</p>')).new_version.rules
+    assert not condition("price < 50", fields_for_alerts(rules)).matches({"name": "Kettle"})

@@ -111,10 +111,12 @@ def test_a_renamed_column_is_repaired():
         (fares()[:-12], "cut off"),
         (fares(note='"open'), "quote in row 13"),
         ("Try again later", "holds no table"),
+        ("Sorry, try again later", "usual table"),
+        ("error,message\n500,No database\n", "usual table"),
         ("a,b\n" + "1,2\n" * 200_000, "more than 500,000"),
         ("<html><h1>503 Service Unavailable</h1>", "error page"),
     ],
-    ids=["cut", "quote", "notice", "large", "page"],
+    ids=["cut", "quote", "notice", "comma", "error", "large", "page"],
 )
 def test_a_faulty_csv_file_removes_nothing(text, cause):
     watch = Watch("text/csv")

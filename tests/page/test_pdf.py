@@ -66,6 +66,13 @@ def test_a_table_that_shrinks_to_one_row_stays_a_table(borders):
     assert kinds(watch.check(listed(hearings(1), borders))) == ["removed", "removed"]
 
 
+def test_an_empty_table_is_empty_but_a_notice_in_its_place_is_not():
+    watch = Watch("application/pdf")
+    watch.check(listed(hearings(3)))
+    assert watch.check(bytes(notice("six").output())).status == "unavailable"
+    assert kinds(watch.check(listed([]))) == ["removed"] * 3
+
+
 def notice(weeks):
     pdf = sheet("Public notice")
     pdf.multi_cell(0, 5, NOTICE.format(weeks), align="L")
@@ -92,6 +99,12 @@ def encrypted(password):
     return bytes(pdf.output())
 
 
+def flipped():
+    content = bytearray(listed(hearings(9)))
+    content[content.index(b"endstream") - 40] ^= 0xFF
+    return bytes(content)
+
+
 def long():
     pdf = FPDF()
     for _ in range(201):
@@ -111,6 +124,7 @@ def packed():
         (lambda: encrypted("secret"), "encrypted"),
         (lambda: listed(hearings(9))[:-300], "cut off"),
         (lambda: b"%PDF-1.4\nnothing of use\n%%EOF", "damaged"),
+        (flipped, "damaged at byte"),
         (long, "201 pages; the limit is 200"),
         (packed, "more than 50 MB"),
     ],
