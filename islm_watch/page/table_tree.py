@@ -44,7 +44,8 @@ def build_csv_tree(content: bytes) -> Element:
 def fill_table(root: Element, rows: Rows) -> None:
     """The first row names the columns, unless it holds values."""
     has_header = is_header(rows[0])
-    width = max(map(len, rows))
+    filled = (place for cells in rows for place, text in enumerate(cells, 1) if text.strip())
+    width = max(filled)  # a delimiter at the end of each line makes no column
     names = _names([*(rows[0] if has_header else ()), *[""] * width][:width])
     root.set(COLUMNS, " ".join(names))
     for cells in rows[has_header:]:

@@ -61,7 +61,7 @@ def rows_of(text):
         'Stop name,Fare\nQuay,"1,50"\nMill,"2,50"\n',
         "\ufeffStop name;Fare\r\nQuay;1,50\r\n\r\nMill;2,50",
         "Stop name\tFare\nQuay\t1,50\nMill\t2,50\n".encode("utf-16"),
-        "sep=|\nStop name|Fare\nQuay|1,50\nMill|2,50\n",
+        "sep=|\nStop name|Fare|\nQuay|1,50|\nMill|2,50|\n",
         'Fares from March\n"Stop\nname";Fare\nQuay;1,50\nMill;2,50\n',
     ],
     ids=["commas", "semicolons", "tabs", "stated", "titled"],

@@ -8,8 +8,9 @@ from islm_watch.page.parse import parse_html
 from islm_watch.page.selectors import evaluate
 from islm_watch.page.stated import main_item
 
-KEYS = """@type @id @graph @value name offers hasVariant price lowPrice highPrice priceCurrency url sku
-priceSpecification priceType referenceQuantity availability itemCondition variants title handle"""
+KEYS = """@type @id @graph @value name offers hasVariant price lowPrice highPrice
+priceCurrency url sku priceSpecification priceType referenceQuantity availability
+itemCondition variants title handle"""
 WORDS = ["Product", "Mug", "3.50", "1,2,3", "InStock", "//[", "?a=1", "#", "9" * 40, "٣", "\ud800"]
 DATA = st.recursive(
     st.sampled_from(WORDS) | st.integers() | st.floats() | st.booleans() | st.none(),
