@@ -1,6 +1,7 @@
 """Parse a job's documents: as a browser would, or by the quick parser where that is safe."""
 
 import re
+from collections import Counter
 
 from islm_watch.check.model import Job
 from islm_watch.errors import PageError
@@ -16,6 +17,7 @@ from islm_watch.rules.tree import RuleTree
 from islm_watch.verify.model import Frame
 
 _CLOSING_TAG = re.compile(rb"</(?:html|body|rss|feed|rdf:rdf)\s*>", re.IGNORECASE)
+_HOLDER_TAG = re.compile(rb"<(/?)(div|main|section|article|table|[uod]l)[\s>]")
 _LAST_BYTES = 4096  # a comment or a script may follow the closing tag
 
 
@@ -81,6 +83,12 @@ def agreeing_fast_pages(job: Job, extraction: Extraction) -> list[Page] | None:
 def is_closed(document: Document) -> bool:
     """A parser closes whatever is left open, so only the bytes show where a page stopped."""
     return bool(_CLOSING_TAG.search(document.body[-_LAST_BYTES:]))
+
+
+def leaves_open(document: Document) -> bool:
+    """Whether an element that holds lists is never closed. A whole fragment closes its own."""
+    tags = Counter(_HOLDER_TAG.findall(document.body.lower()))
+    return any(count > tags[b"/", name] for (slash, name), count in tags.items() if not slash)
 
 
 def is_framed_as_before(job: Job, page: Page, frame: Frame) -> bool:

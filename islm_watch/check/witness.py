@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from islm_watch.check.model import Job, Learned, Outcome, Status
-from islm_watch.check.pages import is_closed
+from islm_watch.check.pages import is_closed, leaves_open
 from islm_watch.identity import Change, Record
 from islm_watch.lexicon.damage import MACHINERY, SERVER_ERROR
 from islm_watch.lexicon.notices import NO_ITEMS
@@ -26,10 +26,12 @@ from islm_watch.verify.frame import (
     notes_on,
     texts_after,
 )
+from islm_watch.verify.layout import place_of
 from islm_watch.verify.mass import all_at_once
 from islm_watch.verify.model import MASS, split
 from islm_watch.verify.outage import find_outage, is_empty_list, says_it_is_empty
 
+_IN_BODY = 2  # steps from the root to an element that nothing but the body holds
 _QUOTED = 90  # characters
 
 Objection = tuple[Status, str]
@@ -81,9 +83,14 @@ class _Witness:
         return len(self.job.memory.records) - len(self.outcome.records)
 
     def _is_open(self, place: int) -> bool:
-        return bool(self.active.profile.frame.is_closed) and not is_closed(
-            self.job.documents[place]
-        )
+        """The page stops without its usual closing tag, and inside what holds the data."""
+        document, page = self.job.documents[place], self.pages[place]
+        if not self.active.profile.frame.is_closed or is_closed(document):
+            return False
+        if page.kind != "html" or leaves_open(document):
+            return True
+        heads = self._by_page[place].heads if self.outcome.trusted else []
+        return any(len(place_of(head)) <= _IN_BODY for head in heads[-1:])
 
     def _cut_before_the_data(self) -> Objection | None:
         """What is missing from half a page has not moved."""
@@ -111,7 +118,8 @@ class _Witness:
                 said = f", at {after[0][0][:_QUOTED]!r}" if after else ""
                 if is_open:
                     return "unavailable", f"{where} was cut off before its usual ending{said}"
-                return "broken", f"{where} stops short of its usual ending{said}"
+                if after or leaves_open(self.job.documents[place]):
+                    return "broken", f"{where} stops short of its usual ending{said}"
         return None
 
     def _half_line(self) -> Objection | None:

@@ -77,6 +77,8 @@ def test_a_single_item_that_is_cut_off(end):
 SHORTER = plain(BOOKS[:7])
 SOUND = {
     "cut in the footer": SHORTER[: SHORTER.index("<p>Returns")],
+    "a fragment, with no frame": SHORTER[SHORTER.index("<main>") : SHORTER.index("<aside>")],
+    "nothing after the list": SHORTER[: SHORTER.index("<aside>")] + "</body></html>",
     "minified": SHORTER.replace("</body></html>", ""),
     "a new footer": SHORTER[: SHORTER.index("<footer>")] + '<a href="/terms">Terms</a>',
     "the language's tag put right": SHORTER.replace('"en"', '"en-GB"'),
