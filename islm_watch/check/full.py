@@ -20,6 +20,7 @@ from islm_watch.rules.from_keys import awaits_records
 from islm_watch.rules.learn import with_unseen_fields
 from islm_watch.rules.tree import RuleTree
 from islm_watch.rules.typed import with_better_formats
+from islm_watch.rules.unlinked import with_unlinked_names
 from islm_watch.verify.checks import verify
 from islm_watch.verify.layout import without_strays
 from islm_watch.verify.model import Profile
@@ -64,16 +65,29 @@ def _verified(job: Job, pages: Sequence[Page], active: Learned) -> Outcome:
         if not verdict.findings:
             return trusted.under_new_version(version.origin, verdict)
     current = Trusted(job, pages[0], extract(pages, version.rules))
+    if not any(field.path for field in job.spec.fields):
+        widened = with_unlinked_names(current.extraction)
+        if widened != version.rules and (outcome := _unless_doubted(job, pages, active, widened)):
+            return outcome
     strays = without_strays(current.extraction, active.profile)
     verdict = verify(current.extraction, active.profile, current.pairs, job.memory.records)
     verdict = replace(verdict, findings=[f for f in verdict.findings if f.field not in strays])
     refitted = _with_fitting_formats(job, current.extraction)
-    if refitted != version.rules and verdict.passed:
-        trusted = Trusted(job, pages[0], extract(pages, refitted))
-        second = verify(trusted.extraction, active.profile, trusted.pairs, job.memory.records)
-        if Grounds(trusted, active.profile, second).weight == "none":
-            return trusted.under_new_version(version.origin, second)
+    is_refitted = refitted != version.rules and verdict.passed
+    if is_refitted and (outcome := _unless_doubted(job, pages, active, refitted)):
+        return outcome
     return Recovery(job, active, pages, current, verdict).outcome()
+
+
+def _unless_doubted(
+    job: Job, pages: Sequence[Page], active: Learned, rules: RuleTree
+) -> Outcome | None:
+    """Rules that only read more of the same need no repair, just a version of their own."""
+    trusted = Trusted(job, pages[0], extract(pages, rules))
+    verdict = verify(trusted.extraction, active.profile, trusted.pairs, job.memory.records)
+    if Grounds(trusted, active.profile, verdict).weight != "none":
+        return None
+    return trusted.under_new_version(active.version.origin, verdict)
 
 
 def _with_fitting_formats(job: Job, extraction: Extraction) -> RuleTree:

@@ -99,6 +99,21 @@ def test_a_record_that_lacks_its_link_is_still_a_record():
     assert [(c.kind, c.values["title"]) for c in outcome.changes] == [("added", new.title)]
 
 
+def test_so_is_one_whose_name_stands_in_another_element_than_the_link():
+    def event(book, is_linked=True):
+        tag = f'a href="/e/{book.slug}"' if is_linked else "span"
+        name = f'<{tag} class="name">{book.title}</{tag.split()[0]}>'
+        return (
+            f"<li>{name} <time>{book.day} May 2094</time> <span class='at'>{book.town}</span></li>"
+        )
+
+    events = Watched(listing(BOOKS, event))
+    outcome = events.sees(listing(books(13), lambda book: event(book, book.number < 12)))
+    told = [(change.kind, change.values["title"]) for change in outcome.changes]
+    assert (outcome.status, told) == ("ok", [("added", books(13)[12].title)])
+    assert books(13)[12].town in outcome.changes[0].values.values()
+
+
 FEED = '<?xml version="1.0"?><rss version="2.0"><channel><title>News</title>{}</channel></rss>'
 
 
