@@ -17,11 +17,11 @@ from pathlib import Path
 from lxml import etree
 
 from islm_watch.errors import PageError
-from islm_watch.mining.fields import choose_fields
-from islm_watch.mining.lists import find_lists
+from islm_watch.learn.fields import choose_fields
 from islm_watch.page.document import Document
 from islm_watch.page.html_tree import MAX_DEPTH
 from islm_watch.page.parse import parse, parse_html
+from islm_watch.scoring.ranking import find_lists
 
 PARSE_TARGET = 20
 GROWTH_TARGET = 12  # for ten times the page

@@ -15,7 +15,6 @@ from islm_watch.check.run import run_check
 from islm_watch.config.load import watch_from
 from islm_watch.errors import IslmWatchError, PageError, RuleError
 from islm_watch.identity import Change, Record
-from islm_watch.mining.lists import find_lists
 from islm_watch.page.document import Document
 from islm_watch.page.parse import parse
 from islm_watch.repair.model import Repair
@@ -24,6 +23,7 @@ from islm_watch.rules.pairing import pair_records
 from islm_watch.rules.spec import RuleSpec
 from islm_watch.rules.tree import FieldRule, RuleTree
 from islm_watch.rules.typed import typed_values
+from islm_watch.scoring.ranking import find_lists
 from islm_watch.serial import from_json, to_json
 from islm_watch.service.preview import Preview, preview_lists
 from islm_watch.verify import checks

@@ -7,6 +7,10 @@ import msgspec
 
 from islm_watch.learn import product
 from islm_watch.learn.product.features import PRICE_FEATURES, PRODUCT_FEATURES, STOCK_FEATURES
+from islm_watch.scoring.columns import COLUMN
+from islm_watch.scoring.fields import FIELD
+from islm_watch.scoring.lists import LOOKS
+from islm_watch.scoring.search import LIST
 from training import rows
 from training.fit import Decision, Fitted, fit
 
@@ -14,6 +18,13 @@ MODEL_FILE = Path(__file__).parents[1] / "islm_watch" / "scoring" / "model.json"
 FIGURES_FILE = Path(__file__).parent / "figures.json"
 
 DECISIONS: dict[str, Decision] = {
+    "main list": Decision(LOOKS),
+    "field": Decision(FIELD),
+    "column": Decision(COLUMN),
+    "value": Decision(COLUMN, like="column"),
+    "list": Decision(LIST),
+    "example column": Decision(COLUMN, like="column"),
+    "example list": Decision(LIST, like="list"),
     product.PRICE: Decision(PRICE_FEATURES),
     product.STOCK: Decision(STOCK_FEATURES),
     product.PRODUCT: Decision(PRODUCT_FEATURES),

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import islice
+from itertools import chain, islice
 
 from islm_watch.candidates.hints import markup_words, words_of
 from islm_watch.candidates.labels import label_before
@@ -239,3 +239,12 @@ def steps_up(element: Element, other: Element) -> int:
     around_other = {other, *other.iterancestors()}
     line = (element, *element.iterancestors())
     return next(steps for steps, holder in enumerate(line) if holder in around_other)
+
+
+def anchor_of(cell: Cell) -> Element | None:
+    """The link that the cell's text is written on."""
+    inner = innermost(cell)
+    around = (e for e in (inner, *islice(inner.iterancestors(), _OUTER_LEVELS)) if e.tag == "a")
+    texts = ((a, "".join(a.itertext()).strip()) for a in inner.iterdescendants("a"))
+    inside = (a for a, text in texts if 2 * len(text) > len(cell.text) and text[:9] in cell.text)
+    return next(chain(around, inside), None)

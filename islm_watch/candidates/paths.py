@@ -1,5 +1,6 @@
 """Write the most general XPath that selects exactly some elements."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import islice
@@ -16,6 +17,10 @@ _LANDMARKS = frozenset({"main", "article", "aside", "nav", "header", "footer", "
 _FARTHEST_ANCESTOR = 40  # named ancestors; this bounds the cost on deep pages
 _DESCENDANTS_READ = 400
 _CELLS_COUNTED = 6
+_MOST_TRAITS = 5  # a path with more conditions describes this page, not its design
+_MOST_ALTERNATIVES = 6
+_NAMED_WITHIN = 4  # levels above a list
+_FARTHEST_ANCHOR = 12  # levels to climb in search of an element that can be named
 
 
 class Trait(NamedTuple):
@@ -98,6 +103,7 @@ def _as_ancestor(element: Element) -> list[Trait]:
     if element.tag == "body":  # its classes name the visit, not the design
         return []
     found = [Trait(h.cost + 0.4, "ancestor", f"{test}[{h.predicate}]") for h in hints_of(element)]
+    found += filter(None, [_headed_table(element)])
     found += [Trait(3.2, "ancestor", f"{test}[{heading}]") for heading in _headed(element)]
     return [*found, Trait(1.6, "ancestor", test)] if element.tag in _LANDMARKS else found
 
@@ -133,27 +139,13 @@ def _content_traits(element: Element) -> set[Trait]:
     return found
 
 
-_MOST_TRAITS = 5  # a path with more conditions describes this page, not its design
-_MOST_ALTERNATIVES = 6
-_FARTHEST_ANCHOR = 12  # levels to climb in search of an element that can be named
-
-
 def records_path(page: Page, heads: Sequence[Element]) -> str:
     """An XPath from the root that selects these elements, and those that will be like them."""
     traits = Traits(page.root)
-    path, rivals = _describe(page, heads, traits)
+    path, rivals = _describe(page, heads, traits, is_narrow=len(heads) > 1)
     if not rivals:
         return path
     return _by_kinds(page, heads, traits) or _by_containers(page, heads, traits)
-
-
-def indistinguishable(page: Page, heads: Sequence[Element]) -> list[Element]:
-    """The elements, and those that only their position tells from them, in page order."""
-    _, rivals = _describe(page, heads, Traits(page.root))
-    together = {*heads, *rivals}
-    return (
-        [element for element in page.root.iter() if element in together] if rivals else list(heads)
-    )
 
 
 def element_path(page: Page, element: Element) -> str:
@@ -166,13 +158,18 @@ def only_path(page: Page, element: Element) -> str:
     return _locate(page, element, Traits(page.root), only=True)
 
 
-def _describe(page: Page, heads: Sequence[Element], traits: Traits) -> tuple[str, list[Element]]:
+def _describe(
+    page: Page, heads: Sequence[Element], traits: Traits, *, is_narrow: bool = False
+) -> tuple[str, list[Element]]:
     """The best description by shared traits, and the strangers that it still selects."""
     tags = sorted({tag_of(head) for head in heads})
     wanted = set(heads)
     rivals = [element for element in page.root.iterdescendants(*tags) if element not in wanted]
     chosen = _identity(heads, traits)
     rivals = [rival for rival in rivals if all(trait in traits.near(rival) for trait in chosen)]
+    if is_narrow and (container := _container(heads, chosen, traits)):
+        chosen.append(container)
+        rivals = [rival for rival in rivals if container in traits.around(rival)]
     for own_traits in (traits.around, traits.all):
         if rivals:
             shared = frozenset.intersection(*map(own_traits, heads))
@@ -199,6 +196,34 @@ def _identity(heads: Sequence[Element], traits: Traits) -> list[Trait]:
         if named
         else []
     )
+
+
+def _container(heads: Sequence[Element], chosen: list[Trait], traits: Traits) -> Trait | None:
+    """Where the list stands, so that it takes in no second table or sidebar's copies tomorrow."""
+    around = common_ancestor(heads)
+    tables = {_headed_table(table) for table in {next(h.iterancestors("table"), h) for h in heads}}
+    if len(tables) == 1 and (table := tables.pop()) and heads[0].tag == "tr":
+        return table
+    if any(trait.axis == "parent" and trait.cost < UTILITY for trait in chosen):
+        return None
+    line = (around, *islice(around.iterancestors(), _NAMED_WITHIN))
+    own = [t for t in traits.near(heads[0]) if t.axis == "parent" and t.cost < UTILITY]
+    for offered in (own, *([t for t in _as_ancestor(e) if t.cost < UTILITY] for e in line)):
+        for trait in sorted(offered):
+            if all(trait in traits.around(head) for head in heads):
+                return trait
+    return None
+
+
+def _headed_table(table: Element) -> Trait | None:
+    """A table is told from its neighbours by its id, or else by its first header."""
+    if table.tag != "table" or any("@id" in hint.predicate for hint in hints_of(table)):
+        return None
+    row = table.find("*/tr")
+    headers = [] if row is None or row.find("td") is not None else row[:_CELLS_COUNTED]
+    tests = map(text_test, headers)
+    test = next((t for t in tests if re.search(r"='\w[^\d']{1,40}'$", t)), None)
+    return Trait(2.4, "ancestor", f"table[*/tr[1]/th[{test}]]") if test else None
 
 
 def _narrow(

@@ -13,8 +13,7 @@ from islm_watch.check.noise import Noise
 from islm_watch.check.pages import agreeing_fast_pages, is_closed, is_framed_as_before
 from islm_watch.identity import Change, Pairs, Record
 from islm_watch.page.tree import Page
-from islm_watch.repair.model import Repair
-from islm_watch.repair.wording import lost_in_words
+from islm_watch.repair.model import Repair, lost_in_words
 from islm_watch.rules.extract import Extraction
 from islm_watch.rules.pairing import pair_records
 from islm_watch.rules.sameness import Sameness

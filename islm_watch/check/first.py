@@ -7,10 +7,10 @@ from msgspec.structs import replace
 from islm_watch.check.conclude import Trusted
 from islm_watch.check.model import Job, Outcome
 from islm_watch.errors import PageError, RuleError
+from islm_watch.learn.from_spec import learn_rules, origin_of
 from islm_watch.learn.product import price_left_out
 from islm_watch.page.tree import Page
 from islm_watch.rules.extract import Extraction, extract
-from islm_watch.rules.learn import learn_rules, origin_of
 from islm_watch.rules.tree import Origin
 from islm_watch.verify.outage import Outage, find_outage, is_notice, says_it_is_empty
 

@@ -14,10 +14,10 @@ from islm_watch.check.recover import Recovery
 from islm_watch.check.upgrade import in_own_format, with_cents_set_off
 from islm_watch.check.witness import witnessed
 from islm_watch.errors import RuleError
+from islm_watch.learn.from_spec import with_unseen_fields
 from islm_watch.page.tree import Page
 from islm_watch.rules.extract import Extraction, extract
 from islm_watch.rules.from_keys import awaits_records
-from islm_watch.rules.learn import with_unseen_fields
 from islm_watch.rules.tree import RuleTree
 from islm_watch.rules.typed import with_better_formats
 from islm_watch.rules.unlinked import with_unlinked_names

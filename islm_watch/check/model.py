@@ -65,8 +65,9 @@ class Job(Struct, frozen=True):
 
     def extras(self, rules: RuleTree) -> frozenset[str]:
         """The columns that mining took along and nobody asked for."""
-        if self.spec.fields or rules.text:
-            return frozenset()
+        if self.spec.fields or rules.text:  # a watch by example gets its records' link unasked
+            unasked = (f.name for f in rules.fields if f.extra and not self.names(f.name))
+            return frozenset(unasked)
         return frozenset(
             rule.name
             for place, rule in enumerate(rules.fields)
@@ -89,8 +90,9 @@ class Job(Struct, frozen=True):
         return place < _LEADING and is_telling and not rule.volatile
 
     def missed_fields(self, rules: RuleTree) -> list[str]:
-        """The lost fields, bar the extras."""
-        return [name for name in rules.lost_fields if name not in self.extras(rules)]
+        """The lost fields, bar those that stood behind the useful ones."""
+        spare = self.extras(rules).intersection(rule.name for rule in rules.fields if rule.extra)
+        return [name for name in rules.lost_fields if name not in spare]
 
 
 class Outcome(Struct, frozen=True):

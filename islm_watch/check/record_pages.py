@@ -25,13 +25,13 @@ from islm_watch.learn.across_pages import (
     find_fields,
     rule_for,
 )
+from islm_watch.learn.from_selectors import fit_path
 from islm_watch.page.document import Document
 from islm_watch.page.parse import asks_for_unshown, parse
 from islm_watch.page.text import visible_text
 from islm_watch.page.tree import Page
 from islm_watch.repair.model import Repair
 from islm_watch.rules.extract import Extraction, read_block
-from islm_watch.rules.from_selectors import fit_path
 from islm_watch.rules.spec import FieldSpec
 from islm_watch.rules.tree import FieldRule, RuleTree
 from islm_watch.verify.checks import check_field

@@ -8,12 +8,12 @@ from msgspec.structs import replace
 from islm_watch.check.conclude import Trusted
 from islm_watch.check.model import Job, Outcome
 from islm_watch.errors import PageError, RuleError
+from islm_watch.learn.from_spec import learn_rules, origin_of
 from islm_watch.page.formats import format_of
 from islm_watch.page.parse import parse
 from islm_watch.page.text import visible_text
 from islm_watch.page.tree import Page
 from islm_watch.rules.extract import extract
-from islm_watch.rules.learn import learn_rules, origin_of
 from islm_watch.rules.tree import RuleTree
 from islm_watch.rules.typed import typed_values
 

@@ -33,10 +33,10 @@ from islm_watch.config.secrets import redact
 from islm_watch.errors import PageError, RuleError
 from islm_watch.fetch.client import fetch_once
 from islm_watch.harmless import harmless_line
-from islm_watch.mining.lists import Method, MinedList, find_lists
 from islm_watch.page.document import Document
 from islm_watch.page.tree import Element, Page
 from islm_watch.rules.spec import RuleSpec
+from islm_watch.scoring.ranking import Method, MinedList, find_lists
 from islm_watch.serial import to_json
 from islm_watch.service.preview import Preview, preview_lists, preview_spec, scoped_page
 from islm_watch.service.sampling import sample

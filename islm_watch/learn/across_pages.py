@@ -16,7 +16,7 @@ from msgspec.structs import replace
 
 from islm_watch.candidates.labels import LABEL_TAGS, LONGEST_LABEL
 from islm_watch.identity import plain_text
-from islm_watch.mining.field_names import identifier
+from islm_watch.learn.names import identifier
 from islm_watch.page.cells import keep_part, read_cells
 from islm_watch.page.links import absolute
 from islm_watch.page.selectors import literal

@@ -19,6 +19,8 @@ BOILERPLATE = re.compile(
     re.IGNORECASE,
 )
 NO_REGION = re.compile(r"\b(?:tag|category|has|with|no|js)-\S+")  # a topic, neighbour or script
+AROUND_CONTENT = _words("nav menu footer sidebar cookie cookies modal")
+OVERLAY = _words("overlay consent cookie cookies template")
 CONTENT = _words("main content results result listing listings archive posts products search")
 REMARKS = _words("review reviews comment comments")
 ADVERT = _words("ad ads advert advertisement sponsored promo promoted")

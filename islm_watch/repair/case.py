@@ -1,24 +1,22 @@
 """All that a repair has to go on."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from islm_watch.identity import Record
+from islm_watch.identity import Record, packed
+from islm_watch.learn.names import UNNAMED
 from islm_watch.page.selectors import select
+from islm_watch.page.text import visible_text
 from islm_watch.page.tree import Page
-from islm_watch.repair.known_values import KnownValues, Recogniser
 from islm_watch.rules.extract import Extraction
 from islm_watch.rules.scope import narrow
 from islm_watch.rules.spec import RuleSpec
-from islm_watch.rules.tree import RuleTree, RuleVersion
-from islm_watch.verify.checks import is_expected
-from islm_watch.verify.model import FieldProfile, Profile, Verdict
+from islm_watch.rules.tree import FieldRule, RuleTree, RuleVersion
+from islm_watch.scoring.sought import Sought, find_known, known_text
+from islm_watch.verify.model import Profile, Verdict
 
-_MAIN_NAMES = ("title", "name", "link", "price", "date")
-_LEADING = 3  # mining puts the most telling fields first
-_UNNAMED = re.compile(r"text|number|[a-z]+_\d+")
+_START_OF_NAME = 30  # characters; a redesign may add an edition or a size
 
 
 @dataclass(eq=False)
@@ -30,6 +28,8 @@ class Case:
     extraction: Extraction  # what the old rules read now
     verdict: Verdict
     spec: RuleSpec
+    extras: frozenset[str] = frozenset()  # columns that nobody asked for hold up no repair
+    settled: frozenset[str] = frozenset()  # fields whose markup is as it was, which may not move
 
     @property
     def rules(self) -> RuleTree:
@@ -49,33 +49,46 @@ class Case:
         return narrow(self.pages[0], None, self.rules.exclude)
 
     @cached_property
-    def known_values(self) -> KnownValues:
-        return KnownValues(self.rules, self.known)
+    def sought(self) -> Sought:
+        """A field that has never had a value cannot be recognised, and is not looked for."""
+        learned = self.profile.fields
+        fields = [f for f in self.rules.fields if f.name in learned and learned[f.name].kinds]
+        known = self.known if not self.rules.is_single or self.is_same_item else []
+        doubted = {finding.field for finding in self.verdict.findings}
+        return Sought(
+            self.page,
+            fields,
+            known,
+            find_known(self.page, self.rules.fields, known),
+            self.spec.locale,
+            self.rules,
+            self.profile,
+            old_heads=frozenset(self.extraction.heads),
+            suspects=doubted - self.settled | {failure.field for failure in self.verdict.failures},
+            extras=self.extras,
+            last=next(iter(self.known), None),
+        )
 
     @cached_property
-    def recogniser(self) -> Recogniser:
-        return Recogniser(self.known_values.anchors(self.page))
+    def recognised(self) -> int:
+        """How many known records the page names."""
+        return len({seed.record.key for seed in self.sought.seeds})
 
-    @property
-    def is_cut_short(self) -> bool:
-        return any(finding.feature == "extent" for finding in self.verdict.findings)
+    @cached_property
+    def is_same_item(self) -> bool:
+        """A one-record page's last values count only while it is about the same thing."""
+        texts = (f.name for f in self.rules.fields if f.type == "text")
+        name = next(
+            filter(None, (known_text(r, one) for r in self.known[:1] for one in texts)), None
+        )
+        return name is None or packed(name)[:_START_OF_NAME] in packed(visible_text(self.page.body))
 
-    def is_minor(self, name: str) -> bool:
-        """A column that mining took along. Nobody asked for it, so it holds up no repair."""
-        leading = [rule.name for rule in self.rules.fields[:_LEADING]]
-        is_main = name in (*leading, *_MAIN_NAMES) and not _UNNAMED.fullmatch(name)
-        return not self.spec.fields and not is_main and name not in self.rules.key
+    def is_minor(self, rule: FieldRule) -> bool:
+        return rule.name in self.extras
 
-    def is_incidental(self, name: str) -> bool:
-        """A minor column that mining could not even name; it is not missed when it goes."""
-        return self.is_minor(name) and bool(_UNNAMED.fullmatch(name))
+    def is_spare(self, rule: FieldRule) -> bool:
+        """It stood behind the useful columns, or has no name, and is not missed when it goes."""
+        return self.is_minor(rule) and (rule.extra or self.is_unnamed(rule))
 
-    def expects(self, name: str) -> bool:
-        return is_expected(self.learned(name)) and not self.is_minor(name)
-
-    def learned(self, name: str) -> FieldProfile:
-        return self.profile.fields.get(name, FieldProfile())
-
-    def is_suspect(self, name: str | None) -> bool:
-        """Whether verification found anything amiss with a field, or with the list (None)."""
-        return any(finding.field == name for finding in self.verdict.findings)
+    def is_unnamed(self, rule: FieldRule) -> bool:
+        return self.is_minor(rule) and bool(UNNAMED.fullmatch(rule.name))

@@ -6,10 +6,10 @@ from difflib import get_close_matches
 from msgspec.structs import replace
 
 from islm_watch.errors import RuleError
+from islm_watch.learn.from_example import rules_from_example
 from islm_watch.page.document import Document
 from islm_watch.page.parse import parse
 from islm_watch.repair.model import ColumnChoice
-from islm_watch.rules.from_example import rules_from_example
 from islm_watch.rules.scope import narrow
 from islm_watch.rules.spec import FieldSpec, RuleSpec
 from islm_watch.rules.tree import FieldRule, RuleTree

@@ -1,38 +1,134 @@
-"""Put a repair's evidence into words that a user can judge."""
+"""Write a repair down, with its evidence in words that a user can judge."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from msgspec.structs import replace
 
 from islm_watch.identity import Pairs, Raw, Record
-from islm_watch.repair.assignment import Choice
 from islm_watch.repair.case import Case
-from islm_watch.repair.fit import Fit
-from islm_watch.repair.model import BlockMatch, ColumnChoice, FieldEvidence
-from islm_watch.repair.wording import listed, lost_in_words
+from islm_watch.repair.model import (
+    BlockMatch,
+    ColumnChoice,
+    FieldEvidence,
+    ListChoice,
+    Repair,
+    Source,
+    listed,
+    lost_in_words,
+)
+from islm_watch.repair.search import Found, records_of
 from islm_watch.rules.extract import Extraction
-from islm_watch.rules.tree import RuleTree
-from islm_watch.verify.model import FieldProfile, commonest
+from islm_watch.rules.tree import RuleTree, RuleVersion
+from islm_watch.scoring.assign import Choice, Option, placed_rule
+from islm_watch.scoring.columns import COLUMN, Evidence
+from islm_watch.scoring.model import BUDGET, model
+from islm_watch.verify.checks import in_words
 
 _SAMPLES = 3
 _BLOCKS = 5
 _LONGEST_SAMPLE = 200
-_WORTH_SAYING = 0.4
+_WORTH_SAYING = 0.4  # of log-odds
+_REASONS = 5
+_ALTERNATIVES = 4
+_WORTH_OFFERING = 0.02  # the probability of another list
+_DIFFERING = 10  # records that are named
 _SHAPES = {"tr": "a table", "li": "a list", "dt": "a definition list", "article": "articles"}
 
 
-def field_evidence(choice: Choice, learned: FieldProfile, samples: "Samples") -> FieldEvidence:
-    fit, name = choice.fit, choice.old.name
-    is_lost = choice.decision == "lost"
-    offered = [*([fit] if fit and is_lost else []), *choice.rivals]
+def report_found(case: Case, found: Found, pairs: Pairs) -> Repair:
+    extraction, reading = found.extraction, found.reading
+    samples = Samples(extraction, pairs, case.known)
+    choices = reading.choices if reading else []
+    kept = {rule.name for rule in extraction.rules.fields}
+    fields = [_field_evidence(found, c, samples) for c in choices if c.field.name in kept]
+    words = summary(case, extraction, fields)
+    repair = _repair(case, extraction, pairs, fields, found.source, words, found.doubts)
+    return replace(repair, confidence=round(found.confidence, 3), lists=[*_lists(case, found)])
+
+
+def report_question(case: Case, found: Found, pairs: Pairs, version: RuleVersion) -> Repair:
+    """What would take up the doubtful fields, as a repair of the version that goes on without."""
+    asked = report_found(case, found, pairs)
+    names = [name for name in version.rules.lost_fields if name not in asked.new_rules.lost_fields]
+    return replace(
+        asked.pending(),
+        cause=f"the watch goes on without {listed(names)}",
+        summary=f"{listed(names)} may have moved",
+        from_version=version.number,
+        old_rules=version.rules,
+        lists=[],
+    )
+
+
+def _field_evidence(found: Found, choice: Choice, samples: "Samples") -> FieldEvidence:
+    assert found.reading is not None
+    name, best, evidence = choice.field.name, choice.best, found.reading.evidence
+    is_lost = best is None or name in found.extraction.rules.lost_fields
+    is_asked = found.question and name not in found.question.extraction.rules.lost_fields
+    is_unsure = is_asked if is_lost else found.doubts and choice.confidence < 1 - BUDGET
+    is_kept = best and best.is_old_path and not choice.field.lost
+    offered = [*([(best, choice.confidence)] if best and is_lost else []), *choice.rivals]
+    alternatives = [_column_choice(evidence, *one) for one in offered[:_ALTERNATIVES]]
     return FieldEvidence(
         field=name,
-        decision=choice.decision,
+        decision="unsure" if is_unsure else "lost" if is_lost else "kept" if is_kept else "moved",
         before=samples.before(name),
         after=samples.after(name),
-        score=round(fit.score, 1) if fit else 0.0,
-        margin=round(choice.margin, 1),
-        reasons=list(_reasons(choice, learned)),
-        alternatives=[_column_choice(rival) for rival in offered],
+        score=round(choice.confidence, 3),
+        margin=round(choice.confidence - max([0.0, *(share for _, share in choice.rivals)]), 3),
+        reasons=list(_reasons(choice, is_found=not is_lost or bool(is_unsure))),
+        alternatives=alternatives,
     )
+
+
+def _reasons(choice: Choice, *, is_found: bool) -> Iterator[str]:
+    """The features that weighed most for the column, and against it."""
+    if choice.best is None or not is_found:
+        yield "no column on the page is enough like it"
+        return
+    reasons = model(choice.decision).reasons(choice.best.features, COLUMN)
+    telling = [
+        r for r in reasons if COLUMN[r.feature].sign and abs(r.contribution) >= _WORTH_SAYING
+    ]
+    yield from islice((r.sentence for r in telling if r.contribution > 0), _REASONS)
+    yield from islice((f"but {r.sentence}" for r in telling if r.contribution < 0), 2)
+    if choice.rivals and choice.rivals[0][1] >= BUDGET:
+        yield f"but another column fits too: {_shown(choice.rivals[0][0].column.filled[0].text)!r}"
+
+
+def _column_choice(evidence: Evidence, option: Option, probability: float) -> ColumnChoice:
+    rule = placed_rule(evidence, option)
+    samples = [cell.text[:_LONGEST_SAMPLE] for cell in option.column.filled[:_SAMPLES]]
+    return ColumnChoice(rule.path, rule.regex, samples, round(probability, 3))
+
+
+def _lists(case: Case, found: Found) -> Iterator[ListChoice]:
+    """Its own, and the likeliest of those with other records."""
+    rules, ours = found.extraction.rules, None
+    for answer in found.answers[:_ALTERNATIVES]:
+        contender, tree = answer.contender, rules
+        names = [name[:_LONGEST_SAMPLE] for name in contender.names.values() if name]
+        if ours is None:
+            ours = names
+        elif contender.candidate is None or answer.confidence < _WORTH_OFFERING:
+            return
+        else:
+            is_kin = not set(names).isdisjoint(ours) and contender.candidate.heads[0].tag in {
+                head.tag for head in found.extraction.heads
+            }
+            placed = {} if is_kin else contender.reading.rules
+            fields = (
+                f if is_kin else placed.get(f.name, replace(f, lost=True)) for f in rules.fields
+            )
+            tree = replace(
+                rules, records=records_of(case, contender.candidate), fields=tuple(fields)
+            )
+        more = list((Counter(names) - Counter(ours)).elements())[:_DIFFERING]
+        fewer = list((Counter(ours) - Counter(names)).elements())[:_DIFFERING]
+        confidence = round(answer.confidence, 3)
+        yield ListChoice(tree, contender.count, confidence, names[:_SAMPLES], more, fewer)
 
 
 def plain_evidence(
@@ -93,49 +189,24 @@ def summary(case: Case, extraction: Extraction, fields: Sequence[FieldEvidence])
         parts.append(f"the list moved {moved} ({len(extraction.rows)} records)")
     if new.text:
         parts.append("the text moved to another part of the page")
-    back = [f.field for f in fields if f.field in old.lost_fields and f.decision != "lost"]
+    back = [f.field for f in fields if f.field in {*old.lost_fields} - {*new.lost_fields}]
     moved_fields = [
-        f.field for f in fields if f.decision in ("moved", "unsure") and f.field not in back
+        f.field
+        for f in fields
+        if f.decision in ("moved", "unsure") and f.field not in (*back, *new.lost_fields)
     ]
     if moved_fields and not parts:
         parts.append(f"{listed(moved_fields)} moved")
     if back:
         parts.append(f"{listed(back)} {'is' if len(back) == 1 else 'are'} back")
     if dropped := [f.name for f in old.fields if f.name not in {kept.name for kept in new.fields}]:
-        parts.append(f"the unnamed {listed(dropped)} went with the old design")
-    if new.lost_fields:
-        parts.append(lost_in_words(new.lost_fields))
+        parts.append(f"the extra {listed(dropped)} went with the old design")
+    unsure = [f.field for f in fields if f.decision == "unsure" and f.field in new.lost_fields]
+    if gone := [name for name in new.lost_fields if name not in unsure]:
+        parts.append(lost_in_words(gone))
+    if unsure:
+        parts.append(f"it is unclear where {listed(unsure)} now stands")
     return "; ".join(parts) or "the values are written in a new format"
-
-
-def _reasons(choice: Choice, learned: FieldProfile) -> Iterator[str]:
-    fit = choice.fit
-    if fit is None or choice.decision == "lost":
-        yield "no column on the page is enough like it"
-        return
-    signals = fit.signals
-    said = {
-        "old path": "the old path still leads to it",
-        "known": "known records show their last values here",
-        "familiar": "it holds values that the field had before",
-        "annotation": f"its label is {fit.seen.annotation!r}, and was {learned.annotation!r}",
-        "stated": "the page's structured data states the same value",
-        "named": "the page names it as you named the field",
-        "markup": f"it is marked up as before ({commonest(fit.seen.markup)!r})",
-        "link text": f"it is the link on {learned.link_text}",
-        "pattern": f"its values have the same pattern ({commonest(fit.seen.patterns)!r})",
-    }
-    yield from (words for name, words in said.items() if signals.get(name, 0) >= _WORTH_SAYING)
-    if signals["other kind"] < _WORTH_SAYING:
-        yield f"its values are of type {commonest(fit.seen.kinds)}, as before"
-    if choice.decision == "unsure" and choice.rivals:
-        rival = _column_choice(choice.rivals[0]).samples[0]
-        yield f"but another column fits about as well: {rival!r}"
-
-
-def _column_choice(fit: Fit) -> ColumnChoice:
-    samples = [cell.text[:_LONGEST_SAMPLE] for cell in fit.column.filled[:_SAMPLES]]
-    return ColumnChoice(fit.rule.path, fit.rule.regex, samples, round(fit.score, 1))
 
 
 def _texts(rows: Sequence[Raw], name: str) -> list[str]:
@@ -145,3 +216,35 @@ def _texts(rows: Sequence[Raw], name: str) -> list[str]:
 def _shown(value: str | list[str] | None) -> str | None:
     text = ", ".join(value) if isinstance(value, list) else value
     return text and text[:_LONGEST_SAMPLE]
+
+
+def report_return(case: Case, extraction: Extraction, pairs: Pairs, number: int) -> Repair:
+    reason = f"version {number} reads the page, and passes its own verification"
+    samples = Samples(extraction, pairs, case.known)
+    fields = plain_evidence(case.rules, extraction.rules, samples, reason)
+    words = f"the page is back to the design of rule version {number}"
+    return _repair(case, extraction, pairs, fields, "earlier version", words, [])
+
+
+def _repair(
+    case: Case,
+    extraction: Extraction,
+    pairs: Pairs,
+    fields: list[FieldEvidence],
+    source: Source,
+    words: str,
+    doubts: list[str],
+) -> Repair:
+    return Repair(
+        state="applied",
+        cause=in_words(case.verdict.findings) or "a lost field is on the page again",
+        summary=words,
+        from_version=case.version.number,
+        old_rules=case.rules,
+        new_rules=extraction.rules,
+        source=source,
+        record_count=len(extraction.rows),
+        fields=fields,
+        blocks=block_matches(extraction, pairs, case.extraction),
+        doubts=doubts,
+    )

@@ -1,5 +1,6 @@
 """A repair and its evidence, in terms that a user can judge."""
 
+from collections.abc import Sequence
 from typing import Literal, TypeAlias
 
 from msgspec import Struct
@@ -69,3 +70,11 @@ class Repair(Struct, frozen=True):
 
     def pending(self) -> "Repair":
         return replace(self, state="pending")
+
+
+def listed(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def lost_in_words(names: Sequence[str]) -> str:
+    return f"{listed(names)} can no longer be found on the page"

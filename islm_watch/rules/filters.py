@@ -45,6 +45,15 @@ def without_filters(path: str) -> str:
     return "".join(pieces)
 
 
+def filters_of(path: str) -> list[str]:
+    """The conditions on the records themselves that ask for, or rule out, a word or a class."""
+    last: list[str] = []
+    for text, is_predicate in _pieces(path):
+        last = [*last, *_conditions(text)] if is_predicate else last if text in ("", ")") else []
+    plain = without_filters(path)
+    return [one for one in last if _STRING.search(one) and f"[{one}]" not in plain]
+
+
 def _pieces(path: str) -> Iterator[tuple[str, bool]]:
     """The outermost predicates, and the stretches between them."""
     depth, start = 0, 0

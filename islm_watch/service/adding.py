@@ -26,13 +26,13 @@ from islm_watch.config.yaml.files import read_text
 from islm_watch.errors import IslmWatchError, RuleError
 from islm_watch.fetch.client import fetch_each, fetch_once
 from islm_watch.fetch.model import Failed
-from islm_watch.mining.lists import find_lists
+from islm_watch.learn.from_url import refuse_empty_shell
 from islm_watch.page.document import Document
 from islm_watch.page.parse import parse
 from islm_watch.page.text import visible_text
-from islm_watch.rules.from_url_shell import refuse_empty_shell
 from islm_watch.rules.spec import RuleSpec
 from islm_watch.rules.tree import RuleTree
+from islm_watch.scoring.ranking import find_lists
 from islm_watch.service.alerting import condition_problem
 from islm_watch.service.preview import (
     Preview,

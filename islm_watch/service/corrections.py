@@ -18,16 +18,16 @@ from islm_watch.check.record_pages import read_page
 from islm_watch.check.run import run_check
 from islm_watch.identity import Raw
 from islm_watch.learn.across_pages import by_example, columns_of, rule_for
-from islm_watch.mining.lists import distinct_lists, find_lists
+from islm_watch.learn.from_selectors import fit_path
 from islm_watch.page.parse import parse
 from islm_watch.page.selectors import select
 from islm_watch.page.tree import Page
 from islm_watch.repair.correct import correct_by_example, point_field
 from islm_watch.repair.model import ColumnChoice, FieldEvidence, ListChoice, Repair
 from islm_watch.rules.extract import extract
-from islm_watch.rules.from_selectors import fit_path
 from islm_watch.rules.spec import FieldSpec, RuleSpec
 from islm_watch.rules.tree import RuleTree
+from islm_watch.scoring.ranking import distinct_lists, find_lists
 from islm_watch.service.model import ReviewError
 from islm_watch.service.preview import Preview
 from islm_watch.service.questions import Question

@@ -10,17 +10,17 @@ from islm_watch.check.run import run_check
 from islm_watch.config.settings.selectors import field_setting, region_setting
 from islm_watch.errors import PageError, RuleError
 from islm_watch.identity import Raw
-from islm_watch.mining.lists import MinedList, distinct_lists
+from islm_watch.learn.from_selectors import fit_path
+from islm_watch.learn.from_url import list_rules
 from islm_watch.page.document import Document
 from islm_watch.page.parse import parse
 from islm_watch.page.selectors import select
 from islm_watch.page.tree import Page
 from islm_watch.rules.extract import extract
-from islm_watch.rules.from_selectors import fit_path
-from islm_watch.rules.from_url import list_rules
 from islm_watch.rules.scope import narrow
 from islm_watch.rules.spec import RuleSpec
 from islm_watch.rules.tree import FieldRule, RuleTree
+from islm_watch.scoring.ranking import MinedList, distinct_lists
 
 
 @dataclass(frozen=True)

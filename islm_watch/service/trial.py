@@ -17,9 +17,9 @@ from islm_watch.config.settings.tables import RULE_SETTINGS
 from islm_watch.errors import RuleError
 from islm_watch.fetch.client import fetch_once
 from islm_watch.identity import Values
-from islm_watch.mining.lists import find_lists
 from islm_watch.rules.tree import RuleTree, RuleVersion
 from islm_watch.rules.typed import typed_values
+from islm_watch.scoring.ranking import find_lists
 from islm_watch.service.preview import (
     Preview,
     followed_settings,

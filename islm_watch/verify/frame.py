@@ -185,6 +185,9 @@ class Headline:
         """In texts."""
         return abs(self._position(element) - self._own_position)
 
+    def between(self, one: Element, other: Element) -> int:
+        return abs(self._position(one) - self._position(other))
+
     def _position(self, element: Element) -> int:
         return bisect_left(self._texts, self._order.get(element, 0))
 

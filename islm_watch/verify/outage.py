@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from itertools import islice
 
 from islm_watch.candidates.hints import markup_words, words_of
+from islm_watch.candidates.markup import is_boilerplate_landmark, is_out_of_sight
+from islm_watch.lexicon import markup as names
 from islm_watch.lexicon.notices import NO_ITEMS, OUTAGES
 from islm_watch.page.selectors import select
 from islm_watch.page.text import HEADINGS, visible_text
@@ -18,11 +20,6 @@ _LONGEST_HEADLINE = 90
 _MOST_OF_A_HEADLINE = 0.45  # in "Site maintenance jobs in the north", the phrase is the topic
 _SHRUNK_PAGE = 0.3  # of its usual text
 _EMPTY_NOTE = 300  # characters that a list may say in place of its records
-_CHROME_TAGS = frozenset({"a", "nav", "header", "footer", "aside", "select", "button"})
-_CHROME_WORDS = frozenset({"nav", "menu", "footer", "sidebar", "cookie", "cookies", "modal"})
-_CHALLENGE = re.compile(
-    r"captcha|turnstile|challenge-(?:form|platform|stage|running)", re.IGNORECASE
-)
 _ERROR_KEYS = {
     key: re.compile(value, re.IGNORECASE)
     for keys, value in (
@@ -33,10 +30,8 @@ _ERROR_KEYS = {
     for key in keys
 }
 _MESSAGE_KEYS = ("message", "msg", "detail")
-_TROUBLE = frozenset({"error", "danger", "maintenance", "outage"})
 _SOME_OF_THE_FRAME = 0.5  # a table's headers go with its rows
 _OTHER_SITE = 0.2  # of the frame is left
-_WAITING = frozenset({"spinner", "skeleton", "loading", "loader", "placeholder"})
 
 
 @dataclass(frozen=True)
@@ -50,10 +45,11 @@ def find_outage(page: Page, frame: Frame | None = None) -> Outage | None:
     if page.kind != "html":
         return _error_answer(page)
     match = match_frame(frame or Frame(), page)
-    content = [(text, element) for text, element in match.new_texts if not _is_chrome(element)]
+    content = [(text, element) for text, element in match.new_texts if not _is_boilerplate(element)]
     is_thin = sum(len(text) for text, _ in content) < THIN_PAGE
     headlines = [] if frame and match.same_title else re.split(r"\s[-–—|·]\s", page.title)
-    headlines += [text for text, element in match.new_texts if _in_headline(element)][:2]
+    headings = [(text, element) for text, element in match.new_texts if _in_headline(element)]
+    headlines += [text for text, element in headings if not _is_overlay(element)][:2]
     if found := _announcement(headlines, _LONGEST_HEADLINE, _MOST_OF_A_HEADLINE):
         return Outage(found, is_announced=is_thin or frame is not None)
     if not is_thin:
@@ -63,9 +59,10 @@ def find_outage(page: Page, frame: Frame | None = None) -> Outage | None:
         and content
         and (found := _announcement([content[0][0]], _LONGEST_HEADLINE))
         and content[0][1].tag in HEADINGS
+        and not _is_overlay(content[0][1])
     ):
         return Outage(found, is_announced=True)  # it stands where the data stood
-    content_texts = [*headlines, *(text for text, _ in content)]
+    content_texts = [*headlines, *(text for text, _ in (*headings, *content))]
     if found := _announcement(content_texts, _LONGEST_NOTICE) or _barrier(page):
         return Outage(found, is_announced=False)
     size = sum(len(text) for text, _ in shown_texts(page.body))
@@ -95,7 +92,7 @@ def is_empty_list(page: Page, frame: Frame) -> bool:
         return is_bare and _has_container(page, frame) and _error_answer(page) is None
     if match.kept < _SOME_OF_THE_FRAME or not match.same_title:
         return False
-    notes = [text for text, element in match.new_texts if not _is_chrome(element)]
+    notes = [text for text, element in match.new_texts if not _is_boilerplate(element)]
     says_so = any(len(note) < _LONGEST_NOTICE and NO_ITEMS.search(note) for note in notes)
     if _announcement([n for n in notes if not NO_ITEMS.search(n)], _LONGEST_NOTICE):
         return False
@@ -106,7 +103,7 @@ def is_empty_list(page: Page, frame: Frame) -> bool:
 
 def says_it_is_empty(page: Page) -> bool:
     """For a page that was never seen with records."""
-    notes = (text for text, element in shown_texts(page.body) if not _is_chrome(element))
+    notes = (text for text, element in shown_texts(page.body) if not _is_boilerplate(element))
     return any(len(note) < _LONGEST_HEADLINE and NO_ITEMS.search(note) for note in notes)
 
 
@@ -135,9 +132,13 @@ def _has_container(page: Page, frame: Frame) -> bool:
 def _is_vacant(page: Page, frame: Frame, match: FrameMatch) -> bool:
     """The list's own element is there, with nothing new in or around it but one short note."""
     containers = select(frame.container, page.root) if frame.container else []
-    if not containers or any(_WAITING & markup_words(e) for e in islice(containers[0].iter(), 20)):
+    if not containers or any(
+        names.WAITING & markup_words(e) for e in islice(containers[0].iter(), 20)
+    ):
         return False
-    if any((_TROUBLE | _WAITING) & markup_words(element) for _, element in match.new_texts):
+    if any(
+        (names.TROUBLE | names.WAITING) & markup_words(element) for _, element in match.new_texts
+    ):
         return False
     return len(match.new_texts) <= 2 and sum(len(text) for text, _ in match.new_texts) < _EMPTY_NOTE
 
@@ -152,14 +153,14 @@ def _announcement(texts: list[str], longest: int, least_share: float = 0.0) -> s
 
 
 def _barrier(page: Page) -> str | None:
-    if any(not _is_chrome(box) for box in select("//input[@type='password']", page.root)):
+    if any(not _is_boilerplate(box) for box in select("//input[@type='password']", page.root)):
         return "the site shows a login page"
     marks = (
         e.get(name, "")
         for e in page.body.iter("div", "form", "iframe")
         for name in ("id", "class", "src")
     )
-    if any(_CHALLENGE.search(mark) for mark in marks):
+    if any(names.CHALLENGE.search(mark) for mark in marks):
         return "the site shows a bot check"
     return (
         None
@@ -172,10 +173,22 @@ def _in_headline(element: Element) -> bool:
     return element.tag == "h1" or next(element.iterancestors("h1"), None) is not None
 
 
-def _is_chrome(element: Element) -> bool:
+def _is_overlay(element: Element) -> bool:
+    """A dialog or a hidden template lies over whatever page there is, and says nothing of it."""
+    return is_out_of_sight(element) or any(
+        holder.tag == "dialog"
+        or holder.get("role") in ("dialog", "alertdialog")
+        or holder.get("aria-hidden") == "true"
+        or not names.OVERLAY.isdisjoint(markup_words(holder))
+        for holder in islice(element.iterancestors("div", "section", "dialog", "aside"), 12)
+    )
+
+
+def _is_boilerplate(element: Element) -> bool:
     holders = (element, *islice(element.iterancestors(), 12))
     return any(
-        holder.tag in _CHROME_TAGS
-        or (holder.tag not in ("body", "html") and _CHROME_WORDS & markup_words(holder))
+        holder.tag in ("a", "select", "button")
+        or is_boilerplate_landmark(holder)
+        or (holder.tag not in ("body", "html") and names.AROUND_CONTENT & markup_words(holder))
         for holder in holders
     )

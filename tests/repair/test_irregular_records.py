@@ -52,7 +52,7 @@ def test_a_known_price_that_is_struck_out_is_not_traced():
 
     _, outcome = redesign(BOOKS, details)
     former = {(book.title, book.cost) for book in BOOKS if not book.number % 4}
-    assert outcome.status in ("repaired", "broken")
+    assert outcome.status in ("repaired", "degraded")
     assert former.isdisjoint((r.raw["title"], r.raw["price"]) for r in outcome.records)
 
 
@@ -77,8 +77,8 @@ def test_a_field_that_stays_does_not_take_the_value_that_moved_in():
     rules = PLAIN_RULES | {"fields": PLAIN_RULES["fields"] | {"note": "p"}}
     shop = Watched(listing(BOOKS, lambda book: plain_item(book, note(book))), **rules)
     outcome = shop.sees(listing(BOOKS, after))
-    assert outcome.status == "broken"
-    assert "the new rules miss note in 1 of 12 known records" in outcome.reason
+    assert (outcome.status, outcome.lost_fields, outcome.changes) == ("degraded", ["note"], [])
+    assert outcome.question.doubts == ["the new rules miss note in 1 of 12 known records"]
 
 
 def test_an_optional_field_gets_another_class_in_some_records():

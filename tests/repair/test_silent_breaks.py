@@ -88,8 +88,10 @@ def test_the_price_class_now_holds_an_instalment(items, suffix):
     shop = Watched(plain(BOOKS), **PLAIN_RULES)
     outcome = shop.sees(listing(items, item))
     if not suffix and items != BOOKS:  # only the size of the figures speaks, so the user decides
-        assert (outcome.status, outcome.repair.state) == ("broken", "pending")
-        outcome = shop.sees(listing(items, item), approve=outcome.repair)
+        assert (outcome.status, outcome.lost_fields) == ("degraded", ["price"])
+        offered = next(f for f in outcome.question.fields if f.field == "price")
+        assert [book.cost for book in items[:3]] in [one.samples for one in offered.alternatives]
+        return
     assert column(outcome, "price") == [book.cost for book in items]
 
 
@@ -106,7 +108,8 @@ def test_a_second_price_without_a_mark_goes_to_the_user():
         return plain_item(book.at(book.price / 1.2), f'<span class="x">{book.cost}</span>')
 
     outcome = Watched(plain(BOOKS), **PLAIN_RULES).sees(listing(BOOKS, item))
-    assert (outcome.status, outcome.repair.state) == ("broken", "pending")
+    assert (outcome.status, outcome.lost_fields, outcome.changes) == ("degraded", ["price"], [])
+    assert outcome.question.state == "pending"
 
 
 @SAME_OR_NEW

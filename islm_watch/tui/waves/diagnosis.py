@@ -8,14 +8,14 @@ from islm_watch.candidates.contour import Block, contour_of
 from islm_watch.candidates.hints import stable_classes
 from islm_watch.candidates.waves import Wave, find_waves
 from islm_watch.errors import RuleError
-from islm_watch.mining.fields import choose_fields
-from islm_watch.mining.lists import distinct_lists, find_lists
+from islm_watch.learn.fields import choose_fields
 from islm_watch.page.document import Document
 from islm_watch.page.parse import parse
 from islm_watch.page.selectors import select
 from islm_watch.page.text import visible_text
 from islm_watch.page.tree import Element, Page, tag_of
 from islm_watch.rules.tree import RuleTree
+from islm_watch.scoring.ranking import distinct_lists, find_lists
 from islm_watch.tui.records.model import LINKS
 from islm_watch.tui.waves.contour import Mark
 

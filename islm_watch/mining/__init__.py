@@ -1,1 +1,0 @@
-"""Find the lists on a page, and their columns, from its indent contour."""
