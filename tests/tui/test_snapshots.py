@@ -2,17 +2,20 @@
 
 import os
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from rich.cells import cell_len
 
 from islm_watch.candidates.contour import contour_of
 from islm_watch.candidates.waves import find_waves
+from islm_watch.scoring.model import Reason
 from islm_watch.tui.waves import diagnosis
 from tests.tui import scene
 from tests.tui.driver import SMALL, WIDE, dashboard
 
 SNAPSHOTS = Path(__file__).parent / "snapshots"
+MENU = [Reason("", "it lies in a menu", -2.4)]
 TOUR = {
     "overview": [],
     "inbox": ["i", "m"],
@@ -27,7 +30,8 @@ TOUR = {
     "earlier": ["escape", "left_square_bracket"],
     "changes": ["2"],
     "waves": ["3"],
-    "verification": ["4"],
+    "ranking": ["e"],
+    "verification": ["escape", "4"],
     "repair": ["5"],
     "contours": ["w"],
     "help": ["escape", "question_mark"],
@@ -42,9 +46,19 @@ def untuned_miner(monkeypatch):
 
     def by_length(page, threshold):
         waves = find_waves(contour_of(page.body), threshold)
-        return [[wave] for wave in sorted(waves, key=lambda wave: -len(wave.segments))]
+        return [
+            SimpleNamespace(
+                waves=[wave],
+                probability=0.9**rank / rank**2,
+                reasons=[
+                    Reason("", "it has many records", len(wave.segments) / 2),
+                    *MENU[: rank - 1],
+                ],
+            )
+            for rank, wave in enumerate(sorted(waves, key=lambda wave: -len(wave.segments)), 1)
+        ]
 
-    monkeypatch.setattr(diagnosis, "ranked_waves", by_length)
+    monkeypatch.setattr(diagnosis, "ranked_lists", by_length)
     monkeypatch.setattr(diagnosis, "choose_fields", lambda page, blocks: [])
 
 

@@ -100,7 +100,8 @@ def load_records(
         if item and since and logged.at >= since:
             _mark(item, logged)
     sample = [item.record.raw for item in items[:: max(1, len(items) // SAMPLED)]]
-    return RecordSet(items, useful_first(_all_fields(rules.values()), sample), since, moments)
+    key = next((tree.key for tree in rules.values() if tree), ())
+    return RecordSet(items, useful_first(_all_fields(rules.values()), sample, key), since, moments)
 
 
 def _records(
@@ -127,12 +128,16 @@ def _mark(item: MarkedRecord, logged: LoggedChange) -> None:
         item.kind = logged.change.kind
 
 
-def useful_first(fields: Sequence[FieldRule], rows: Sequence[Raw]) -> list[FieldRule]:
+def useful_first(
+    fields: Sequence[FieldRule], rows: Sequence[Raw], key: Sequence[str] = ()
+) -> list[FieldRule]:
     """What names a record, its prices and its stock come first, and what tells least comes last."""
     rows = rows[:SAMPLED]
     texts = {f.name: [value_text(row.get(f.name)) for row in rows] for f in fields}
     # With each field's name for its value, the title is the name of the field that gives it.
-    naming = record_title({n: n for n in texts if any(texts[n])}, RuleTree("", tuple(fields)))
+    naming = record_title(
+        {n: n for n in texts if any(texts[n])}, RuleTree("", tuple(fields), tuple(key))
+    )
 
     def rank(rule: FieldRule) -> int:
         filled = [text for text in texts[rule.name] if text]

@@ -15,6 +15,7 @@ APPROVE = "a"  # the key of the candidate that has no number: the repair as it s
 NARROWEST, WIDEST = 25, 60
 VALUES = 3
 DIFFERENCES = 5
+_SENSES = {(True, False): "with:", (False, True): "without:", (True, True): "unlike 1:"}
 
 
 def key_of(candidate: Candidate) -> str:
@@ -47,7 +48,7 @@ def cards(question: Question, selected: int | None, width: int) -> list[Content]
     ]
     lines = [Content.assemble(*parts) for parts in zip(*boxes, strict=True)]
     if others := [key_of(c) for i, c in enumerate(question.candidates) if i not in shown]:
-        lines.append(line(f"Out of sight: {', '.join(others)}", MUTED))
+        lines.append(line(f"← → also show {', '.join(others)}", MUTED))
     return lines
 
 
@@ -60,9 +61,9 @@ def _body(candidate: Candidate, width: int) -> list[Content]:
         *(line(f"+ {name}", GOOD) for name in candidate.more),
     ]
     if candidate.record_count is not None:
-        sense = " and ".join(["without"] * bool(candidate.fewer) + ["with"] * bool(candidate.more))
+        sense = _SENSES.get((bool(candidate.more), bool(candidate.fewer)), "")
         count = line(counted(candidate.record_count, "record"), STRONG)
-        lines.append(joined([count, line(sense and f"{sense}:", MUTED)], ", "))
+        lines.append(joined([count, line(sense, MUTED)], ", "))
     if len(differences) > DIFFERENCES:  # as many of each kind
         half = DIFFERENCES // 2 if candidate.more and candidate.fewer else DIFFERENCES - 1
         ends = differences[-half:] if candidate.more and candidate.fewer else []

@@ -18,14 +18,14 @@ from islm_watch.tui.records.model import useful_first
 from islm_watch.tui.repairs.cards import cards, heading, in_sight, key_of
 from islm_watch.tui.repairs.interview import THE_LIST, Interview
 from islm_watch.tui.repairs.report import short_path, value_table
-from islm_watch.tui.text import fit, line
+from islm_watch.tui.text import fit, joined, line
 from islm_watch.tui.theme import ACCENT, MUTED, STRONG, WARN
 from islm_watch.tui.widgets.dialog import FormDialog, confirm
 from islm_watch.tui.widgets.forms import text_field
 from islm_watch.tui.widgets.frame import Frame
 from islm_watch.tui.widgets.grid import PreviewTable
 from islm_watch.tui.widgets.labels import Caption, Fitted
-from islm_watch.tui.words import sentence
+from islm_watch.tui.words import percent, sentence
 from islm_watch.tui.work import background, in_thread, tell
 from islm_watch.wording import counted
 
@@ -196,7 +196,8 @@ class QuestionScreen(Frame):
     def _present(self, found: Preview) -> None:
         """The field in question stands next to the one that names the record."""
         field = question.field if (question := self._interview.question) else None
-        rules = {rule.name: rule for rule in useful_first(found.rules.live_fields, found.rows)}
+        ordered = useful_first(found.rules.live_fields, found.rows, found.rules.key)
+        rules = {rule.name: rule for rule in ordered}
         names = list(
             dict.fromkeys([*list(rules)[:1], *(name for name in rules if name == field), *rules])
         )
@@ -211,8 +212,10 @@ class QuestionScreen(Frame):
         doubts = [fit(line(sentence(doubt), WARN), width) for doubt in repair.doubts[:2]]
         if (question := interview.question) is None:
             asked = line("? Put this repair into effect?", f"{STRONG} {ACCENT}")
+            if repair.confidence is not None:
+                asked = joined([asked, line(f"confidence {percent(repair.confidence)}", MUTED)])
             values = value_table(repair.fields[:MOST_FIELDS], width, samples=1)
             return [asked, fit(line(sentence(repair.summary)), width), *doubts, Content(), *values]
         if total > 1:
             question = question._replace(text=f"{question.text} ({interview.index + 1} of {total})")
-        return [*heading(question, width), *cards(question, self._selected, width)]
+        return [*heading(question, width), *doubts, *cards(question, self._selected, width)]

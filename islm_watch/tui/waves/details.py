@@ -8,13 +8,15 @@ from islm_watch.tui.text import NOTHING, joined, line
 from islm_watch.tui.theme import BAD, GOOD, MUTED, STRONG
 from islm_watch.tui.waves.diagnosis import Diagnosis, Entry
 from islm_watch.tui.widgets.labels import Fitted
+from islm_watch.tui.words import percent
 
 WAVE_COLUMNS = [
     Column("Rank"),
-    Column("Depth", right=True),
+    Column("Main", right=True),
     Column("Segs", right=True),
     Column("Self-sim", right=True),
     Column("Element", 7),
+    Column("Depth", right=True, optional=True),
 ]
 
 
@@ -23,10 +25,11 @@ def wave_cells(entry: Entry) -> list[Content]:
     similarity = entry.self_similarity
     return [
         line(rank, f"{STRONG} {GOOD}" if entry.watched else "" if entry.rank else MUTED),
-        line(entry.depth),
+        NOTHING if entry.probability is None else line(percent(entry.probability)),
         line(sum(len(wave.segments) for wave in entry.waves)),
         NOTHING if similarity is None else line(f"{similarity:.2f}"),
         line(entry.markup, GOOD if entry.watched else MUTED),
+        line(entry.depth),
     ]
 
 

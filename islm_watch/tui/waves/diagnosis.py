@@ -1,5 +1,6 @@
 """A stored page seen as the miner sees it: its contour, its waves, and which one is watched."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import NamedTuple
@@ -15,8 +16,9 @@ from islm_watch.page.selectors import select
 from islm_watch.page.text import visible_text
 from islm_watch.page.tree import Element, Page, tag_of
 from islm_watch.rules.tree import RuleTree
-from islm_watch.scoring.ranking import distinct_lists, find_lists
-from islm_watch.tui.records.model import LINKS
+from islm_watch.scoring.model import Reason
+from islm_watch.scoring.ranking import MinedList, distinct_lists, find_lists
+from islm_watch.tui.records.model import useful_first
 from islm_watch.tui.waves.contour import Mark
 
 RANKED_LISTS = 12  # the rest are menus and layout, and are shown as plain waves
@@ -32,6 +34,8 @@ class Entry:
     rank: int | None = None
     watched: bool = False
     greatest: bool = False
+    probability: float | None = None  # that it is the page's main list; None without a rank
+    reasons: Sequence[Reason] = ()
 
     @property
     def blocks(self) -> list[Block]:
@@ -96,8 +100,14 @@ class Diagnosis:
         plain = {_parent(wave): wave for wave in find_waves(self.contour, threshold)}
         greatest = {parent for parent, wave in plain.items() if wave.greatest}
         ranked = [
-            Entry(waves, rank, greatest=all(_parent(wave) in greatest for wave in waves))
-            for rank, waves in enumerate(ranked_waves(self.page, threshold), 1)
+            Entry(
+                found.waves,
+                rank,
+                greatest=all(_parent(wave) in greatest for wave in found.waves),
+                probability=found.probability,
+                reasons=found.reasons,
+            )
+            for rank, found in enumerate(ranked_lists(self.page, threshold), 1)
         ]
         ranked = [e for e in self._with_watched(ranked) if e.watched or e.reaches(threshold)]
         taken = {_parent(wave) for entry in ranked for wave in entry.waves}
@@ -119,9 +129,12 @@ class Diagnosis:
         fields = choose_fields(self.page, blocks)
         if not fields:
             return Preview(["text"], [[" ".join(map(visible_text, block))] for block in blocks])
-        fields.sort(key=lambda field: field.type in LINKS)
-        rows = [[field.texts[index] for field in fields] for index in range(len(blocks))]
-        return Preview([field.name for field in fields], rows)
+        rows = [
+            {field.name: field.texts[index] for field in fields} for index in range(len(blocks))
+        ]
+        rules = useful_first([field.rule for field in fields], rows)
+        names = [rule.name for rule in rules]
+        return Preview(names, [[row[name] for name in names] for row in rows])
 
     def _with_watched(self, entries: list[Entry]) -> list[Entry]:
         def overlap(entry: Entry) -> float:
@@ -135,9 +148,8 @@ class Diagnosis:
         return [replace(entry, watched=True) if entry is best else entry for entry in entries]
 
 
-def ranked_waves(page: Page, threshold: float) -> list[list[Wave]]:
-    lists = distinct_lists(find_lists(page, threshold=threshold))
-    return [found.waves for found in islice(lists, RANKED_LISTS)]
+def ranked_lists(page: Page, threshold: float) -> list[MinedList]:
+    return list(islice(distinct_lists(find_lists(page, threshold=threshold)), RANKED_LISTS))
 
 
 def best_at(entries: list[Entry], indent: int | None, line: int | None) -> Entry | None:

@@ -23,9 +23,11 @@ from islm_watch.tui.waves.details import (
 )
 from islm_watch.tui.waves.diagnosis import Diagnosis, Entry, best_at
 from islm_watch.tui.waves.plot import ContourPlot
+from islm_watch.tui.waves.ranking import RankingDialog, rank_title, reason_lines
 from islm_watch.tui.widgets.grid import Grid, PreviewTable
+from islm_watch.tui.widgets.labels import Fitted
 from islm_watch.tui.widgets.tabs import Pane
-from islm_watch.tui.work import background, settle
+from islm_watch.tui.work import background, settle, tell
 from islm_watch.wording import counted
 
 THRESHOLD_STEP = 0.05
@@ -35,6 +37,7 @@ Source = tuple[Document, RuleTree | None]
 
 class WavesPane(Pane):
     BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("e", "explain", "Explain", tooltip="Explain the list's rank, beside its rival's"),
         Binding("plus,equals_sign", "zoom(1)", "Zoom", key_display="+-", tooltip="Zoom in or out"),
         Binding("minus", "zoom(-1)", show=False),
         Binding("z", "frame", "Fit", tooltip="Fit the selected wave, or the whole page"),
@@ -58,10 +61,11 @@ class WavesPane(Pane):
         self._plot = ContourPlot(id="contour")
         self._waves = Grid[Entry](WAVE_COLUMNS, wave_cells, lambda e: e.identity, id="waves")
         self._neighbours = Neighbours(id="neighbours", classes="panel")
+        self._why = Fitted(id="why", classes="panel")
         self._preview = PreviewTable(id="wave-records")
 
     def compose(self) -> ComposeResult:
-        beside = Vertical(self._neighbours, self._preview, id="wave-detail")
+        beside = Vertical(self._why, self._neighbours, self._preview, id="wave-detail")
         yield Container(self._plot, self._waves, beside, id="wave-layout")
 
     def enter(self) -> None:
@@ -75,6 +79,12 @@ class WavesPane(Pane):
         elif source != self._source:
             self._source = source
             self._diagnose(source)
+
+    def action_explain(self) -> None:
+        if (entry := self._waves.current) and entry.probability is not None:
+            self.app.push_screen(RankingDialog(entry, self._waves.items))
+        else:
+            tell(self, "Only a ranked list has reasons. Press n or N to select one.")
 
     def action_zoom(self, steps: int) -> None:
         self._plot.zoom(steps)
@@ -116,6 +126,8 @@ class WavesPane(Pane):
         entry = self._waves.current
         self._draw(entry.depth if entry else self._plot.indent_line)
         self._neighbours.compare(entry.similarities if entry else [], self.threshold)
+        self._why.border_title = rank_title(entry)
+        self._why.show(partial(reason_lines, entry))
         self._show_records(entry)
         if entry:
             self._plot.reveal(entry.span)

@@ -137,7 +137,7 @@ class Offer:
 
     def _take(self, settings: Settings, found: Preview) -> None:
         self._settings, self.found, self.values = settings, found, values_of(found)
-        self.fields = useful_first(found.rules.fields, found.rows)
+        self.fields = useful_first(found.rules.fields, found.rows, found.rules.key)
 
 
 def offers_at(source: Source, workspace: Workspace) -> list[Offer]:
