@@ -121,6 +121,16 @@ def on_last_good_page(workspace: Workspace, name: str, settings: dict[str, Any])
     return preview_spec(page.documents, spec) if page else None
 
 
+def with_selector(settings: dict[str, Any], field: str, found: Preview) -> dict[str, Any]:
+    """The field's example replaced by the selector found for it: the record may leave the page."""
+    written = settings["fields"].get(field)
+    if not (isinstance(written, dict) and "example" in written):
+        return settings
+    others = {key: value for key, value in written.items() if key != "example"}
+    located = settings_for(found.rules)["fields"][field] | others
+    return settings | {"fields": settings["fields"] | {field: located}}
+
+
 def require_values(found: Preview, field: str) -> None:
     """Raises where no record has the field, or none has it as a value of its type."""
     texts = [row[field] for row in found.rows if row.get(field)]

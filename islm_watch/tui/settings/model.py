@@ -115,6 +115,7 @@ class WatchSettings:
             found = trial.on_last_good_page(self.workspace, self.watch.name, changed)
             if found and field and any(rule.name == field for rule in found.rules.fields):
                 trial.require_values(found, field)
+                return trial.with_selector(changed, field, found)
             return changed
 
         return self._save(tried)

@@ -11,7 +11,7 @@ from islm_watch.config.load import watch_from
 from islm_watch.fetch.client import source_url
 from islm_watch.rules.tree import FieldRule, RuleTree
 from islm_watch.service.preview import Preview, followed_settings, settings_for
-from islm_watch.service.trial import PageTrial, matching, require_values, values_of
+from islm_watch.service.trial import PageTrial, matching, require_values, values_of, with_selector
 from islm_watch.service.workspace import Workspace
 from islm_watch.tui.records.model import useful_first
 from islm_watch.tui.settings import entries
@@ -105,7 +105,8 @@ class Offer:
         settings = entries.with_field(self._settings, old, entry)
         found = self.trial.preview(settings)
         require_values(found, entry.name)
-        self._take(settings, found)
+        located = with_selector(settings, entry.name, found)
+        self._take(located, found if located is settings else self.trial.preview(located))
         self.dropped = self.dropped - {old or "", entry.name}
         return ""
 
@@ -131,7 +132,9 @@ class Offer:
         followed = followed_settings(found.rules)
         follow = {"follow": {"fields": followed}} if followed else {}
         self._take(settings_for(found.rules) | follow, found)
-        self.dropped = {rule.name for rule in found.rules.fields if rule.extra}
+        self.dropped = {rule.name for rule in found.rules.fields if rule.extra} - set(
+            found.rules.key
+        )
         if followed:
             self.dropped.discard(entries.LINK)
 
