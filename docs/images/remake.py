@@ -25,15 +25,16 @@ def shots(sites):
     """Name, size, theme, and the steps from the first screen: keys, and text to paste."""
     shop = ["slash", Paste("shop"), "enter"]
     lamp = ["enter", "slash", Paste("cedar"), "enter", "enter"]
+    instalment = ["f", "down", "enter", "o", Paste("$9.83"), "enter"]
     return [
         ("overview", (136, 27), DARK, ["end"]),
         ("record", (100, 26), DARK, [*shop, *lamp]),
         ("waves", (124, 34), DARK, [*shop, "w"]),
         ("verification", (124, 30), LIGHT, [*shop, "enter", "5", "v"]),
         ("repair", (124, 40), DARK, [*shop, "enter", "5"]),
-        ("question", (80, 24), DARK, [*shop, "enter", "5", "f", "down", "enter", "right"]),
+        ("question", (80, 24), DARK, [*shop, "enter", "5", *instalment]),
         ("inbox", (124, 20), DARK, ["i", "m", "m"]),
-        ("settings", (100, 24), LIGHT, [*shop, "e", "a", "down", "enter", Paste("price < 50")]),
+        ("settings", (100, 18), LIGHT, [*shop, "e"]),
         ("add", (80, 24), LIGHT, ["a", Paste(sites.notices.url), "enter"]),
     ]
 

@@ -36,19 +36,27 @@ def in_sight(question: Question, selected: int, width: int) -> tuple[range, int]
     return range(first, first + count), min(WIDEST, width // count)
 
 
-def cards(question: Question, selected: int | None, width: int) -> list[Content]:
+def cards(
+    question: Question, selected: int | None, width: int, *, waits: bool = True
+) -> list[Content]:
+    """Unless the repair `waits`, its own candidate is no proposal, and needs no key."""
     if not question.candidates:
         return []
     shown, each = in_sight(question, selected or 0, width)
     bodies = [_body(question.candidates[index], each - 4) for index in shown]
     height = max(map(len, bodies))
     boxes = [
-        _box(question.candidates[index], body, each, height, selected=index == selected)
+        _box(
+            question.candidates[index], body, each, height, selected=index == selected, waits=waits
+        )
         for index, body in zip(shown, bodies, strict=True)
     ]
     lines = [Content.assemble(*parts) for parts in zip(*boxes, strict=True)]
     if others := [key_of(c) for i, c in enumerate(question.candidates) if i not in shown]:
         lines.append(line(f"← → also show {', '.join(others)}", MUTED))
+    elif len(question.candidates) == 1:
+        other = "one of the right values" if question.field else "a selector for its region"
+        lines.append(line(f"Nothing else came close. Press o to type {other}.", MUTED))
     return lines
 
 
@@ -73,14 +81,20 @@ def _body(candidate: Candidate, width: int) -> list[Content]:
 
 
 def _box(
-    candidate: Candidate, body: list[Content], width: int, height: int, *, selected: bool
+    candidate: Candidate,
+    body: list[Content],
+    width: int,
+    height: int,
+    *,
+    selected: bool,
+    waits: bool,
 ) -> list[Content]:
     """The selected one is told by the weight of its border, as well as by its colour."""
     left, top, right, side, low_left, low_right = "┏━┓┃┗┛" if selected else "╭─╮│╰╯"
     style = INFO if selected else FAINT
-    title = Content.assemble(
-        (f" {key_of(candidate)} ", KEY), ("proposed " * candidate.proposed, MUTED)
-    )
+    key = f" {key_of(candidate)} " if waits or candidate.number else " "
+    own = "proposed " if waits else "as repaired "
+    title = Content.assemble((key, KEY), (own * candidate.proposed, MUTED))
     rule = top * (width - title.cell_length - 3)
     rows = (text for text, _ in zip_longest(body, range(height), fillvalue=Content()))
     return [

@@ -180,7 +180,8 @@ class QuestionScreen(Frame):
     @background(replace=True)
     async def _preview(self) -> None:
         candidate = self._candidate
-        answer = f"With {key_of(candidate)}" if candidate and candidate.number else "If approved"
+        own = "If approved" if self._interview.is_pending else "As repaired"
+        answer = f"With {candidate.number}" if candidate and candidate.number else own
         self._rows.border_title, self._rows.empty = answer, "Reading the stored page…"
         self._rows.show([])
         self._path.say(Content(" "))
@@ -218,4 +219,8 @@ class QuestionScreen(Frame):
             return [asked, fit(line(sentence(repair.summary)), width), *doubts, Content(), *values]
         if total > 1:
             question = question._replace(text=f"{question.text} ({interview.index + 1} of {total})")
-        return [*heading(question, width), *doubts, *cards(question, self._selected, width)]
+        return [
+            *heading(question, width),
+            *doubts,
+            *cards(question, self._selected, width, waits=interview.is_pending),
+        ]
