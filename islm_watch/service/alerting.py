@@ -174,7 +174,7 @@ class _Queue:
             base = blank if audience.health else replace(blank, health=None, notices=[])
             ids = {is_urgent: os.urandom(16).hex() for is_urgent in (True, False)}
             for destination in destinations:
-                unheard = [event for event in events if self._is_unheard(event, destination)]
+                unheard = [event for event in events if self._is_unheard(event, destination, blank)]
                 for alert in self._parts(replace(base, events=unheard), urgent):
                     hold = None if alert.urgent else self._hold
                     self._enqueue(destination, replace(alert, id=ids[alert.urgent]), hold)
@@ -199,7 +199,7 @@ class _Queue:
         text, at = to_json(alert), alert.checked_at
         outbox.enqueue(self._db, self._row.id, destination, self._labels, text, at, hold)
 
-    def _is_unheard(self, event: Event, destination: str) -> bool:
+    def _is_unheard(self, event: Event, destination: str, blank: Alert) -> bool:
         """False for a new record that another watch has announced; any other is noted as heard."""
         dedupe = self._watch.dedupe
         if not dedupe or event.kind == "removed" or not (traits := traits_of(event.values, dedupe)):
@@ -210,11 +210,17 @@ class _Queue:
                 self._db, topic, self._row.id, self._now
             ):
                 if are_same(traits, from_json(theirs, Traits)):
-                    alert_state.note_duplicate(self._db, announcement, self._watch.name)
+                    alert_state.note_twin(self._db, announcement, self._twin(event, blank))
                     return False
         row = self._row
         alert_state.note_announced(self._db, topic, row.id, event.key, row.checks, to_json(traits))
         return True
+
+    def _twin(self, event: Event, blank: Alert) -> alert_state.Twin:
+        alert = replace(blank, id=os.urandom(16).hex(), health=None, notices=[], events=[event])
+        hold = self._hold or outbox.Hold(self._now.timestamp(), self._now.timestamp())
+        row = self._row
+        return alert_state.Twin(row.id, event.key, row.checks, self._labels, to_json(alert), hold)
 
 
 def _must_look_at_records(watch: Watch, outcome: Outcome, before: _State) -> bool:

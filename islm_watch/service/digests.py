@@ -102,7 +102,7 @@ def _steps(
     db: Database, watch_id: int, chosen: Sequence[tuple[int, Event]], last_change: int
 ) -> list[Step]:
     """With the changes that no alert chose, so that the digest gives no value that is outdated."""
-    first_run, first = chosen[0]
+    first_run, first = min(chosen, key=lambda pair: pair[0])
     ids = range((first.id or 0) + 1, last_change + 1)
     known = {event.id for _, event in chosen}
     steps = [((run, event.id or inf), Step(event, True)) for run, event in chosen]

@@ -1,12 +1,13 @@
 """What alerts remember: a watch's state, each record's extremes, and who has heard of what."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from islm_watch.config.conditions.past import Past
 from islm_watch.identity import Values
 from islm_watch.serial import from_json, to_json
+from islm_watch.store import outbox
 from islm_watch.store.database import Database, stamp
 
 # So long after a flat has gone, another with its rent and area is another flat.
@@ -112,19 +113,62 @@ def note_announced(
     )
 
 
-def note_duplicate(db: Database, announcement: int, watch: str) -> None:
-    db.execute("UPDATE announced SET also_on = ? WHERE id = ?", [watch, announcement])
+class Twin(NamedTuple):
+    """A record that is left out of its watch's alert, with all that it takes to send it later."""
+
+    watch_id: int
+    key: str
+    run: int
+    labels: Mapping[str, str]
+    alert: str  # JSON
+    hold: outbox.Hold
+
+
+def note_twin(db: Database, announcement: int, twin: Twin) -> None:
+    """It is kept only while the announcement waits in the outbox."""
+    db.execute(
+        """INSERT INTO twins
+        (announcement, waits_for, watch_id, key, run, labels, alert, held_since, held_until)
+        SELECT a.id, o.id, ?, ?, ?, ?, ?, ?, ? FROM announced a
+        JOIN outbox o USING (watch_id, destination), json_each(o.alert, '$.events') e
+        WHERE a.id = ? AND json_extract(o.alert, '$.run') = a.run
+        AND json_extract(e.value, '$.key') = a.key LIMIT 1""",
+        [*twin[:3], to_json(twin.labels), twin.alert, *twin.hold, announcement],
+    )
 
 
 def duplicates(db: Database, watch_id: int, destination: str) -> dict[str, str]:
-    """By key: another watch that kept silent because this one had announced the record."""
-    query = """SELECT key, also_on FROM announced
-        WHERE watch_id = ? AND destination = ? AND also_on IS NOT NULL"""
+    """By key: another watch that kept silent because this one is to announce the record."""
+    query = """SELECT a.key, name FROM announced a JOIN twins t ON announcement = a.id
+        JOIN watches w ON w.id = t.watch_id WHERE a.watch_id = ? AND destination = ?"""
     return {row[0]: row[1] for row in db.rows(query, [watch_id, destination])}
 
 
+def pass_to_twins(db: Database, watch_id: int, after_run: int = 0) -> None:
+    """Before a watch's alerts are withdrawn: the first twin of each record announces it instead."""
+    heirs = db.execute(
+        """SELECT min(t.id), a.id, destination, t.watch_id, t.key, t.run, labels, alert,
+            json_extract(alert, '$.checked_at'), held_since, held_until
+        FROM announced a JOIN twins t ON announcement = a.id
+        WHERE a.watch_id = ? AND a.run > ? GROUP BY a.id ORDER BY 1""",
+        [watch_id, after_run],
+    ).fetchall()
+    for twin, announcement, destination, heir, key, run, labels, alert, at, *span in heirs:
+        # Held, if only for no time, so that they go out as one message with the present values.
+        hold = outbox.Hold(*span)
+        queued = outbox.enqueue(db, heir, destination, from_json(labels, dict), alert, at, hold)
+        db.table("twins").delete(twin)
+        db.execute("UPDATE twins SET waits_for = ? WHERE announcement = ?", [queued, announcement])
+        db.execute(
+            "UPDATE OR IGNORE announced SET watch_id = ?, key = ?, run = ? WHERE id = ?",
+            [heir, key, run, announcement],
+        )
+
+
 def withdraw(db: Database, watch_id: int, after_run: int) -> None:
-    """Forget what later checks taught. The extremes are worked out again from the changes."""
-    db.table("extremes").delete_where("watch_id = ?", [watch_id])
-    for table in ("alerted", "announced"):
+    """Take back the alerts of later checks, and what those taught."""
+    pass_to_twins(db, watch_id, after_run)
+    outbox.withdraw(db, watch_id, after_run)
+    db.table("extremes").delete_where("watch_id = ?", [watch_id])  # the changes give them again
+    for table in ("alerted", "announced", "twins"):
         db.table(table).delete_where("watch_id = ? AND run > ?", [watch_id, after_run])

@@ -78,11 +78,11 @@ def enqueue(
     alert: str,
     at: str,
     hold: Hold | None = None,
-) -> None:
-    """`labels` has all of the watch's destinations, by digest."""
+) -> int:
+    """`labels` has all of the watch's destinations, by digest. Returns the row's id."""
     retry = (0, 0) if hold else _next_retry(db, destination)
     addressing = [watch_id, destination, labels[destination], to_json(list(labels))]
-    db.execute(
+    return db.insert(
         """INSERT INTO outbox (watch_id, destination, label, addressed, alert, queued_at,
         due, wait, held_since, held_until) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
         [*addressing, alert, at, *retry, *(hold or (None, None))],

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from islm_watch.errors import IslmWatchError
 from islm_watch.serial import to_json
-from islm_watch.store import alert_state, outbox, repairs
+from islm_watch.store import alert_state, repairs
 from islm_watch.store.database import Database
 from islm_watch.store.pages import (
     LastFetch,
@@ -59,7 +59,6 @@ def roll_back(db: Database, watch: WatchRow, to: int | None, at: str) -> Rollbac
     since = [watch.id, left_run]
     changes = db.execute("DELETE FROM changes WHERE watch_id = ? AND run > ?", since).rowcount
     records = db.execute("DELETE FROM records WHERE watch_id = ? AND first_run > ?", since).rowcount
-    outbox.withdraw(db, watch.id, left_run)
     alert_state.withdraw(db, watch.id, left_run)
     count = _restore_records(db, watch.id, unpack(left_records, list[list[Any]]), at)
     undone = _retire_versions(db, watch, number, left_run)

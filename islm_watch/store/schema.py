@@ -270,10 +270,25 @@ CREATE TABLE announced (
     key TEXT NOT NULL,
     run INTEGER NOT NULL,
     data TEXT NOT NULL,
-    also_on TEXT,             -- a watch that found it later, and kept silent
     UNIQUE (destination, group_name, fingerprint, watch_id, key, data)
 );
 CREATE INDEX announced_by_watch ON announced (watch_id, destination);
+
+-- Records that were left out for an announcement which is not delivered yet, and may never be.
+CREATE TABLE twins (
+    id INTEGER PRIMARY KEY,
+    announcement INTEGER NOT NULL REFERENCES announced ON DELETE CASCADE,
+    waits_for INTEGER NOT NULL REFERENCES outbox ON DELETE CASCADE,
+    watch_id INTEGER NOT NULL REFERENCES watches ON DELETE CASCADE,
+    key TEXT NOT NULL,
+    run INTEGER NOT NULL,
+    labels TEXT NOT NULL,     -- of the watch's destinations
+    alert TEXT NOT NULL,      -- what it would have queued,
+    held_since REAL NOT NULL, -- when,
+    held_until REAL NOT NULL  -- and for when
+);
+CREATE INDEX twins_by_announcement ON twins (announcement);
+CREATE INDEX twins_by_alert ON twins (waits_for);
 """
 
 _HISTORY = """

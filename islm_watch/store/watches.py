@@ -232,5 +232,8 @@ def forget_stored(db: Database, watch: WatchRow, *, keep_listed: bool) -> None:
 
 
 def _delete(db: Database, watch: WatchRow) -> None:
+    from islm_watch.store.alert_state import pass_to_twins  # commands that only read do without
+
+    pass_to_twins(db, watch.id)
     db.table("watches").delete(watch.id)
     refresh_view(db, watch.id)

@@ -149,3 +149,48 @@ def test_a_digest_keeps_a_record_whose_twin_was_left_out(line, portals):
     line.wait(hours=1)
     (digest,) = line.deliver()
     assert "New: Paper Moon (price £20.00; gone since, but also on b)" in digest["text"]
+
+
+@pytest.mark.parametrize("undo", [("rollback", "a"), ("forget", "a", "--yes")], ids=lambda c: c[0])
+def test_a_twin_is_announced_when_the_first_alert_is_withdrawn(line, undo):
+    dedupe = {"group": "lamps", "by": ["title", "price"]}
+    line.configure({name: {} for name in "abc"}, dedupe=dedupe, digest="1h", health="off")
+    for name in "abc":
+        line.check(name=name)
+    line.check({MOON: "20.00"}, "a", new_design)
+    line.check({MOON: "20.00"}, "b"), line.check({MOON: "20.00"}, "c")
+    line.check({MOON: "19.00"}, "b")
+    assert line.run(*undo).returncode == 0
+    assert line.deliver() == []
+    line.wait(hours=1)
+    (digest,) = line.deliver()
+    assert [alert["watch"] for alert in digest["alerts"]] == ["b"]
+    assert told([digest]) == [("added", MOON, None, 19)]
+    assert line.check(name="a") == []
+    line.wait(hours=1)
+    assert line.deliver() == []
+
+
+def test_a_twin_is_announced_when_the_first_alert_never_got_through(line, portals):
+    portals(health="off")
+    line.read(line.page({MOON: "20.00"}, "a", new_design), "a")
+    line.read(line.page({MOON: "20.00"}, "b"), "b")
+    line.run("rollback", "a")
+    assert told(line.deliver()) == [("added", MOON, None, 20)]
+
+
+def test_a_rollback_after_delivery_repeats_nothing(line, portals):
+    portals(health="off")
+    assert told(line.check({MOON: "20.00"}, "a", new_design)) == [("added", MOON, None, 20)]
+    line.check({MOON: "20.00"}, "b")
+    line.run("rollback", "a")
+    assert line.deliver() == []
+
+
+def test_a_twin_that_was_rolled_back_is_not_spoken_of(line, portals):
+    portals(digest="1h", health="off")
+    line.check({MOON: "20.00"}, "a"), line.check({MOON: "20.00"}, "b", new_design)
+    line.run("rollback", "b")
+    line.check({MOON: None}, "a")
+    line.wait(hours=1)
+    assert line.deliver() == []
