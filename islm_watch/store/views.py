@@ -9,6 +9,7 @@ from islm_watch.tables import beside_fields
 
 # SQLite parses every view whenever a program opens the file, so further ones are made on request.
 AUTOMATIC_VIEWS = 1000  # watches
+AUTOMATIC_HISTORIES = 100  # such a view costs twice as much to parse
 
 _OWN_COLUMNS = ("key", "position", "first_seen", "changed_at")
 _STATES = """
@@ -37,7 +38,10 @@ def refresh_view(db: Database, watch_id: int, *, requested: bool = False) -> str
         watch, trees = versions[0][0], [from_json(rules, RuleTree) for _, rules in versions]
         if not (records := _create(db, f"watch_{watch}", _records_query(watch_id, trees[0]))):
             return None
-        history = _create(db, f"history_{watch}", _history_query(watch_id, trees))
+        history = None
+        has_room = db.value("SELECT count(history) FROM views") < AUTOMATIC_HISTORIES
+        if requested or has_room or (before and before["history"]):
+            history = _create(db, f"history_{watch}", _history_query(watch_id, trees))
         db.execute("INSERT INTO views VALUES (?, ?, ?)", [watch_id, records, history])
         return records
 

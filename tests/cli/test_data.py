@@ -148,6 +148,15 @@ def test_beyond_the_automatic_views_one_is_made_on_request(shop, monkeypatch):
     assert list(view_columns(shop)) == ["watch_shop", "history_shop"]
 
 
+def test_a_history_view_that_was_asked_for_stays(shop, monkeypatch):
+    monkeypatch.setattr(views, "AUTOMATIC_HISTORIES", 0)
+    shop.check()
+    assert list(view_columns(shop)) == ["watch_shop"]
+    shop.run("records", "shop", "--view")
+    shop.run("rename", "shop", "store")
+    assert list(view_columns(shop)) == ["watch_store", "history_store"]
+
+
 def test_status_lists_the_unchecked_and_the_unconfigured(shop):
     assert [(w["watch"], w["status"]) for w in shop.data("status")] == [("shop", "new")]
     assert not shop.db.exists()
