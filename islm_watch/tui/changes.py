@@ -9,7 +9,7 @@ from textual.binding import Binding, BindingType
 from textual.content import Content
 
 from islm_watch.alerts.describe import describe_change
-from islm_watch.service.live import LoggedChange, WatchRow, changes_of
+from islm_watch.service.live import LoggedChange, WatchRow
 from islm_watch.tui.hub import Hub
 from islm_watch.tui.layout import Column
 from islm_watch.tui.text import LONGEST_CELL, line
@@ -68,4 +68,4 @@ class ChangesPane(Pane):
 
     @background(replace=True)
     async def load(self, row: WatchRow) -> None:
-        self.query_one(ChangeList).follow(await self.hub.read(lambda db: changes_of(db, row.id)))
+        self.query_one(ChangeList).follow(await self.hub.read.changes(row.id))

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 from textual.app import App
 from textual.signal import Signal
 
-from islm_watch.service.live import DaemonState, Reader, read_news, running_daemon
+from islm_watch.service.live import DaemonState, Reader
 from islm_watch.tui.board import Board
 from islm_watch.tui.operations import Operations
 from islm_watch.tui.words import named
@@ -40,8 +40,7 @@ class Hub:
         self._app = app
         self._problems: dict[str, str] = {}
         self._looking = asyncio.Lock()
-        self._reader = Reader(db)
-        self.read = self._reader.read
+        self.read = Reader(db)
 
     @property
     def problem(self) -> str | None:
@@ -54,9 +53,9 @@ class Hub:
         async with self._looking:
             with self._minding("database"):
                 since, held = self.board.position, self.board.held
-                if news := await self.read(lambda db: read_news(db, since, held)):
+                if news := await self.read.news(since, held):
                     self.board.take(news)
-                self.daemon = await self.read(lambda db: running_daemon(db.path))
+                self.daemon = await self.read.daemon()
         self.ticked.publish(None)
 
     async def follow_config(self) -> None:
@@ -93,7 +92,7 @@ class Hub:
         self.perform(activity, partial(self.operations.check, names, progress))
 
     def close(self) -> None:
-        self._reader.close()
+        self.read.close()
 
     @contextmanager
     def _minding(self, subject: str) -> Iterator[None]:

@@ -14,7 +14,7 @@ from textual.widgets import Input
 
 from islm_watch.alerts.describe import record_link
 from islm_watch.service import inbox
-from islm_watch.service.live import LoggedChange, Position, unread_changes
+from islm_watch.service.live import LoggedChange, Position
 from islm_watch.tui.changes import change_line
 from islm_watch.tui.hub import Hub
 from islm_watch.tui.layout import Column
@@ -120,7 +120,7 @@ class InboxScreen(Frame):
 
     @background(replace=True)
     async def _load(self) -> None:
-        unread = await self.hub.read(unread_changes)
+        unread = await self.hub.read.unread()
         kept = {id_: logged for id_, logged in self._changes.items() if id_ in self._read}
         self._changes = kept | {logged.id: logged for logged in unread}
         self._relist()

@@ -11,15 +11,7 @@ from textual.binding import Binding, BindingType
 from textual.containers import Container, Vertical, VerticalScroll
 from textual.content import Content
 
-from islm_watch.service.live import (
-    Database,
-    StoredRepair,
-    WatchRow,
-    all_repairs,
-    last_verdict,
-    load_profile,
-    rules_of,
-)
+from islm_watch.service.live import Evidence, WatchRow
 from islm_watch.tui.charts import share_bar
 from islm_watch.tui.layout import Column, hanging, side_by_side, table
 from islm_watch.tui.text import NOTHING, cell, fit, line
@@ -79,24 +71,18 @@ class Verification:
         )
 
 
-def last_verification(db: Database, row: WatchRow) -> Verification:
-    with db.snapshot():
-        verdict, rules = last_verdict(db, row.id), rules_of(db, row.id)
-        repair = next(all_repairs(db, row.id), None)
-        if repair and repair.to_version == row.rule_version and repair.verdict == verdict:
-            return verification_before(db, repair)
-        learned = load_profile(db, row.id, row.rule_version)
-    is_earlier = row.status == "unavailable" or (row.failures and (not verdict or verdict.passed))
-    note = f"The last check did not get this far: {row.reason}" if is_earlier else ""
-    if learned and not verdict and not note:
+def verification_of(evidence: Evidence, row: WatchRow | None = None) -> Verification:
+    """`row` is the watch as it is now, where the evidence is its latest."""
+    learned, verdict, lost, stored = evidence
+    note, is_unjudged = "", not verdict or verdict.passed
+    if stored:
+        version = stored.repair.from_version
+        note = f"The run that led to repair {stored.id}, as rules v{version} read it."
+    elif row and (row.status == "unavailable" or (row.failures and is_unjudged)):
+        note = f"The last check did not get this far: {row.reason}"
+    elif learned and not verdict:
         note = "Learned from the first check. The next page that differs is verified against it."
-    return Verification(learned, verdict, rules.lost_fields if rules else (), note)
-
-
-def verification_before(db: Database, stored: StoredRepair) -> Verification:
-    version = stored.repair.from_version
-    note = f"The run that led to repair {stored.id}, as rules v{version} read it."
-    return Verification(load_profile(db, stored.watch_id, version), stored.verdict, note=note)
+    return Verification(learned, verdict, lost, note)
 
 
 class VerificationView(Vertical):
@@ -143,7 +129,7 @@ class VerificationPane(Pane):
 
     @background(replace=True)
     async def load(self, row: WatchRow) -> None:
-        verification = await self.hub.read(lambda db: last_verification(db, row))
+        verification = verification_of(await self.hub.read.last_evidence(row), row)
         self.query_one(VerificationView).present(verification)
         self.refresh_bindings()
 

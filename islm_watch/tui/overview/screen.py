@@ -20,7 +20,7 @@ from islm_watch.tui.hub import Hub
 from islm_watch.tui.layout import table
 from islm_watch.tui.overview.table import WatchTable, facts, health
 from islm_watch.tui.records.cells import record_cells, record_columns
-from islm_watch.tui.records.model import RecordSet, load_records
+from islm_watch.tui.records.model import RecordSet, marked_records
 from islm_watch.tui.text import fit, hints, joined, line, prose, stacked
 from islm_watch.tui.theme import ACCENT, FAINT, GOOD, HEADING, MUTED
 from islm_watch.tui.widgets.dialog import MenuDialog, confirm
@@ -66,8 +66,8 @@ class Glance(Fitted):
 
     @background(replace=True)
     async def _load(self, row: WatchRow) -> None:
-        load = partial(load_records, watches=[row], now=self._hub.now(), limit=FIRST_RECORDS)
-        self._first = await self._hub.read(load)
+        lists = await self._hub.read.lists([row], limit=FIRST_RECORDS)
+        self._first = marked_records(lists, self._hub.now())
         self.show(self._lines)
 
     def _lines(self, width: int) -> list[Content]:

@@ -12,7 +12,7 @@ from textual.widget import Widget
 from islm_watch.alerts.describe import record_link, record_title
 from islm_watch.identity import Change, Record
 from islm_watch.rules.tree import RuleTree
-from islm_watch.service.live import MOST_CHANGES, RecordHistory, record_history, rules_of
+from islm_watch.service.live import MOST_CHANGES, RecordHistory
 from islm_watch.tui.charts import Point, history_plot
 from islm_watch.tui.hub import Hub
 from islm_watch.tui.layout import Column, hanging
@@ -89,9 +89,7 @@ class RecordScreen(Frame):
 
     @background(replace=True)
     async def _load(self) -> None:
-        life, self._rules = await self.hub.read(
-            lambda db: (record_history(db, self._watch_id, self._key), rules_of(db, self._watch_id))
-        )
+        life, self._rules = await self.hub.read.record(self._watch_id, self._key)
         self._life = life
         self._plottable = plottable_fields(life, self._rules) if life else []
         self._events.empty = "This record is no longer stored."

@@ -11,15 +11,13 @@ from msgspec.structs import replace
 from islm_watch.alerts.describe import record_title
 from islm_watch.identity import Raw, Record, Values
 from islm_watch.rules.tree import FieldRule, RuleTree
-from islm_watch.service import live
-from islm_watch.service.live import Database, LoggedChange, WatchRow
+from islm_watch.service.live import LoggedChange, StoredList, WatchRow
 from islm_watch.tui.text import value_text
 from islm_watch.values.model import Value
 
 LATELY = timedelta(hours=24)
 LINKS = ("url", "image")
 NUMERIC = ("price", "number")
-FEWEST_CHANGES = 100  # that are read of each watch, however many share the table
 SAMPLED = 50  # rows by which the columns are ordered
 PROSE = 60  # characters; a column of longer values is cut short wherever it stands
 
@@ -66,31 +64,21 @@ class RecordSet:
         return filled + [item for item in found if item.record.values.get(sort_field) is None]
 
 
-def load_records(
-    db: Database,
-    watches: Sequence[WatchRow],
-    now: datetime,
-    *,
-    gone: bool = False,
-    at: datetime | None = None,
-    limit: int = -1,
+def marked_records(
+    lists: Sequence[StoredList], now: datetime, *, gone: bool = False, at: datetime | None = None
 ) -> RecordSet:
     """Marks the last day's changes or, after a quiet day, those of the last check with any.
 
     With `at`, the records are those of that time, and the marks those of the check that gave them.
     """
-    with db.snapshot():
-        rules = {row.id: live.rules_of(db, row.id) for row in watches}
-        most = (
-            limit if limit > 0 else max(FEWEST_CHANGES, live.MOST_CHANGES // max(1, len(watches)))
-        )
-        changes = [each for row in watches for each in live.changes_of(db, row.id, most)]
-        items = [
-            MarkedRecord(record, row, rules[row.id], "removed" if gone else None)
-            for row in watches
-            for record in _records(db, row.id, gone, at, limit)
-        ]
-        starts = [live.first_seen(db, row.id) for row in watches] if limit < 0 else []
+    items = [
+        MarkedRecord(record, stored.watch, stored.rules, "removed" if gone else None)
+        for stored in lists
+        for record in stored.records
+    ]
+    changes = [logged for stored in lists for logged in stored.changes]
+    starts = [stored.first_seen for stored in lists]
+    rules = [stored.rules for stored in lists]
     moments = sorted({*(each.at for each in changes), *filter(None, starts)}, reverse=True)
     changes = sorted((c for c in changes if not at or c.at <= at), key=lambda c: (c.at, c.id))
     since = (changes[-1].at if at else min(now - LATELY, changes[-1].at)) if changes else None
@@ -100,16 +88,8 @@ def load_records(
         if item and since and logged.at >= since:
             _mark(item, logged)
     sample = [item.record.raw for item in items[:: max(1, len(items) // SAMPLED)]]
-    key = next((tree.key for tree in rules.values() if tree), ())
-    return RecordSet(items, useful_first(_all_fields(rules.values()), sample, key), since, moments)
-
-
-def _records(
-    db: Database, watch_id: int, gone: bool, at: datetime | None, limit: int
-) -> Sequence[Record]:
-    if at:
-        return live.records_at(db, watch_id, at)
-    return (live.gone_records if gone else live.current_records)(db, watch_id, limit)
+    key = next((tree.key for tree in rules if tree), ())
+    return RecordSet(items, useful_first(_all_fields(rules), sample, key), since, moments)
 
 
 def _all_fields(trees: Iterable[RuleTree | None]) -> list[FieldRule]:

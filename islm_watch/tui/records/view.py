@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import datetime
-from functools import partial
 from operator import attrgetter
 from typing import ClassVar
 
@@ -25,7 +24,7 @@ from islm_watch.tui.preferences import hidden_columns, hide_columns
 from islm_watch.tui.records.cells import record_cells, record_columns
 from islm_watch.tui.records.dialogs import ColumnsDialog, ExportDialog, ask_time
 from islm_watch.tui.records.history import RecordScreen
-from islm_watch.tui.records.model import MarkedRecord, RecordSet, load_records
+from islm_watch.tui.records.model import MarkedRecord, RecordSet, marked_records
 from islm_watch.tui.text import joined, line
 from islm_watch.tui.theme import INFO, MUTED, STRONG, WARN
 from islm_watch.tui.widgets.forms import SearchBox
@@ -173,8 +172,9 @@ class RecordsView(Vertical):
 
     @background(replace=True)
     async def _load(self) -> None:
-        load = partial(load_records, watches=self._watches, gone=self._gone, at=self._at)
-        self._records = await self._hub.read(partial(load, now=self._hub.now()))
+        gone, at = self._gone, self._at
+        lists = await self._hub.read.lists(self._watches, gone=gone, at=at)
+        self._records = marked_records(lists, self._hub.now(), gone=gone, at=at)
         self._relist()
 
     def _go_to(self, moment: datetime | None) -> None:

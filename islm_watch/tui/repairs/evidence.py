@@ -10,10 +10,10 @@ from textual.widget import Widget
 
 from islm_watch.candidates.waves import THRESHOLD
 from islm_watch.rules.tree import RuleTree
-from islm_watch.service.live import StoredRepair, load_page
+from islm_watch.service.live import StoredRepair
 from islm_watch.tui.hub import Hub
 from islm_watch.tui.text import line
-from islm_watch.tui.verification import VerificationView, verification_before
+from islm_watch.tui.verification import VerificationView, verification_of
 from islm_watch.tui.waves.diagnosis import Diagnosis
 from islm_watch.tui.waves.plot import ContourPlot
 from islm_watch.tui.widgets.frame import Frame
@@ -61,7 +61,7 @@ class ContoursScreen(Frame):
             plot.border_title = f"{when}: no page was stored"
             return
         plot.border_title = when
-        document = (await self.hub.read(lambda db: load_page(db, page))).documents[0]
+        document = await self.hub.read.page(page)
         diagnosis = await self.hub.slowly("Reading the page", partial(Diagnosis, document, rules))
         entries = await self.hub.slowly("Finding waves", partial(diagnosis.entries, THRESHOLD))
         marks = [entry.mark(selected=entry.watched) for entry in entries]
@@ -89,5 +89,5 @@ class RepairVerdictScreen(Frame):
 
     @background()
     async def _load(self) -> None:
-        verification = await self.hub.read(lambda db: verification_before(db, self._stored))
+        verification = verification_of(await self.hub.read.evidence_for(self._stored))
         self.query_one(VerificationView).present(verification)

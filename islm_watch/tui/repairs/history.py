@@ -13,14 +13,7 @@ from textual.containers import Container, VerticalScroll
 from textual.content import Content
 from textual.widget import Widget
 
-from islm_watch.service.live import (
-    Position,
-    RepairEntry,
-    StoredRepair,
-    WatchRow,
-    get_repair,
-    timeline,
-)
+from islm_watch.service.live import Position, RepairEntry, StoredRepair, WatchRow
 from islm_watch.service.questions import questions
 from islm_watch.tui.hub import Hub
 from islm_watch.tui.layout import Column
@@ -89,7 +82,7 @@ class RepairHistory(Container):
 
     @background(replace=True)
     async def load(self, watch_id: int | None) -> None:
-        entries = await self._hub.read(lambda db: timeline(db, watch_id))
+        entries = await self._hub.read.timeline(watch_id)
         self._timeline.empty = "No repairs: the rules have held so far."
         self._timeline.border_title = counted(len(entries), "repair")
         self._timeline.show(entries)
@@ -162,7 +155,7 @@ class RepairHistory(Container):
     @background(replace=True)
     async def _show_selected(self) -> None:
         entry = self._timeline.current
-        stored = await self._hub.read(lambda db: get_repair(db, entry.id)) if entry else None
+        stored = await self._hub.read.repair(entry.id) if entry else None
         self._report.display = stored is not None
         if stored and stored != self._shown:
             self._report.border_title = line(f"Repair {stored.id} of {stored.watch}")
@@ -223,7 +216,7 @@ class RepairsScreen(Frame):
 
     @background()
     async def _lead_with_question(self, repair_id: int) -> None:
-        stored = await self.hub.read(lambda db: get_repair(db, repair_id))
+        stored = await self.hub.read.repair(repair_id)
         if self.is_active and stored.state == "pending":
             self.app.push_screen(QuestionScreen(self.hub, stored))
 

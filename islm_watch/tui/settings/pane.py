@@ -14,7 +14,6 @@ from textual.widgets import Input
 
 from islm_watch.config.settings.tables import WATCH_SETTINGS
 from islm_watch.errors import IslmWatchError
-from islm_watch.service import live
 from islm_watch.service.live import WatchRow
 from islm_watch.service.workspace import file_stamps
 from islm_watch.tui import manage
@@ -225,12 +224,9 @@ class AlertDialog(FormDialog):
     @background(replace=True)
     async def _try(self) -> None:
         await settle()
-        watch_id = self._row.id
-        rules, records = await self._hub.read(
-            lambda db: (live.rules_of(db, watch_id), live.current_records(db, watch_id))
-        )
-        if rules:
-            values = [record.values for record in records]
+        (stored,) = await self._hub.read.lists([self._row])
+        if rules := stored.rules:
+            values = [record.values for record in stored.records]
             self.note.say((await try_condition(self._where.value.strip(), rules, values))[0])
 
     def _keep(self) -> str:

@@ -11,7 +11,7 @@ from textual.containers import Container, Vertical
 from islm_watch.candidates.waves import THRESHOLD
 from islm_watch.page.document import Document
 from islm_watch.rules.tree import RuleTree
-from islm_watch.service.live import Database, WatchRow, latest_page, rules_of
+from islm_watch.service.live import WatchRow
 from islm_watch.tui.hub import Hub
 from islm_watch.tui.text import line
 from islm_watch.tui.waves.details import (
@@ -73,7 +73,7 @@ class WavesPane(Pane):
 
     @background(replace=True)
     async def load(self, row: WatchRow) -> None:
-        source = await self.hub.read(lambda db: _source_of(db, row.id))
+        source = await self.hub.read.latest_page(row.id)
         if source is None:
             self._plot.border_title = "No page is stored yet. Press c to check now."
         elif source != self._source:
@@ -164,8 +164,3 @@ class WavesPane(Pane):
         await settle()
         preview = partial(self._diagnosis.preview, entry)
         self._preview.present(*await self.hub.slowly("Reading the wave", preview))
-
-
-def _source_of(db: Database, watch_id: int) -> Source | None:
-    page = latest_page(db, watch_id)
-    return (page.documents[0], rules_of(db, watch_id)) if page else None
