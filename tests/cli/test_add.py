@@ -59,10 +59,14 @@ def test_the_list_that_mine_numbers_is_the_one_that_is_watched(config, url):
     assert checked(config, "menu") == second
 
 
-def test_examples_become_the_fields(config, url):
+def test_examples_become_the_fields_beside_the_link(config, url):
     examples = ["--example", "what=the salt road", "--example", "cost = £12.99"]
     run(config, "add", url, "--name", "books", *examples)
-    assert checked(config, "books")[1] == {"what": "A Field Guide to Clouds", "cost": "£24.50"}
+    assert checked(config, "books")[1] == {
+        "what": "A Field Guide to Clouds",
+        "cost": "£24.50",
+        "link": "https://example.org/books/field-guide-to-clouds",
+    }
 
 
 def test_a_config_is_made_and_each_watch_gets_a_free_name(tmp_path, url):

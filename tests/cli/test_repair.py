@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -33,7 +34,7 @@ def test_the_selectors_work_in_plain_lxml():
 def test_a_saved_page_is_compared_with_the_live_one(site):
     result = run(OLD, site.serve("/books", Path(NEW).read_bytes()))
     assert result.exit_code == 0
-    assert "records: article.card" in result.stdout
+    assert re.search(r"(?m)^ *records: .*article", result.stdout)
     assert "'£12.99' -> '£12.99'" in result.stdout
 
 

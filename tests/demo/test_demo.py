@@ -11,6 +11,7 @@ import time
 
 import pytest
 
+from islm_watch.demo.story import SCENES
 from islm_watch.store.daemon_state import running_daemon
 
 COMMAND = [sys.executable, "-m", "islm_watch", "demo"]
@@ -60,9 +61,10 @@ def test_an_interrupted_demo_cleans_up(place, tmp_path, number):
 def test_the_dashboard_shows_the_story_and_quits(place, tmp_path):
     ours, theirs = pty.openpty()
     place["env"] |= {"COLUMNS": "140", "LINES": "40"}
+    first_scene = f"1/{len(SCENES)}".encode()
     with subprocess.Popen(COMMAND, stdin=theirs, stdout=theirs, stderr=theirs, **place) as demo:
         try:
-            shown = read_until(ours, lambda seen: b"1/8" in seen and b"$74.00" in seen)
+            shown = read_until(ours, lambda seen: first_scene in seen and b"$74.00" in seen)
             os.write(ours, b"q")
             read_until(ours, lambda _: demo.poll() is not None)
         finally:

@@ -11,9 +11,7 @@ from islm_watch.tui.app import Dashboard
 
 SMALL, WIDE = (80, 24), (140, 40)
 QUIET_ROUNDS = 2  # a key passes through several message queues before it shows
-PATIENCE = int(
-    __import__("os").environ.get("PAT", 60)
-)  # seconds; only a failing test waits this long
+PATIENCE = 60  # seconds; only a failing test waits this long
 
 
 class User:
