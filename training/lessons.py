@@ -26,11 +26,13 @@ from islm_watch.rules.spec import FieldSpec, RuleSpec
 from islm_watch.scoring.assign import Option
 from islm_watch.scoring.model import Features, present
 from islm_watch.scoring.ranking import distinct_lists, find_lists
-from islm_watch.scoring.search import Contender, Reading, Search, read_list, read_page
+from islm_watch.scoring.search import Contender, Search
 from islm_watch.scoring.sought import Sought
+from islm_watch.scoring.tables import Reading, read_list, read_page
 from islm_watch.verify.checks import verify
 from training import redesigns
-from training.corpus import Labelled, Located, Site, Truth
+from training.corpus import Label, Labelled, Located, Site, Truth
+from training.item_pages import item_page
 from training.rows import Choice
 
 Lesson: TypeAlias = tuple[str, Choice, str]  # a decision, one choice of it, and where it came up
@@ -56,6 +58,10 @@ def main_lists(site: Site) -> Iterator[Lesson]:
             is_prose = chance.random() < 0.4
             (redesigns.replace_with_prose if is_prose else redesigns.clutter)(truth, chance)
             yield from _main_list(truth, f"{labelled} changed", _GENERATED, generated=True)
+            if (truth := Truth(labelled)).records[0].head.tag == "tr":  # as in an encyclopedia
+                redesigns.keep_records(truth, truth.records[: chance.choice([5, 8, 20])])
+                redesigns.amid_prose(truth, chance)
+                yield from _main_list(truth, f"{labelled} in prose", _GENERATED, generated=True)
 
 
 def examples(site: Site) -> Iterator[Lesson]:
@@ -73,11 +79,22 @@ def examples(site: Site) -> Iterator[Lesson]:
             names = (
                 names if is_whole else chance.sample(names, min(len(names), chance.choice([1, 2])))
             )
-            fields = tuple(FieldSpec(n, example=label[n][0], type=site.types[n]) for n in names)
-            with suppress(IslmWatchError):
-                if fields and truth.records:
-                    sought = sought_by_example(truth.page, RuleSpec(fields=fields))
-                    yield from _search(sought, truth, f"{labelled} {names}", len(pages) ** -0.5)
+            yield from _example(truth, label, names, str(labelled), len(pages) ** -0.5)
+
+
+def generated_examples(site: Site) -> Iterator[Lesson]:
+    """A record's own page, made from a list's; and a list in which some records are on sale."""
+    for labelled in _some_pages(site, 1)[: int(site.is_list and site.has_main_list)]:
+        chance = Random(str(labelled))
+        if site.number % 3 == 1 and (item := item_page(Truth(labelled), chance)):
+            names = [name for name, spellings in item.labels[0].items() if spellings]
+            names = chance.sample(names, min(len(names), chance.choice([1, 1, 2, 3])))
+            yield from _example(item, item.labels[0], names, f"{labelled} item", _GENERATED, True)
+        if "price" in site.types.values() and (truth := Truth(labelled)).records:
+            redesigns.second_price(truth, chance, "struck")
+            label = truth.records[-1].label
+            names = [name for name in label if label[name]]
+            yield from _example(truth, label, names, f"{labelled} sale", _GENERATED, True)
 
 
 def side_examples(site: Site) -> Iterator[Lesson]:
@@ -181,6 +198,21 @@ def _fields(truth: Truth, candidate: Candidate, where: str, weight: float) -> It
     for column, features in columns.items():
         choice = Choice(truth.site.number, [present(features)], [column in wanted], weight)
         yield "field", choice, f"{where} {column.filled[0].text[:40]!r}"
+
+
+def _example(
+    truth: Truth,
+    label: Label,
+    names: Sequence[str],
+    where: str,
+    weight: float,
+    generated: bool = False,
+) -> Iterator[Lesson]:
+    fields = tuple(FieldSpec(n, example=label[n][0], type=truth.types[n]) for n in names)
+    with suppress(IslmWatchError):
+        if fields and truth.records:
+            sought = sought_by_example(truth.page, RuleSpec(fields=fields))
+            yield from _search(sought, truth, f"{where} {names}", weight, generated)
 
 
 def _repair(
@@ -333,6 +365,7 @@ def _case(memory: Memory, truth: Truth) -> Case:
 SOURCES: dict[str, Callable[[Site], Iterator[Lesson]]] = {
     "mining": main_lists,
     "examples": examples,
+    "generated examples": generated_examples,
     "side examples": side_examples,
     "repairs": repairs,
     "generated": generated_repairs,

@@ -72,7 +72,7 @@ def clutter(truth: Truth, chance: Random) -> None:
             _featured,
             _thin,
             _thin,
-            *[_amid_prose, _plain] * 3,
+            *[amid_prose, _plain] * 3,
         ]
     )(truth, chance)
 
@@ -104,7 +104,7 @@ def _plain(truth: Truth, chance: Random) -> None:
             record.elements = dict.fromkeys(record.elements, anchor)
 
 
-def _amid_prose(truth: Truth, chance: Random) -> None:
+def amid_prose(truth: Truth, chance: Random) -> None:
     table = next(truth.records[0].head.iterancestors("table", "ul", "ol", "dl"), None)
     if table is not None:
         table.addprevious(_article(chance, 1))
@@ -215,9 +215,10 @@ def _swap_cells(truth: Truth, chance: Random) -> None:
                 row.insert(other, left)
 
 
-def _second_price(truth: Truth, chance: Random) -> None:
+def second_price(truth: Truth, chance: Random, kind: str | None = None) -> None:
     """A sale beside the former price, or another figure in the price's own markup."""
-    kind = chance.choice(["struck", "named", "instalment", "shipping", "bare"])
+    kind = kind or chance.choice(["struck", "named", "instalment", "shipping", "bare", "unmarked"])
+    factors, is_first = (chance.uniform(0.7, 1.3), chance.uniform(0.7, 1.3)), chance.random() < 0.5
     every = chance.choice([1, 1, 3]) if kind in ("struck", "named") else 1
     for record, name, element in _field(truth, chance, "price")[::every]:
         if element.tag in _TABLE:
@@ -232,6 +233,13 @@ def _second_price(truth: Truth, chance: Random) -> None:
             )
             record.label[name] = [_scaled(text, chance.uniform(0.6, 0.9))]
             _write(element, record.label[name][0])
+        elif kind == "unmarked":  # nothing tells the two apart, and the model should know it
+            record.label[name] = [_scaled(text, factors[0])]
+            for one, factor in zip((element, twin), factors, strict=True):
+                _write(one, _scaled(text, factor))
+                _strip(one)
+            if is_first:
+                element.addnext(twin)
         else:
             ending = {"instalment": "/month", "shipping": " shipping", "bare": ""}[kind]
             _write(twin, _scaled(text, 1 / 12) + ending)
@@ -393,7 +401,7 @@ def _take_out(element: Element) -> None:
     parent.remove(element)
 
 
-_OF_FIELDS: list[Change] = [_move, _move, _remove, _look_alike, _swap_cells, _second_price]
+_OF_FIELDS: list[Change] = [_move, _move, _remove, _look_alike, _swap_cells, second_price]
 _OF_FIELDS += [_real_change, _badges, _share_a_text]
 _OF_LISTS: list[Change] = [
     _thin,

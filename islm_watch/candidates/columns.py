@@ -150,8 +150,7 @@ class Table:
         if (grid := grid_columns(self.page, self._all_blocks)) is not None:
             sampled = (replace(c, cells=[c.cells[row] for row in self.rows]) for c in grid)
             return distinct(sampled)
-        headings = self._headings() if self.is_thorough else ()
-        return distinct([*align_columns(self.page, self.blocks), *headings])
+        return distinct([*align_columns(self.page, self.blocks), *self._headings()])
 
     @cached_property
     def _wholes(self) -> list[Column]:

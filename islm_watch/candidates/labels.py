@@ -4,10 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
+from typing import TypeVar
 
 from islm_watch.page.cells import Cell
 from islm_watch.page.text import collapse, visible_text
 from islm_watch.page.tree import Element
+
+T = TypeVar("T")
 
 LONGEST_LABEL = 48  # characters; anything longer is a sentence
 SAMPLED_CELLS = 5
@@ -37,8 +40,8 @@ def annotation_of(cells: Sequence[Cell]) -> str | None:
     return label if count >= max(2, len(sampled) - 1) else None
 
 
-def spread(cells: Sequence[Cell], most: int) -> Sequence[Cell]:
-    return cells[:: -(-len(cells) // most)] if len(cells) > most else cells
+def spread(values: Sequence[T], most: int) -> Sequence[T]:
+    return values[:: -(-len(values) // most)] if len(values) > most else values
 
 
 def header_of(element: Element | None) -> str | None:

@@ -99,6 +99,10 @@ class Candidate:
         return [tuple(elements[node] for node in run) for run in self._runs()]
 
     @cached_property
+    def tops(self) -> frozenset[Element]:
+        return frozenset(top for block in self.blocks for top in block)
+
+    @cached_property
     def records_path(self) -> str:
         return records_path(self.page, self.heads)
 

@@ -22,8 +22,9 @@ from islm_watch.rules.tree import FieldRule, RuleTree
 from islm_watch.rules.typed import ANY_MOMENT, typed_values, with_format
 from islm_watch.scoring.assign import placed_rule
 from islm_watch.scoring.ranking import find_lists
-from islm_watch.scoring.search import Reading, Search, read_list, read_page
+from islm_watch.scoring.search import Search
 from islm_watch.scoring.sought import Seed, Sought
+from islm_watch.scoring.tables import Reading, read_list, read_page
 from islm_watch.values.infer import infer_type
 
 _LISTS_READ = 3  # closely, until one holds every example

@@ -18,7 +18,8 @@ from islm_watch.rules.tree import FieldRule, RuleTree
 from islm_watch.scoring.assign import Choice, placed_rule
 from islm_watch.scoring.columns import NAMING
 from islm_watch.scoring.model import BUDGET, probabilities
-from islm_watch.scoring.search import Answer, Reading, Search, read_list, read_old_list, read_page
+from islm_watch.scoring.search import Answer, Search
+from islm_watch.scoring.tables import Reading, read_list, read_old_list, read_page
 from islm_watch.verify.checks import is_expected, out_of_range, verify
 from islm_watch.verify.known import misses_known_text
 

@@ -264,7 +264,10 @@ def _merges(evidence: Evidence, choice: Choice, leader: Column) -> Iterator[Colu
 
 
 def _against_rivals(choice: Choice) -> None:
-    """Of the columns whose every value is of the field's type."""
+    """Mostly of the columns whose every value is of the field's type."""
+    least = min((option.features.get("emptier", 0) for option in choice.options), default=0)
+    for option in choice.options:
+        option.features["emptier than rivals"] = option.features.get("emptier", 0) - least
     if choice.field.type in ("text", "image"):
         return
     is_link = choice.field.type == "url"
@@ -323,9 +326,16 @@ def _against_fields(
             distances.append(
                 evidence.headline.between(option.column.element, leader.column.element)
             )
+    unlabelled = [o.features["label gone"] for c, o, _ in others if _had_label(evidence, c)]
+    features["labels gone"] = option.features["label gone"] * fmean(unlabelled or [1])
+    features["others found"] = fmean([mass for _, _, mass in others] or [0.5])
     if distances:
         features["apart"] = log(1 + min(distances) / 5) / 3
     return features | {"out of order": fmean(orders) if orders else 0.0}
+
+
+def _had_label(evidence: Evidence, choice: Choice) -> bool:
+    return bool(evidence.learned(choice.field).annotation)
 
 
 def _were_one(evidence: Evidence, one: Option, other: Option) -> bool:
@@ -382,7 +392,8 @@ def _value(rule: FieldRule, text: str) -> object:
         value = read_value(text, rule.type, rule.format, ANY_MOMENT).value
         if value is not None:
             return value[:10] if isinstance(value, str) else (value,)
-    return spelling(text, rule.type) if rule.type in ("url", "image") else bare_text(text[:400])
+    is_address = rule.type in ("url", "image")
+    return spelling(text, rule.type).casefold() if is_address else bare_text(text[:400])
 
 
 def placed_rule(evidence: Evidence, option: Option) -> FieldRule:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from functools import cache, cached_property
 from itertools import islice
 from math import log, sqrt
-from statistics import fmean
+from statistics import fmean, median
 
 from msgspec.structs import replace
 from rapidfuzz import fuzz
@@ -23,7 +23,7 @@ from islm_watch.page.stated import main_item
 from islm_watch.rules.tree import FieldRule
 from islm_watch.rules.typed import ANY_MOMENT, FORMATTED, readable_count, with_format
 from islm_watch.scoring.model import Feature, Features
-from islm_watch.scoring.readings import READING, Readings
+from islm_watch.scoring.readings import READING, Readings, brittleness
 from islm_watch.scoring.sought import Sought, known_text, likeness
 from islm_watch.values.kind import text_kind
 from islm_watch.values.model import ValueFormat
@@ -52,8 +52,17 @@ COLUMN = READING | {
     "usual values": Feature(+1, "its values are from the field's small set"),
     "unfamiliar": Feature(-1, "none of its values is from the field's small set"),
     "same words": Feature(+1, "its values use the field's usual words"),
+    "same figures": Feature(+1, "known records show their last figures here, in other words"),
+    "resembles": Feature(+1, "its values are spelled much as the known ones are"),
+    "resembles more": Feature(+1, "its values are spelled more like this field's than another's"),
+    "link resembles": Feature(+1, "its links are built as the known ones are"),
+    "same file type": Feature(+1, "its links lead to the same type of file"),
+    "other file type": Feature(-1, "its links lead to another type of file"),
+    "other depth": Feature(-1, "its links lead to another level of the site"),
+    "within the page": Feature(-1, "its links lead to a spot on this page"),
     # What the page calls it.
     "label": Feature(+1, "its label is as it was"),
+    "same label": Feature(+1, "its label is the very same"),
     "other label": Feature(-1, "it has another label"),
     "label gone": Feature(-1, "it has no label, where the field had one"),
     "markup": Feature(+1, "it is marked up as before"),
@@ -61,6 +70,7 @@ COLUMN = READING | {
     "named beside": Feature(+1, "the words beside it name the field"),
     "named otherwise": Feature(-1, "the page names it as you named another field"),
     "other role": Feature(-1, "it is marked as another kind of figure, such as a former price"),
+    "some in other role": Feature(-1, "some of its figures are marked as another kind"),
     "before a sale": Feature(-1, "it is marked as the regular price"),
     # The old rule.
     "old path": Feature(+1, "the old path still leads to it"),
@@ -97,6 +107,10 @@ COLUMN = READING | {
     "out of order": Feature(-1, "it stands in another order with the other fields"),
     "on its text": Feature(+1, "it is the link on the same field as before"),
     "undercut": Feature(-1, "a lower price stands beside it"),
+    "none sturdier": Feature(+1, "the paths to all its rivals go by position too"),
+    "emptier than rivals": Feature(-1, "more records have one of its rivals"),
+    "others found": Feature(+1, "the other fields are found"),
+    "labels gone": Feature(+1, "the other fields have lost their labels too"),
     # On a one-record page.
     "far": Feature(-1, "it stands far from the page's headline"),
     "apart": Feature(-1, "it stands far from the other fields"),
@@ -119,6 +133,7 @@ _LIKE_LABEL = 55  # RapidFuzz score below which two labels have nothing in commo
 _NEARBY = 15  # texts between a value and the page's headline that make no difference
 _TEXTS_BESIDE, _LONGEST_BESIDE = 30, 45  # texts, and characters
 _QUOTED = 30  # characters of a name by which a title is seen to quote it
+_FIGURES = re.compile(r"\d+")
 _STATED_FORMAT = ValueFormat(decimal=".")
 
 
@@ -143,6 +158,10 @@ class Evidence:
         features = self.readings.features(column) | _data(rule, learned, seen, column)
         features |= self._names(rule, learned, seen) | self._familiar(rule, column)
         features["named beside"] = named_beside(rule.name, column.sample[0])
+        features |= self.sought.resemblance.features(rule, [cell.text for cell in column.sample])
+        features["none sturdier"] = min(features["brittle"], self._usual_brittleness)
+        if features.get("labelled") and self.sought.resemblance.was_labelled(rule.name):
+            features["labelled"] = 0.0
         if 0 < learned.least_fill < 1 or learned.fill > learned.least_fill:  # it always had gaps
             features |= {"gaps": 0.0, "few gaps": 0.0}
         if learned.fill:  # what the field's values were like before is no fault
@@ -151,6 +170,12 @@ class Evidence:
             features |= self._known(rule, column)
 
         return rule, seen, features | (self._on_page(rule, column) if self.table.is_page else {})
+
+    @cached_property
+    def _usual_brittleness(self) -> float:
+        """Where no class lasts, a path by position says nothing against a column."""
+        costs = [column.cost for column in self.table.columns("text") if not column.regex]
+        return 0.0 if self.table.is_page else brittleness(median(costs or [0]))
 
     def fails(self, rule: FieldRule, seen: FieldProfile, column: Column) -> bool:
         """Whether verification would refuse the column, whatever else speaks for it."""
@@ -214,6 +239,7 @@ class Evidence:
         others = [(r, text) for r, text, one in found if not one.same]
         moves = rule.volatile or rule.type in ("number", "price", "availability")
         neighbours = sum(text in record.raw.values() for record, text in others)
+        reworded = sum(_is_reworded(known_text(r, rule.name) or "", text) for r, text in others)
         return features | {
             "known": same,
             "exactly": exact,
@@ -222,6 +248,7 @@ class Evidence:
             "none known": float(
                 not moves and len(had) >= _NO_COINCIDENCE and same + near + wider + narrower < 0.25
             ),
+            "same figures": weight * reworded * (rule.type == "text"),
             "wider": wider,
             "narrower": narrower,
             "figures differ" if moves else "differs": sqrt(weight * len(others)),
@@ -255,12 +282,14 @@ class Evidence:
         own = named.pop(rule.name)
         return {
             "label": alike,
+            "same label": float(alike == 1),
             "other label": float(bool(was and now) and not alike),
             "label gone": float(bool(was) and not now),
             "markup": cosine(learned.markup, seen.markup),
             "named": own,
             "named otherwise": max(0.0, max(named.values(), default=0.0) - own),
             "other role": _other_role(learned.roles, seen.roles),
+            "some in other role": float(bool(seen.roles.keys() - learned.roles.keys() - {PLAIN})),
             "before a sale": float(
                 rule.type == "price"
                 and bool(BEFORE_A_SALE & (seen.markup.keys() - learned.markup.keys()))
@@ -311,6 +340,13 @@ class Evidence:
         name = {"title": "name"}.get(rule.name.lower(), rule.name.lower())
         stated = self._statements.get(name) or self._statements.get(f"{name}.name")
         return {"stated": float(stated is not None and bare_text(stated) == bare_text(text))}
+
+
+def _is_reworded(known: str, text: str) -> bool:
+    """ "25 min" and "25 minutes"."""
+    figures = _FIGURES.findall(known)
+    is_short = max(len(known), len(text)) < _QUOTED
+    return bool(figures) and is_short and figures == _FIGURES.findall(text)
 
 
 def _narrowed(cell: Cell) -> Cell:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from functools import cache, cached_property, lru_cache
 from itertools import islice
 from math import log, sqrt
@@ -75,7 +75,7 @@ class Readings:
             "constant": agreement(c.text for c in column.filled) ** 4 * (len(column.filled) > 2),
             "slips": sqrt(self._slips(column)),
             "merged": float(column.merged),
-            "brittle": log(min(_BRITTLE, max(1.0, column.cost))),
+            "brittle": brittleness(column.cost),
             "out of sight": float(is_out_of_sight(column.element)),
             "control": float(is_control(column.element)),
             "later of a series": self._later(column),
@@ -106,8 +106,6 @@ class Readings:
         texts = [cell.text for cell in column.sample]
         count, varies = len(texts), len(set(texts)) > 1
         logs = [log(3 + len(text)) for text in texts]
-        starts = [found and found[0] for found in map(_LABEL.match, texts)]
-        is_labelled = starts[0] and agreement(starts) > 0.8 and (varies or starts[0][-1] in ":：")
         ends = [found and found[0] for text in texts for found in [_LAST_WORD.search(text[-12:])]]
         is_typed = self.kind(column)[0] in _TYPED
         return {
@@ -116,7 +114,7 @@ class Readings:
                 is_typed and any(self._kind_of(c) != self.kind(column)[0] for c in column.filled)
             ),
             "uneven": (max(logs) - min(logs)) / 3,
-            "labelled": float(bool(is_labelled) and not is_typed),
+            "labelled": float(begin_with_a_label(texts) and not is_typed),
             "ends alike": float(bool(ends[0]) and varies and len(set(ends)) == 1 and not is_typed),
             "is a label": sum([text[-1] in ":：" for text in texts]) / count,
             "ragged": sum([t[0] in _SEPARATORS or t[-1] in _SEPARATORS for t in texts]) / count,
@@ -157,6 +155,16 @@ class Readings:
         series = [series_of(element_of(cell), self._table.heads) for cell in column.sample]
         is_irregular = column.fill < 1 or len({count for _, count in series}) > 1
         return is_irregular * sum(place > 0 for place, _ in series) / len(series)
+
+
+def brittleness(cost: float) -> float:
+    return log(min(_BRITTLE, max(1.0, cost)))
+
+
+def begin_with_a_label(texts: Sequence[str]) -> bool:
+    starts = [found[0] if found else "" for found in map(_LABEL.match, texts)]
+    is_label = starts[0] and (len(set(texts)) > 1 or starts[0][-1] in ":：")
+    return bool(is_label) and agreement(starts) > 0.8
 
 
 def agreement(values: Iterable[Hashable]) -> float:

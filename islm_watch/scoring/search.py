@@ -1,34 +1,39 @@
-"""Find the list that holds the sought fields, and their columns in it."""
+"""Find the list that holds the sought fields: the candidates compete."""
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 from math import log, sqrt
 from statistics import fmean
 
-from islm_watch.candidates.columns import Table, odd_rows, spread_rows
-from islm_watch.candidates.contour import Block
+from islm_watch.candidates.columns import spread_rows
 from islm_watch.candidates.groups import Group
 from islm_watch.candidates.labels import label_element
 from islm_watch.candidates.lists import Candidate, Generator
 from islm_watch.candidates.markup import innermost
 from islm_watch.identity import Record
-from islm_watch.page.cells import Cell, read_cells
+from islm_watch.page.cells import Cell
 from islm_watch.page.selectors import select
 from islm_watch.page.text import visible_text
 from islm_watch.page.tree import Element
-from islm_watch.rules.tree import FieldRule, RuleTree
-from islm_watch.rules.typed import FORMATTED
-from islm_watch.scoring.assign import Choice, assign, is_figure, placed_rule
-from islm_watch.scoring.columns import NAMING, Evidence
+from islm_watch.scoring.assign import Choice
+from islm_watch.scoring.columns import NAMING
 from islm_watch.scoring.lists import LOOKS, Looks
 from islm_watch.scoring.model import Feature, Features, model, probabilities
 from islm_watch.scoring.ranking import MinedList, distinct_lists, largest, rank
 from islm_watch.scoring.sought import Sought
-from islm_watch.verify.checks import is_expected
+from islm_watch.scoring.tables import (
+    Reading,
+    expects,
+    holds,
+    naming_field,
+    read_list,
+    read_page,
+    runs_on,
+)
 from islm_watch.verify.frame import share_in_frame
 from islm_watch.verify.model import cosine
 from islm_watch.verify.wave_extent import list_markup
@@ -56,6 +61,12 @@ LIST = {name: LOOKS[name] for name in _OF_LOOKS} | {
     "fields": Feature(+1, "the fields are found in it"),
     "strong fields": Feature(+1, "its columns are much like the fields"),
     "fields missing": Feature(-1, "fields that every record had are missing"),
+    "fewer fields": Feature(-1, "another list has more of the fields"),
+    "weaker fields": Feature(-1, "another list's columns are more like the fields"),
+    "names found": Feature(+1, "the field that names the records is found in it"),
+    "nearly fit": Feature(-1, "it leaves out blocks among its own that hold most of the fields"),
+    "all known": Feature(+1, "it holds nearly all the records that the list had"),
+    "ragged": Feature(-1, "it leaves out blocks among its own that hold all the fields"),
     "incomplete": Feature(-1, "some records lack a field that every record had"),
     "unnamed": Feature(-1, "some records lack the field that names them"),
     "words for figures": Feature(-1, "some records have words where figures belong"),
@@ -78,35 +89,10 @@ LIST = {name: LOOKS[name] for name in _OF_LOOKS} | {
     "labelled values": Feature(-1, "each value has a label of its own, as in a table of details"),
 }
 
-# Rows aligned, unless they have more elements than this; and columns measured for each field.
-_ROUGH, _CLOSE = (7, 400, 5), (36, 2500, 20)
 _LARGEST_RECORD = 1500  # elements; more make a part of the layout
-_OF_A_PAGE = 50  # columns measured for each field
 _ROWS_READ = 120  # of each list that competes
 _BY_CHANCE = 2  # known names that a menu or a sidebar may hold; so few prove little
 _SAME_LIST = 0.93  # of the records in common
-_FOUND = 0.3  # the probability from which a column is read while lists compete
-
-
-@dataclass(eq=False)
-class Reading:
-    """A table, with a column chosen for each field."""
-
-    evidence: Evidence
-    choices: list[Choice]
-    recognised: int = 0  # known records in the whole list
-    _cells: dict[tuple[str, Element], list[Cell]] = field(default_factory=dict)
-
-    @cached_property
-    def rules(self) -> dict[str, FieldRule]:
-        found = (c for c in self.choices if c.best and 1 - c.gone > _FOUND)
-        return {c.field.name: placed_rule(self.evidence, c.best) for c in found if c.best}
-
-    def cells(self, name: str, head: Element) -> list[Cell]:
-        if (name, head) not in self._cells:
-            rule, base_url = self.rules[name], self.evidence.table.page.base_url
-            self._cells[name, head] = read_cells(head, rule.path, rule.type, rule.regex, base_url)
-        return self._cells[name, head]
 
 
 @dataclass(eq=False)
@@ -117,6 +103,7 @@ class Contender:
     reading: Reading
     names: dict[Element, str]  # each block that is read as a record, by what names it
     complete: set[Element]  # those that hold every usual field
+    nearly: set[Element]  # and those that hold most
     features: Features
     probability: float = 0.0
 
@@ -142,43 +129,6 @@ class Answer:
     confidence: float  # of all contenders with the same records
 
 
-def read_page(sought: Sought) -> Reading:
-    seeded = [*dict.fromkeys(seed.element for seed in sought.seeds)] * sought.is_example
-    evidence = Evidence(sought, Table.of_page(sought.page, seeded), sought.known[:1] or [None])
-    return Reading(evidence, assign(evidence, sought.fields, _OF_A_PAGE))
-
-
-def read_list(sought: Sought, candidate: Candidate, *, closely: bool = True) -> Reading:
-    return _read_blocks(sought, candidate.blocks, closely=closely)
-
-
-def read_old_list(sought: Sought) -> Reading | None:
-    """No list competes with the old one while that is in order and holds all its usual fields."""
-    rules = sought.rules
-    if rules is None or None in sought.suspects or not sought.old_heads or _runs_on(rules):
-        return None
-    heads = select(rules.records or ".", sought.page.root)
-    reading = _read_blocks(sought, [(h,) for h in heads if h in sought.old_heads], closely=True)
-    usual = (choice for choice in reading.choices if _expects(sought, choice.field))
-    return reading if all(choice.gone < _FOUND for choice in usual) else None
-
-
-def _read_blocks(sought: Sought, blocks: Sequence[Block], *, closely: bool) -> Reading:
-    """The sample has known records in it, and records of every make."""
-    most, elements, columns = _CLOSE if closely else _ROUGH
-    size = sum([1 for top in blocks[len(blocks) // 2] for _ in top.iter()])
-    rows = max(most // 3, min(most, elements // size))
-    records = sought.records_of(blocks)
-    known = [row for row, record in enumerate(records) if record]
-    also = [*known[:: 3 * len(known) // rows + 1], *(odd_rows(blocks) if closely else ())]
-    sample = spread_rows(len(blocks), rows, also)
-    table = Table(sought.page, blocks, sample, is_thorough=closely)
-    evidence = Evidence(sought, table, [records[row] for row in sample])
-    fields = [f for f in sought.fields if closely or f.name not in sought.extras]
-    recognised = len({record.key for record in records if record})
-    return Reading(evidence, assign(evidence, fields, columns), recognised)
-
-
 class Search:
     """Lists compete in two rounds: the leader's own records seed the second."""
 
@@ -202,7 +152,7 @@ class Search:
         if rules is None or rules.records is None:
             return []
         found = self.generator.headed_by(select(rules.records, self.sought.page.root), "old rules")
-        return found[::-1] if _runs_on(rules) else found
+        return found[::-1] if runs_on(rules) else found
 
     def answers(self) -> list[Answer]:
         """Best first, each with other records."""
@@ -264,7 +214,7 @@ class Search:
         reading, heads = leader.reading, set(leader.candidate.group.heads)
         sharing = (c for c in self.pool if 3 * len(heads.intersection(c.group.heads)) > len(heads))
         yield from islice(sharing, 8)
-        if name := _naming(self.sought, reading):
+        if name := naming_field(self.sought, reading):
             cells = (cell for head in leader.names for cell in reading.cells(name, head)[:1])
             seeds = [innermost(cell) for cell in cells if cell.element is not None]
             yield from (one for one in self.generator.around(seeds) if len(one) > 1)
@@ -273,12 +223,12 @@ class Search:
 
     def _trimmed(self, contender: Contender) -> Iterator[Candidate]:
         candidate, reading = contender.candidate, contender.reading
-        name = _naming(self.sought, reading)
+        name = naming_field(self.sought, reading)
         if candidate is None or name is None:
             return
         usual = self._usual(reading)
         rows = list(enumerate(candidate.heads))
-        held = [[_holds(reading, one, head) for one in usual] for _, head in rows]
+        held = [[holds(reading, one, head) for one in usual] for _, head in rows]
         named = [row for row, head in rows if reading.cells(name, head) and False not in held[row]]
         flags = self.generator.survey.boilerplate
         outside = [row for row in named if not flags[candidate.group.heads[row]]]
@@ -314,9 +264,9 @@ class Search:
 
     def _contender(self, candidate: Candidate, reading: Reading) -> Contender:
         heads = [candidate.heads[row] for row in spread_rows(len(candidate), _ROWS_READ)]
-        usual, name = self._usual(reading), _naming(self.sought, reading)
+        usual, name = self._usual(reading), naming_field(self.sought, reading)
         read = [h for h in heads if any(reading.cells(one, h) for one in reading.rules)] or heads
-        held = {head: [_holds(reading, one, head) for one in usual] for head in read}
+        held = {head: [holds(reading, one, head) for one in usual] for head in read}
         found = {head: reading.cells(name, head) if name else [] for head in read}
         names = {head: cells[0].text if cells else "" for head, cells in found.items()}
         texts = [cells[0].text for cells in found.values() if cells]
@@ -350,7 +300,8 @@ class Search:
                 "mostly known": self._count_known(candidate) / max(count, _BY_CHANCE),
             }
         complete = {head for head, has in held.items() if all(has) and names[head]}
-        return Contender(candidate, reading, names, complete, features)
+        nearly = {head for head, has in held.items() if 2 * sum(map(bool, has)) > len(has)}
+        return Contender(candidate, reading, names, complete, nearly, features)
 
     def _of_looks(self, score: float) -> Features:
         behind = max(0.0, max(self._scores.values(), default=score) - score)
@@ -361,12 +312,13 @@ class Search:
         }
 
     def _of_fields(self, reading: Reading) -> Features:
-        asked = [c for c in reading.choices if _expects(self.sought, c.field)] or reading.choices
+        asked = [c for c in reading.choices if expects(self.sought, c.field)] or reading.choices
         scores = [max(-4.0, min(10.0, c.options[0].score)) if c.options else -4.0 for c in asked]
         return {
             "fields": fmean([1 - choice.gone for choice in asked]),
             "strong fields": fmean(scores) / 5,
             "fields missing": max([choice.gone for choice in asked]),
+            "names found": max([1 - c.gone for c in asked if _is_naming(self.sought, c)] or [1]),
         }
 
     def _one_record(self) -> Contender:
@@ -381,7 +333,7 @@ class Search:
             "among items": fmean([max(o.get("in a card", 0), o.get("aside", 0)) for o in options]),
             "has a list": self._ranked[0].any_main if self._ranked else 0.0,
         }
-        return Contender(None, reading, {}, set(), features)
+        return Contender(None, reading, {}, set(), set(), features)
 
     def _weigh(self) -> None:
         lists = {one: one.candidate for one in self.contenders if one.candidate}
@@ -398,18 +350,28 @@ class Search:
             fit = sqrt(more / (more + min(len(ours), _ROWS_READ)))
             is_whole = not more and len(one.complete) == len(one.names)
             one.features |= {"more fit": fit, "unrivalled": is_whole and not one.features["twice"]}
+            parents = {head.getparent() for head in ours}
+            for name, fitting in (("ragged", "complete"), ("nearly fit", "nearly")):
+                among = {h for o in kin for h in getattr(o, fitting) if h.getparent() in parents}
+                among = {h for h in among if h not in candidate.tops}
+                one.features[name] = sqrt(len(among) / (len(among) + min(len(ours), _ROWS_READ)))
             if self.sought.is_example:
                 one.features["headline apart"] = self._is_apart(candidate)
             else:
-                parents = {head.getparent() for head in ours}
                 beside = (o for o in kin if all(h.getparent() in parents for h in o.names))
                 dropped = max([0, *(known[other] - known[one] for other in beside)])
                 one.features |= {
                     "more fit, as before": fit * bool(self.sought.profile.passed_over),
                     "drops known": sqrt(dropped / (dropped + len(ours))),
+                    "all known": known[one] > 0.8 * max(self.sought.profile.count, _BY_CHANCE + 1),
                     "known records": known[one] / (most + _BY_CHANCE),
                     "known elsewhere": sqrt((most - known[one]) / (most + _BY_CHANCE)),
                 }
+        missing = min([one.features["fields missing"] for one in self.contenders], default=0)
+        strongest = max([one.features["strong fields"] for one in self.contenders], default=0)
+        for one in self.contenders:
+            one.features["fewer fields"] = one.features["fields missing"] - missing
+            one.features["weaker fields"] = strongest - one.features["strong fields"]
         weights = model(self.decision)
         shares = probabilities([weights.score(one.features) for one in self.contenders])
         for one, share in zip(self.contenders, shares, strict=True):
@@ -418,7 +380,7 @@ class Search:
 
     def _is_apart(self, candidate: Candidate) -> bool:
         """Whether an example is also the page's headline, and that is outside the list."""
-        tops = {top for block in candidate.blocks for top in block}
+        tops = candidate.tops
         lines = (
             [seed.element, *seed.element.iterancestors()]
             for seed in self.sought.seeds
@@ -427,7 +389,7 @@ class Search:
         return any("h1" in [e.tag for e in line[:3]] and tops.isdisjoint(line) for line in lines)
 
     def _usual(self, reading: Reading) -> list[str]:
-        return [name for name, rule in reading.rules.items() if _expects(self.sought, rule)]
+        return [name for name, rule in reading.rules.items() if expects(self.sought, rule)]
 
     def _holds_known(self, candidate: Candidate) -> bool:
         return self._count_known(candidate) > 0
@@ -459,35 +421,8 @@ def _shared_blocks(one: Candidate, other: Candidate) -> int:
     return len(met)
 
 
-def _expects(sought: Sought, rule: FieldRule) -> bool:
-    is_usual = is_expected(sought.learned(rule.name)) and not rule.lost
-    return sought.is_example or (is_usual and rule.name not in sought.extras)
-
-
-def _runs_on(rules: RuleTree) -> bool:
-    return any(rule.path.startswith(("following", "./following")) for rule in rules.fields)
-
-
-def _naming(sought: Sought, reading: Reading) -> str | None:
-    """The field that best tells records apart; a text before a link."""
-    seen = {c.field.name: c.best.seen for c in reading.choices if c.best}
-    unique = {
-        name: sought.learned(name).unique * sought.learned(name).fill or seen[name].unique
-        for name in reading.rules
-    }
-    return max(
-        reading.rules,
-        key=lambda name: (unique[name] >= NAMING, reading.rules[name].type == "text", unique[name]),
-        default=None,
-    )
-
-
-def _holds(reading: Reading, name: str, head: Element) -> bool | None:
-    """None for a missing value; False for a word where a figure belongs, as in a header row."""
-    cells = reading.cells(name, head)
-    if not cells:
-        return None
-    return reading.rules[name].type not in FORMATTED or is_figure(cells[0].text)
+def _is_naming(sought: Sought, choice: Choice) -> bool:
+    return choice.field.type == "text" and sought.learned(choice.field.name).unique >= NAMING
 
 
 def _are_labelled(found: Iterable[Sequence[Cell]]) -> bool:

@@ -17,6 +17,7 @@ from islm_watch.page.text import UNSHOWN, visible_text
 from islm_watch.page.tree import Element, Page
 from islm_watch.rules.tree import FieldRule, RuleTree
 from islm_watch.rules.typed import ANY_MOMENT, FORMATTED
+from islm_watch.scoring.resemblance import Resemblance
 from islm_watch.values.read import read_value
 from islm_watch.verify.model import FieldProfile, Profile
 
@@ -24,6 +25,7 @@ _SHORTEST_NAME = 4  # letters and digits; a shorter text is anybody's
 _LONGEST_NAME = 400
 _SMALL_ELEMENT = 8  # descendants; a name may hold a few marked words
 _MOSTLY_UNIQUE = 0.6
+_RECALLED = 40  # known records whose spelling is compared
 _UNLIKE = 50  # RapidFuzz ratio
 _NEAR_FIGURE = 0.175  # a figure that moved by this much counts as half the same
 
@@ -71,6 +73,13 @@ class Sought:
 
     def vocabulary(self, name: str) -> Counter[str]:
         return self._vocabularies[name]
+
+    @cached_property
+    def resemblance(self) -> Resemblance:
+        """An example's own column is found by its value, and needs none."""
+        records = [] if self.is_example else self.known or list(filter(None, [self.last]))
+        texts = {f.name: [known_text(r, f.name) for r in records[:_RECALLED]] for f in self.fields}
+        return Resemblance(self.fields, texts, self.page.base_url)
 
     def records_of(self, blocks: Sequence[Block]) -> list[Record | None]:
         """The known record that each block is. An example is only the block most like it."""

@@ -70,7 +70,7 @@ class Evidence:
         stated = [(i, s) for i in self.seen.items if (s := read_availability(i.availability or ""))]
         gone = {state == "out_of_stock" for _, state in stated}
         options: list[Option[Availability]] = []
-        buyable = next((state for _, state in stated if state != "out_of_stock"), "in_stock")
+        buyable: Availability = next((s for _, s in stated if s != "out_of_stock"), "in_stock")
         for shown, own in self._own_stock.items():
             # A button says whether the thing can be ordered, not when it will come.
             state = "out_of_stock" if own["disabled"] else buyable if shown.is_buy else shown.state
