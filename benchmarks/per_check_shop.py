@@ -1,59 +1,24 @@
 """The shops that `per_check.py` watches: 100 KB and 50 items each, no two alike.
 
-Run as a program, it serves them on loopback and prints its port. A POST to /prices or /footer
-changes one price, or only the footer's timestamp, in every shop. It sends no validators, so each
-monitor downloads every page in every round.
+Run as a program, it serves them on loopback and prints its port. A POST to /prices, /footer or
+/records changes one price, only the footer's timestamp, or puts a new item first and drops the
+last, in every shop. It sends no validators, so each monitor downloads every page in every round.
+
+Given a folder of histories, it also serves /history/NAME/N: that page's version N, and after each
+POST to /versions the next one.
 """
 
 import asyncio
 import random
+import sys
 from functools import cache
+from pathlib import Path
 
 ITEMS = 50
 PAGE_BYTES = 100_000
-WORDS = [
-    "amber",
-    "birch",
-    "cedar",
-    "copper",
-    "dune",
-    "ember",
-    "fern",
-    "flint",
-    "grove",
-    "harbour",
-    "indigo",
-    "juniper",
-    "kelp",
-    "linen",
-    "maple",
-    "north",
-    "oak",
-    "pebble",
-    "quartz",
-    "reed",
-    "slate",
-    "tide",
-    "umber",
-    "vale",
-    "willow",
-    "yarrow",
-    "zinc",
-]
-THINGS = [
-    "lamp",
-    "kettle",
-    "chair",
-    "rug",
-    "vase",
-    "clock",
-    "shelf",
-    "mirror",
-    "basket",
-    "stool",
-    "tray",
-    "bowl",
-]
+WORDS = """amber birch cedar copper dune ember fern flint grove harbour indigo juniper kelp linen
+    maple north oak pebble quartz reed slate tide umber vale willow yarrow zinc""".split()  # noqa: SIM905
+THINGS = "lamp kettle chair rug vase clock shelf mirror basket stool tray bowl".split()  # noqa: SIM905
 
 
 def item(shop, number, cuts):
@@ -102,23 +67,29 @@ def unchanging_items(shop):
     return [item(shop, number, 0).encode() for number in range(ITEMS)]
 
 
-def page(shop, cuts, minute):
+def page(shop, cuts, minute, arrivals=0):
     items = list(unchanging_items(shop))
     items[shop % ITEMS] = item(shop, shop % ITEMS, cuts).encode()
+    newest = [item(shop, ITEMS + number, 0).encode() for number in reversed(range(arrivals))]
+    items = [*newest, *items][:ITEMS]
     head, tail = frame()
     stamp = f"<p>Generated at 08:{minute:02}</p></footer></body></html>".encode()
     return b"".join([head, *items, tail, stamp])
 
 
-async def serve():
-    state = {"/prices": 0, "/footer": 0}
+async def serve(histories):
+    state = {"/prices": 0, "/footer": 0, "/records": 0, "/versions": 0}
 
     def answer(method, path):
         if method == "POST" and path in state:
             state[path] += 1
             return "200 OK", b""
         if path.startswith("/shop/"):
-            return "200 OK", page(int(path.split("/")[2]), state["/prices"], state["/footer"])
+            return "200 OK", page(int(path.split("/")[2]), *list(state.values())[:3])
+        if path.startswith("/history/"):
+            name, start = path.split("/")[2:]
+            version = histories / name / f"{int(start) + state['/versions']}.html"
+            return "200 OK", version.read_bytes()
         return "404 Not Found", b""
 
     async def talk(reader, writer):
@@ -137,4 +108,4 @@ async def serve():
 
 
 if __name__ == "__main__":
-    asyncio.run(serve())
+    asyncio.run(serve(Path(*sys.argv[1:])))
