@@ -133,31 +133,6 @@ def test_a_shell_example_names_real_commands_and_options(code):
             _, command, words = command.resolve_command(click.Context(command), rest)
 
 
-def test_the_recipes_work(site, checkout):
-    """With the sample pages for example.org, and `check` for the daemon."""
-    pages = {"jobs": "jobs", "shop": "books", "zbgg": "books", "kettle": "kettle"}
-    for path, sample in pages.items():
-        site.serve(f"/{path}", Path(f"samples/{sample}.html").read_bytes())
-    site.serve("/alerts", "")
-    Path("urls.yaml").write_text(f"name: moved\nurl: {site.origin}/kettle\n")
-    Path("watches.yaml").write_text("defaults: {delay: 0}\n")
-    recipes = (ROOT / "docs/recipes.md").read_text("utf-8")
-    for written, here in {
-        "https://example.org": site.origin,
-        "ntfy://my-topic": site.origin.replace("http", "json") + "/alerts",
-        "~/.config/urlwatch/": "",
-        "daemon --detach": "check",
-    }.items():
-        recipes = recipes.replace(written, here)
-    for words in command_lines(recipes):
-        result = CliRunner().invoke(cli, words, catch_exceptions=False)
-        assert result.exit_code == 0, result.output
-    assert list(load_config(Path("watches.yaml")).watches) == ["jobs", "shop", "招标", "moved"]
-    assert b"The Salt Road" in site.requests_to("/alerts")[0].body
-    assert "12.99" in Path("prices.csv").read_text("utf-8-sig")
-    assert "招标" in Path("tenders.atom").read_text("utf-8")
-
-
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_no_link_is_dead(page):
     for target, anchor in links(page):

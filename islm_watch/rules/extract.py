@@ -9,7 +9,7 @@ from islm_watch.page.cells import Cell, keep_part, read_cells
 from islm_watch.page.selectors import select
 from islm_watch.page.tree import Element, Page
 from islm_watch.rules.paragraphs import paragraphs_of
-from islm_watch.rules.scope import is_emptied, narrow
+from islm_watch.rules.scope import in_scope, is_emptied
 from islm_watch.rules.tree import FieldRule, RuleTree
 
 MOST_RECORDS = 50_000  # on one page
@@ -35,7 +35,7 @@ class Extraction:
 
 
 def extract(pages: Sequence[Page], rules: RuleTree) -> Extraction:
-    extraction = Extraction(rules, [narrow(page, rules.within, rules.exclude) for page in pages])
+    extraction = Extraction(rules, [in_scope(page, rules) for page in pages])
     required = [rule.name for rule in rules.live_fields if rule.required]
     for page in extraction.pages[: 1 if rules.is_single else None]:
         # An item may slide onto the next page between two requests, and so come twice.

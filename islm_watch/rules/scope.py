@@ -5,7 +5,9 @@ from copy import deepcopy
 from dataclasses import replace
 
 from islm_watch.page.selectors import select
+from islm_watch.page.table_tree import ROW
 from islm_watch.page.tree import Element, Page
+from islm_watch.rules.tree import RuleTree
 
 
 def narrow(page: Page, within: str | None, exclude: Sequence[str] = ()) -> Page:
@@ -19,6 +21,17 @@ def narrow(page: Page, within: str | None, exclude: Sequence[str] = ()) -> Page:
     for element in unwanted:
         element.clear(keep_tail=True)
     return narrowed
+
+
+def in_scope(page: Page, rules: RuleTree) -> Page:
+    """A PDF's text repeats its table, and would be a second list beside it."""
+    page = narrow(page, rules.within, rules.exclude)
+    has_text = page.format == "pdf" and page.body is not page.root
+    heads = select(rules.records, page.root) if has_text and rules.records else []
+    if heads and heads[0].tag == ROW:
+        page = replace(page, root=deepcopy(page.root))
+        page.root.remove(page.body)
+    return page
 
 
 def is_emptied(element: Element) -> bool:
