@@ -121,8 +121,8 @@ class Sameness:
         return dates, [word for word in rest if word not in idle]
 
     def _are_same_dates(self, rule: FieldRule, old: Wording, new: Wording, restyled: bool) -> bool:
-        were, are = (self._dates_in(rule, one.text)[0] for one in (old, new))
-        if not were or len(were) != len(are):
+        were = self._dates_in(rule, old.text)[0]
+        if not were or len(were) != len(are := self._dates_in(rule, new.text)[0]):
             return False
         if isinstance(were[0], CalendarDate) and isinstance(are[0], CalendarDate):
             days = [date.iso(rule.format.date_order) for date in (were[0], are[0])]

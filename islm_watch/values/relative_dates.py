@@ -12,6 +12,7 @@ _SECONDS = {"second": 1, "minute": 60, "hour": 3600, "day": 86400, "week": 60480
 _MONTHS = {"month": 1, "year": 12}
 _RANKS = {unit: rank for rank, unit in enumerate([*_SECONDS, *_MONTHS])}
 
+_ANY_LETTER = re.compile(r"[^\W\d_]")
 _WORD_STARTS = re.compile(rf"(?<![{LETTER}])[^\s\d]")
 _WORD_ENDS = re.compile(rf"[^\s\d](?![{LETTER}])")
 _LONGEST_FIRST = "|".join(sorted(NAMED_MOMENTS, key=len, reverse=True))
@@ -59,6 +60,8 @@ class _Span(NamedTuple):
 
 def find_relative(text: str, words: DateWords) -> list[RelativeDate]:
     """The relative dates of a folded text."""
+    if not _ANY_LETTER.search(text):
+        return []
     found = [date for run in _runs(text, words) if (date := _directed(text, run, words))]
     named = (RelativeDate(*m.span(), *NAMED_MOMENTS[m[0]]) for m in _NAMED.finditer(text))
     return found or _uncounted(text, words) or list(named)
