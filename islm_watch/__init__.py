@@ -1,3 +1,3 @@
 """A web monitor that reads pages as typed records and repairs its own rules."""
 
-__version__ = "0.2.0.dev0"
+__version__ = "0.2.0"

@@ -16,7 +16,7 @@ Vector: TypeAlias = NDArray[Any]
 
 _PLACES = 3  # decimals of a shipped weight
 _BIAS_PENALTY = 0.01  # of a weight's
-_TEMPERATURES = (0.7, 3.0)
+_TEMPERATURES = (0.4, 3.0)
 
 
 @dataclass(frozen=True)
