@@ -20,9 +20,9 @@ FIGURES_FILE = Path(__file__).parent / "figures.json"
 DECISIONS: dict[str, Decision] = {
     "main list": Decision(LOOKS),
     "field": Decision(FIELD),
-    "column": Decision(COLUMN),
-    "value": Decision(COLUMN, like="column"),
-    "list": Decision(LIST),
+    "column": Decision(COLUMN, penalty=1, generated=0.4),
+    "value": Decision(COLUMN, penalty=1, like="column", generated=0.4),
+    "list": Decision(LIST, penalty=2, generated=0.4),
     "example column": Decision(COLUMN, like="column"),
     "example list": Decision(LIST, like="list"),
     product.PRICE: Decision(PRICE_FEATURES),

@@ -24,6 +24,7 @@ class Decision:
     features: Mapping[str, Feature]
     penalty: float = 0.3  # on each weight's square
     like: str | None = None  # an earlier decision, whose weights these are pulled towards
+    generated: float = 1.0  # times the weight of each generated choice
 
 
 @dataclass(frozen=True)
@@ -100,6 +101,7 @@ def _weights(
     penalty = decision.penalty * np.array([_BIAS_PENALTY, *[1.0] * len(names)])
     signs = [0, *(decision.features[name].sign for name in names)]
     bounds = [(0 if sign > 0 else None, 0 if sign < 0 else None) for sign in signs]
+    counted = counted * np.where(table.is_real, 1, decision.generated)
     of_options = counted[table.owner]
 
     def objective(weights: Vector) -> tuple[float, Vector]:

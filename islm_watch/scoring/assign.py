@@ -281,8 +281,9 @@ def _against_rivals(choice: Choice) -> None:
     first = min(typed, key=lambda option: option.seen.place, default=None)
     answers = {tuple(option.values[:3]) for option in typed}
     for option in typed:
-        option.features["only of its type"] = 1 / len(answers)
-        option.features["first of its type"] = first is not None and option.agrees_with(first)
+        assert first is not None
+        is_first = option.agrees_with(first) or option.shares_slot_with(first)
+        option.features |= {"only of its type": 1 / len(answers), "first of its type": is_first}
         if choice.field.type == "price":
             option.features["undercut"] = any(_undercuts(other, option) for other in typed)
 

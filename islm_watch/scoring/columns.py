@@ -240,6 +240,7 @@ class Evidence:
         moves = rule.volatile or rule.type in ("number", "price", "availability")
         neighbours = sum(text in record.raw.values() for record, text in others)
         reworded = sum(_is_reworded(known_text(r, rule.name) or "", text) for r, text in others)
+        reworded *= rule.type == "text"
         return features | {
             "known": same,
             "exactly": exact,
@@ -248,10 +249,10 @@ class Evidence:
             "none known": float(
                 not moves and len(had) >= _NO_COINCIDENCE and same + near + wider + narrower < 0.25
             ),
-            "same figures": weight * reworded * (rule.type == "text"),
+            "same figures": weight * reworded,
             "wider": wider,
             "narrower": narrower,
-            "figures differ" if moves else "differs": sqrt(weight * len(others)),
+            "figures differ" if moves else "differs": sqrt(weight * (len(others) - reworded)),
             "misses": sqrt(weight * (len(had) - len(found))),
             "neighbour's": sqrt(weight * neighbours),
         }
