@@ -36,6 +36,9 @@ def item_page(listed: Truth, chance: Random) -> Truth | None:
     }
     start = chance.choice([0, 1, 1])  # a list of related items may show this one too
     keep_records(listed, listed.records[start : start + chance.choice([0, 3, 4, 8])])
+    related = listed.records[0].head.getparent() if listed.records else None
+    if related is not None and related.tag in ("div", "section") and chance.random() < 0.5:
+        related.tag = "aside"
     for heading in list(body.iter("h1")):
         heading.tag = "h2"
     for title in listed.page.root.iter("title") if chance.random() < 0.8 else ():

@@ -62,6 +62,12 @@ def main_lists(site: Site) -> Iterator[Lesson]:
                 redesigns.keep_records(truth, truth.records[: chance.choice([5, 8, 20])])
                 redesigns.amid_prose(truth, chance)
                 yield from _main_list(truth, f"{labelled} in prose", _GENERATED, generated=True)
+                if len((truth := Truth(labelled)).naming) > 1:
+                    redesigns.unlink_newest(truth)
+                    yield from _main_list(truth, f"{labelled} unlinked", _GENERATED, generated=True)
+            elif site.number % 6 == 0:
+                redesigns.in_a_grid(truth, chance)
+                yield from _main_list(truth, f"{labelled} in a grid", _GENERATED, generated=True)
 
 
 def examples(site: Site) -> Iterator[Lesson]:
@@ -86,7 +92,7 @@ def generated_examples(site: Site) -> Iterator[Lesson]:
     """A record's own page, made from a list's; and a list in which some records are on sale."""
     for labelled in _some_pages(site, 1)[: int(site.is_list and site.has_main_list)]:
         chance = Random(str(labelled))
-        if site.number % 3 == 1 and (item := item_page(Truth(labelled), chance)):
+        if site.number % 3 and (item := item_page(Truth(labelled), chance)):
             names = [name for name, spellings in item.labels[0].items() if spellings]
             names = chance.sample(names, min(len(names), chance.choice([1, 1, 2, 3])))
             yield from _example(item, item.labels[0], names, f"{labelled} item", _GENERATED, True)
@@ -164,6 +170,16 @@ def generated_repairs(site: Site) -> Iterator[Lesson]:
             if memory and (count > 5 or (count and not site.is_list)):
                 redesigns.redesign(after, chance)
                 yield from _repair(_case(memory, after), after, f"{labelled} #{turn}", _RARE, True)
+
+
+def second_prices(site: Site) -> Iterator[Lesson]:
+    """Another figure takes the price's place and markup, and the known one stands beside it."""
+    for labelled in _some_pages(site, 1)[: int(site.is_list and "price" in site.types.values())]:
+        memory = _memory(labelled.document, labelled)
+        for kind in ("bare", "lower"):
+            if memory and (truth := Truth(labelled)).records:
+                redesigns.second_price(truth, Random(str(labelled)), kind)
+                yield from _repair(_case(memory, truth), truth, f"{labelled} {kind}", 1.0, True)
 
 
 def _main_list(
@@ -286,7 +302,7 @@ def _without_slot(options: Sequence[Option], right: Sequence[bool]) -> Iterator[
         )
         shared = sum(bare_text(a) in bare_text(b) or bare_text(b) in bare_text(a) for a, b in pairs)
         if not is_echo and 4 * shared <= len(pairs):
-            yield option.features
+            yield option.features | {"outdone": 0, "outdone in size": 0}  # by the one that is gone
 
 
 def _reads_rightly(contender: Contender, truth: Truth) -> bool:
@@ -369,5 +385,6 @@ SOURCES: dict[str, Callable[[Site], Iterator[Lesson]]] = {
     "side examples": side_examples,
     "repairs": repairs,
     "generated": generated_repairs,
+    "second prices": second_prices,
     "absent": absent_lists,
 }

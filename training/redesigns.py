@@ -104,6 +104,19 @@ def _plain(truth: Truth, chance: Random) -> None:
             record.elements = dict.fromkeys(record.elements, anchor)
 
 
+def in_a_grid(truth: Truth, chance: Random) -> None:
+    """The records become the cells of a table."""
+    heads, width = [record.head for record in truth.records], chance.randint(2, 5)
+    parent = heads[0].getparent()
+    if parent is not None and list(parent) == heads:
+        parent.tag = "table"
+        for start in range(0, len(heads), width):
+            row = etree.SubElement(parent, "tr")
+            for head in heads[start : start + width]:
+                head.tag = "div" if head.tag == "li" else head.tag
+                etree.SubElement(row, "td").append(head)
+
+
 def amid_prose(truth: Truth, chance: Random) -> None:
     table = next(truth.records[0].head.iterancestors("table", "ul", "ol", "dl"), None)
     if table is not None:
@@ -233,6 +246,12 @@ def second_price(truth: Truth, chance: Random, kind: str | None = None) -> None:
             )
             record.label[name] = [_scaled(text, chance.uniform(0.6, 0.9))]
             _write(element, record.label[name][0])
+        elif kind == "lower":  # a sale with no mark, or a price before tax: either is as likely
+            lower = _scaled(text, factors[0] / 1.5)
+            _write(twin, lower)
+            _strip(element)
+            if is_first:
+                record.label[name], record.elements[name] = [lower], twin
         elif kind == "unmarked":  # nothing tells the two apart, and the model should know it
             record.label[name] = [_scaled(text, factors[0])]
             for one, factor in zip((element, twin), factors, strict=True):
@@ -294,15 +313,20 @@ def _featured(truth: Truth, chance: Random) -> None:
             etree.SubElement(record.head, "em", {"class": "pick"}).text = chance.choice(_BADGES)
 
 
+def unlink_newest(truth: Truth) -> None:
+    first = truth.records[0]
+    for anchor in list(first.head.iter("a")):
+        anchor.tag = "span"
+        anchor.attrib.pop("href", None)
+    first.label.update({name: [] for name, kind in truth.types.items() if kind == "url"})
+
+
 def _thin(truth: Truth, chance: Random) -> None:
     """A record or two lack a field, or the newest has no link yet."""
     first = truth.records[0]
     links = [name for name, kind in truth.types.items() if kind == "url" and name in first.elements]
     if links and len(truth.naming) > 1 and chance.random() < 0.5:
-        for anchor in list(first.head.iter("a")):
-            anchor.tag = "span"
-            anchor.attrib.pop("href", None)
-        first.label.update({name: [] for name in links})
+        unlink_newest(truth)
         return
     for record, name, element in _field(truth, chance)[-2:]:
         if name not in truth.naming:

@@ -227,10 +227,15 @@ def _prove(evidence: Evidence, choice: Choice) -> None:
     if choice.options and (leader := choice.options[0]).column.fill < 1:
         merges = islice(_merges(evidence, choice, leader.column), _MERGES)
         choice.options += [_option(evidence, rule, column) for column in merges]
-    complete = [option for option in choice.options if option.features.get("all known")]
+    complete = [option for option in choice.options if _shows_the_known(option.features)]
     choice.options = [o for o in choice.options if not any(_completes(c, o) for c in complete[:3])]
     _against_rivals(choice)
     choice.weigh()
+
+
+def _shows_the_known(features: Features) -> bool:
+    faults = ("misses", "differs", "figures differ")
+    return bool(features.get("known")) and not any(map(features.get, faults))
 
 
 def _completes(whole: Option, option: Option) -> bool:
@@ -266,8 +271,12 @@ def _merges(evidence: Evidence, choice: Choice, leader: Column) -> Iterator[Colu
 def _against_rivals(choice: Choice) -> None:
     """Mostly of the columns whose every value is of the field's type."""
     least = min((option.features.get("emptier", 0) for option in choice.options), default=0)
-    for option in choice.options:
-        option.features["emptier than rivals"] = option.features.get("emptier", 0) - least
+    has_all = any(option.features.get("all known") for option in choice.options)
+    for features in (option.features for option in choice.options):
+        outdone = has_all * (not features.get("all known")) * (1 - features.get("known", 0))
+        features["emptier than rivals"] = features.get("emptier", 0) - least
+        features["outdone"] = outdone
+        features["outdone in size"] = outdone * features.get("other range", 0)
     if choice.field.type in ("text", "image"):
         return
     is_link = choice.field.type == "url"

@@ -106,6 +106,8 @@ COLUMN = READING | {
     "holds another": Feature(-1, "it holds another field's value too"),
     "out of order": Feature(-1, "it stands in another order with the other fields"),
     "on its text": Feature(+1, "it is the link on the same field as before"),
+    "outdone": Feature(-1, "a rival shows all the known values, and it does not"),
+    "outdone in size": Feature(-1, "that rival's figures are of the usual size, and its are not"),
     "undercut": Feature(-1, "a lower price stands beside it"),
     "none sturdier": Feature(+1, "the paths to all its rivals go by position too"),
     "emptier than rivals": Feature(-1, "more records have one of its rivals"),
@@ -226,7 +228,8 @@ class Evidence:
 
     def _known(self, rule: FieldRule, column: Column) -> Features:
         rows = [(r, text) for r, text in zip(self.records, column.texts, strict=True) if r]
-        had = [(r, text) for r, text in rows if known_text(r, rule.name)][:_COMPARED]
+        every = [(r, text) for r, text in rows if known_text(r, rule.name)]
+        had = every[:_COMPARED]
         invented = sum(bool(text) for r, text in rows if not known_text(r, rule.name))
         features = {"invents": sqrt(invented / len(rows)) if had else 0.0}
         if not had:
@@ -241,10 +244,14 @@ class Evidence:
         neighbours = sum(text in record.raw.values() for record, text in others)
         reworded = sum(_is_reworded(known_text(r, rule.name) or "", text) for r, text in others)
         reworded *= rule.type == "text"
+        is_all_known = len(found) - len(others) == len(had) >= _NO_COINCIDENCE and all(
+            text and (text == known_text(r, rule.name) or likeness(rule, r, text).same)
+            for r, text in every[_COMPARED:]
+        )
         return features | {
             "known": same,
             "exactly": exact,
-            "all known": float(len(found) - len(others) == len(had) >= _NO_COINCIDENCE),
+            "all known": float(is_all_known),
             "near figures" if moves else "near": near,
             "none known": float(
                 not moves and len(had) >= _NO_COINCIDENCE and same + near + wider + narrower < 0.25
