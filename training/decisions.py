@@ -23,7 +23,7 @@ DECISIONS: dict[str, Decision] = {
     "column": Decision(COLUMN, penalty=1, generated=0.4),
     "value": Decision(COLUMN, penalty=1, like="column", generated=0.4),
     "list": Decision(LIST, penalty=2, generated=0.4),
-    "example column": Decision(COLUMN, like="column"),
+    "example column": Decision(COLUMN, like="value"),
     "example list": Decision(LIST, like="list"),
     product.PRICE: Decision(PRICE_FEATURES),
     product.STOCK: Decision(STOCK_FEATURES),

@@ -173,13 +173,14 @@ def generated_repairs(site: Site) -> Iterator[Lesson]:
 
 
 def second_prices(site: Site) -> Iterator[Lesson]:
-    """Another figure takes the price's place and markup, and the known one stands beside it."""
-    for labelled in _some_pages(site, 1)[: int(site.is_list and "price" in site.types.values())]:
+    """A list's price has another figure in its place; an item has two that nothing tells apart."""
+    for labelled in _some_pages(site, 1)[: int("price" in site.types.values())]:
         memory = _memory(labelled.document, labelled)
-        for kind in ("bare", "lower"):
+        for turn, kind in enumerate(["bare", "lower"] if site.is_list else ["unmarked"] * 4):
             if memory and (truth := Truth(labelled)).records:
-                redesigns.second_price(truth, Random(str(labelled)), kind)
-                yield from _repair(_case(memory, truth), truth, f"{labelled} {kind}", 1.0, True)
+                redesigns.second_price(truth, Random(f"{labelled} {turn}"), kind)
+                weight = 1.0 if site.is_list else _GENERATED
+                yield from _repair(_case(memory, truth), truth, f"{labelled} {kind}", weight, True)
 
 
 def _main_list(

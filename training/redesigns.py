@@ -232,6 +232,7 @@ def second_price(truth: Truth, chance: Random, kind: str | None = None) -> None:
     """A sale beside the former price, or another figure in the price's own markup."""
     kind = kind or chance.choice(["struck", "named", "instalment", "shipping", "bare", "unmarked"])
     factors, is_first = (chance.uniform(0.7, 1.3), chance.uniform(0.7, 1.3)), chance.random() < 0.5
+    _unstate(truth)
     every = chance.choice([1, 1, 3]) if kind in ("struck", "named") else 1
     for record, name, element in _field(truth, chance, "price")[::every]:
         if element.tag in _TABLE:
@@ -268,6 +269,7 @@ def second_price(truth: Truth, chance: Random, kind: str | None = None) -> None:
 
 def _real_change(truth: Truth, chance: Random) -> None:
     """The rules are as right as ever: values moved, or a header was reworded."""
+    _unstate(truth)
     factor, every = chance.choice([0.5, 0.8, 1.1, 1.6]), chance.choice([1, 1, 2, 5])
     for record, name, element in _field(truth, chance, "price", "number")[::every]:
         record.label[name] = [_scaled(visible_text(element), factor * chance.uniform(0.9, 1.1))]
@@ -375,6 +377,13 @@ def _hidden_template(truth: Truth, chance: Random) -> None:
             element.set("href", "/item")
     template.set(*chance.choice([("style", "display: none"), ("aria-hidden", "true")]))
     truth.records[0].head.addprevious(template)
+
+
+def _unstate(truth: Truth) -> None:
+    """Structured data would keep the former price, and teach that it is not to be trusted."""
+    for element in list(truth.page.root.iter("script", "meta")):
+        if element not in [e for record in truth.records for e in record.elements.values()]:
+            _take_out(element)
 
 
 def _add_header(cell: Element, text: str, *, replaces: bool) -> None:
