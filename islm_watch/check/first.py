@@ -60,6 +60,8 @@ def _is_data_after_all(extraction: Extraction, origin: Origin, outage: Outage) -
     rules = extraction.rules
     if outage.is_announced:
         return False
+    if rules.is_product and origin == "mined":  # a shop's small print uses the same phrases
+        return any(extraction.cells(rule.name) for rule in rules.fields if rule.type == "price")
     if rules.is_single and origin == "selectors":
         return not any(is_notice(text) for f in rules.fields for text in extraction.texts(f.name))
     return rules.records is not None and len(extraction.rows) >= _CONVINCING_LIST

@@ -83,6 +83,19 @@ def test_prose_is_not_replaced_by_an_outage(name):
     assert Watched(prose, text=True).sees(OUTAGES[name]).status == "unavailable"
 
 
+def test_a_phrase_in_a_products_small_print_is_no_outage():
+    def dress(price):
+        return f"""<title>Linen dress</title><main><h1>Linen dress</h1>
+            <p class="price">{price}</p><button>Add to basket</button>
+            <p>Collection in a store is temporarily unavailable.</p></main>"""
+
+    outcome = Watched(dress("£69.95")).sees(dress("£49.95"))
+    assert (outcome.status, [change.raw["price"] for change in outcome.changes]) == (
+        "ok",
+        ["£49.95"],
+    )
+
+
 def test_a_heading_is_not_read_off_an_error_page():
     release = Watched(page("<p>Notes.</p>"), fields={"heading": "h1"})
     assert release.sees(OUTAGES["maintenance"]).status == "unavailable"
