@@ -68,8 +68,13 @@ class Traits:
             self._all[element] = self.around(element) | _content_traits(element)
         return self._all[element]
 
-    def frequency(self, trait: Trait, like: Element) -> int:
-        return sum(trait in self.near(other) for other in self._root.iterdescendants(tag_of(like)))
+    def sharing(self, trait: Trait, tags: Sequence[str]) -> list[Element]:
+        """The elements with these tags and this near trait. XPath rules most of them out sooner."""
+        if trait.axis == "self" and len(tags) == 1:
+            others = select(f"descendant::{name_test(tags[0])}[{trait.predicate}]", self._root)
+        else:
+            others = list(self._root.iterdescendants(*tags))
+        return [other for other in others if trait in self.near(other)]
 
     def _parent_traits(self, parent: Element | None) -> frozenset[Trait]:
         if parent is None or parent is self._root:
@@ -164,9 +169,9 @@ def _describe(
     """The best description by shared traits, and the strangers that it still selects."""
     tags = sorted({tag_of(head) for head in heads})
     wanted = set(heads)
-    rivals = [element for element in page.root.iterdescendants(*tags) if element not in wanted]
     chosen = _identity(heads, traits)
-    rivals = [rival for rival in rivals if all(trait in traits.near(rival) for trait in chosen)]
+    alike = traits.sharing(chosen[0], tags) if chosen else page.root.iterdescendants(*tags)
+    rivals = [element for element in alike if element not in wanted]
     if is_narrow and (container := _container(heads, chosen, traits)):
         chosen.append(container)
         rivals = [rival for rival in rivals if container in traits.around(rival)]
@@ -191,11 +196,10 @@ def _identity(heads: Sequence[Element], traits: Traits) -> list[Trait]:
     named = [trait for trait in shared if trait.cost < UTILITY and trait.axis == "self"]
     named = named or [trait for trait in shared if trait.axis == "label"]
     named = named or [trait for trait in shared if trait.axis == "parent"]
-    return (
-        [min(named, key=lambda trait: (trait.cost, traits.frequency(trait, heads[0]), trait))]
-        if named
-        else []
-    )
+    cheapest = [trait for trait in named if trait.cost == min(named).cost]
+    if len(cheapest) < 2:
+        return cheapest
+    return [min(cheapest, key=lambda t: (len(traits.sharing(t, [tag_of(heads[0])])), t))]
 
 
 def _container(heads: Sequence[Element], chosen: list[Trait], traits: Traits) -> Trait | None:

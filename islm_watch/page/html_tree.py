@@ -76,7 +76,12 @@ def _copy_children(node: LexborNode, parent: Element) -> list[tuple[LexborNode, 
             if text:
                 _set_text(parent, last, text)
                 text = ""
-            last = _new_child(parent, tag, child.attributes)
+            try:
+                last = etree.SubElement(parent, tag)
+            except ValueError:
+                last = etree.SubElement(parent, safe_name(tag))
+            if attributes := child.attributes:
+                _set_attributes(last, attributes)
             children.append((child, last, tag))
     if text:
         _set_text(parent, last, text)
@@ -100,16 +105,6 @@ def _unshown_content(node: LexborNode, copy: Element, keep: bool) -> LexborNode 
     holder = "tbody" if content.startswith("<tr") else "body"
     opening = "<table><tbody>" if holder == "tbody" else "<body>"
     return lexbor_tree((opening + content).encode()).css_first(holder)
-
-
-def _new_child(parent: Element, tag: str, attributes: dict[str, str | None]) -> Element:
-    try:
-        child = etree.SubElement(parent, tag)
-    except ValueError:
-        child = etree.SubElement(parent, safe_name(tag))
-    if attributes:
-        _set_attributes(child, attributes)
-    return child
 
 
 def _set_attributes(element: Element, attributes: dict[str, str | None]) -> None:

@@ -23,7 +23,7 @@ _MOST_TEXTS = 600
 _ENDING = 8  # texts
 _WHOLE = 0.9  # of the texts; a few, such as the day of the week, always move
 _USUAL_FRAME = 0.7  # of its texts are still there
-_MAY_BE_HIDDEN = "descendant::*[@hidden or @style]"
+_MAY_BE_HIDDEN = ("descendant::*[@hidden]", "descendant::*[@style]")  # quicker than one with `or`
 _NUMBERS = re.compile(r"\d+")
 _LONGEST_HEADING = 300
 _FIRST_RANK = 30  # what being an h1 adds to a heading's likeness to the title, out of 100
@@ -158,7 +158,7 @@ def is_same_title(frame: Frame, page: Page) -> bool:
 
 def shown_texts(root: Element, without: Collection[Element] = ()) -> Iterator[tuple[str, Element]]:
     """Each text node that the markup does not hide, with the element that holds it."""
-    hidden = filter(is_hidden, select(_MAY_BE_HIDDEN, root))
+    hidden = [e for path in _MAY_BE_HIDDEN for e in select(path, root) if is_hidden(e)]
     skipped = {inner for top in (*hidden, *root.iter(*UNSHOWN), *without) for inner in top.iter()}
     for element in root.iter():
         if (text := element.text) and not text.isspace() and element not in skipped:

@@ -45,14 +45,14 @@ def find_outage(page: Page, frame: Frame | None = None) -> Outage | None:
     if page.kind != "html":
         return _error_answer(page)
     match = match_frame(frame or Frame(), page)
-    content = [(text, element) for text, element in match.new_texts if not _is_boilerplate(element)]
-    is_thin = sum(len(text) for text, _ in content) < THIN_PAGE
+    content = _thin_content(match)
+    is_thin = content is not None
     headlines = [] if frame and match.same_title else re.split(r"\s[-–—|·]\s", page.title)
     headings = [(text, element) for text, element in match.new_texts if _in_headline(element)]
     headlines += [text for text, element in headings if not _is_overlay(element)][:2]
     if found := _announcement(headlines, _LONGEST_HEADLINE, _MOST_OF_A_HEADLINE):
         return Outage(found, is_announced=is_thin or frame is not None)
-    if not is_thin:
+    if content is None:
         return None
     if (
         frame
@@ -109,6 +109,17 @@ def says_it_is_empty(page: Page) -> bool:
 
 def is_notice(text: str) -> bool:
     return _announcement([text], _LONGEST_NOTICE) is not None
+
+
+def _thin_content(match: FrameMatch) -> list[tuple[str, Element]] | None:
+    """The new texts outside the menus; None where they are more than a notice."""
+    content, size = [], 0
+    for text, element in match.new_texts:
+        if not _is_boilerplate(element):
+            content.append((text, element))
+            if (size := size + len(text)) >= THIN_PAGE:
+                return None
+    return content
 
 
 def _error_answer(page: Page) -> Outage | None:
