@@ -47,7 +47,7 @@ def quick_check(job: Job) -> Outcome | None:
         return Outcome("ok", rule_version=active.version.number, records=known)
     if is_of_known and markup.has_shape_of(profile.fingerprint):
         outcome = _with_new_digits(job, active, pages, markup)
-    elif _shows_new_words(job, active, markup):
+    elif _has_other_count(job, profile, markup) or _shows_new_words(job, active, markup):
         return None
     else:
         outcome = _verified(job, active, pages, same_shape=False)
@@ -63,6 +63,12 @@ def _with_new_digits(
     moved = markup.moved_blocks(active.profile.fingerprint)
     outcome = None if moved is None else with_moved_figures(job, active, markup.blocks, moved)
     return outcome or _verified(job, active, pages, same_shape=True)
+
+
+def _has_other_count(job: Job, profile: Profile, markup: ListMarkup) -> bool:
+    """A record came or went. Several pages may repeat one, so their blocks say nothing."""
+    usual = len(job.memory.records) + profile.skipped
+    return len(job.documents) == 1 and len(markup.blocks) not in (0, usual)
 
 
 def _shows_new_words(job: Job, active: Learned, markup: ListMarkup) -> bool:
