@@ -8,7 +8,7 @@ import msgspec
 from islm_watch.learn import product
 from islm_watch.learn.product.features import PRICE_FEATURES, PRODUCT_FEATURES, STOCK_FEATURES
 from islm_watch.scoring.columns import COLUMN
-from islm_watch.scoring.fields import FIELD
+from islm_watch.scoring.fields import FIELD, TITLE
 from islm_watch.scoring.lists import LOOKS
 from islm_watch.scoring.search import LIST
 from training import rows
@@ -20,6 +20,7 @@ FIGURES_FILE = Path(__file__).parent / "figures.json"
 DECISIONS: dict[str, Decision] = {
     "main list": Decision(LOOKS),
     "field": Decision(FIELD),
+    "title": Decision(TITLE, penalty=1),
     "column": Decision(COLUMN, penalty=1, generated=0.4),
     "value": Decision(COLUMN, penalty=1, like="column", generated=0.4),
     "list": Decision(LIST, penalty=2, generated=0.4),

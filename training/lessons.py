@@ -24,6 +24,7 @@ from islm_watch.rules.extract import extract
 from islm_watch.rules.pairing import pair_records
 from islm_watch.rules.spec import FieldSpec, RuleSpec
 from islm_watch.scoring.assign import Option
+from islm_watch.scoring.fields import title_features
 from islm_watch.scoring.model import Features, present
 from islm_watch.scoring.ranking import distinct_lists, find_lists
 from islm_watch.scoring.search import Contender, Search
@@ -215,6 +216,12 @@ def _fields(truth: Truth, candidate: Candidate, where: str, weight: float) -> It
     for column, features in columns.items():
         choice = Choice(truth.site.number, [present(features)], [column in wanted], weight)
         yield "field", choice, f"{where} {column.filled[0].text[:40]!r}"
+    titles = title_features(columns)
+    for name in [name for name in ("title", "name") if name in truth.types][:1]:
+        right = _right_columns(truth, name, [column.texts for column in titles], records)
+        if any(right):
+            options = list(map(present, titles.values()))
+            yield "title", Choice(truth.site.number, options, right, weight), where
 
 
 def _example(

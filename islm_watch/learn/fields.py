@@ -16,7 +16,7 @@ from islm_watch.page.cells import Cell, first_cells
 from islm_watch.page.text import BLOCKS, is_hidden, visible_text
 from islm_watch.page.tree import Page
 from islm_watch.rules.tree import FieldRule
-from islm_watch.scoring.fields import field_features, mean_length
+from islm_watch.scoring.fields import field_features, mean_length, title_features
 from islm_watch.scoring.model import Features, model, probabilities
 from islm_watch.scoring.readings import agreement, is_control, is_heading, series_of
 from islm_watch.values.infer import infer_type
@@ -66,7 +66,9 @@ def choose_fields(page: Page, blocks: Sequence[Block]) -> list[MinedField]:
     front = [column for column in front if types[column] != "image"][:_IN_FRONT]
     front += [c for c in types if _is_cell(features[c])]
     in_order = sorted(types, key=lambda c: (c not in front, features[c]["late"]))
-    names = name_columns({column: types[column] for column in in_order}, chances)
+    titles = title_features({c: features[c] for c in types if types[c] == "text"})
+    title = max(titles, key=lambda column: model("title").score(titles[column]), default=None)
+    names = name_columns({column: types[column] for column in in_order}, chances, title)
     heads, fields = [block[0] for block in blocks], []
     for column, name in names.items():
         # "Weekly notes 2026-03-01" is a title today, and the next one need not hold a date.

@@ -13,8 +13,7 @@ from islm_watch.candidates.labels import header_of, label_element
 from islm_watch.candidates.markup import anchor_of, holders, innermost, role_of
 from islm_watch.lexicon import fields as lexicon
 from islm_watch.page.text import visible_text
-from islm_watch.scoring.fields import mean_length, variety
-from islm_watch.scoring.readings import is_heading
+from islm_watch.scoring.fields import mean_length
 from islm_watch.values.dates import is_relative
 from islm_watch.values.model import FieldType
 
@@ -45,15 +44,13 @@ _RESERVED = frozenset(
 
 
 def name_columns(
-    types: Mapping[Column, FieldType], chances: Mapping[Column, float]
+    types: Mapping[Column, FieldType], chances: Mapping[Column, float], title: Column | None
 ) -> dict[Column, str]:
     """In the order given, but for the title and its link, which lead.
 
     A contested name such as `price` goes to the column that is likeliest to be asked for.
     """
     links = [column for column in types if column.source == "link"]
-    texts = [c for c, kind in types.items() if kind == "text" and variety(c) > 0.5]
-    title = max(texts, key=lambda c: chances[c] * (1 + is_heading(c.filled[0])), default=None)
     link = max(links, key=lambda c: chances[c] + _is_written_on(title, c), default=None)
     names = {link: "link"} if link else {}
     for column in sorted(types, key=lambda c: (c is not title, c in links, -chances[c])):

@@ -1,12 +1,14 @@
-"""With nothing sought: whether a column is one that a person would ask for."""
+"""With nothing sought: whether a person would ask for a column, and which is the title."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import islice
 from math import log
+from statistics import fmean
 
 from islm_watch.candidates.alignment import Column, element_of
 from islm_watch.candidates.columns import Table
+from islm_watch.candidates.hints import words_of
 from islm_watch.candidates.labels import header_of
 from islm_watch.candidates.markup import (
     PLAIN,
@@ -60,7 +62,16 @@ FIELD = READING | {
     "crowded": Feature(-1, "the record has many columns"),
 }
 
-_SHORT, _PROSE = 30, 300  # characters
+TITLE = FIELD | {
+    "letters": Feature(+1, "its values are mostly letters"),
+    "one token": Feature(-1, "its values have no spaces, as a code or an address has none"),
+    "longest link": Feature(+1, "it is the longest text that is a link of its own"),
+    "called a name": Feature(+1, "its markup or header calls it a name, a headline or a subject"),
+    "called otherwise": Feature(-1, "its markup or header has the name of another field"),
+    "long for a title": Feature(-1, "its values are as long as a summary"),
+}
+
+_SHORT, _LONG, _PROSE = 30, 100, 300  # characters
 _TWO_LETTERS = re.compile(r"[^\W\d_].*?[^\W\d_]")
 
 
@@ -88,6 +99,29 @@ def field_features(table: Table, columns: Sequence[Column]) -> dict[Column, Feat
             same = sum([a == b for a, b in zip(column.texts, full[0].texts, strict=True)])
             found[column]["first of its type"] = same >= 0.7 * len(column.texts)
     return found
+
+
+def title_features(found: Mapping[Column, Features]) -> dict[Column, Features]:
+    """Of the columns that could name their records."""
+    texts = [column for column in found if not column.is_address and variety(column) > 0.5]
+    linked = (mean_length(column) for column in texts if found[column].get("own link"))
+    longest = max(linked, default=0)
+    return {column: found[column] | _as_title(column, found[column], longest) for column in texts}
+
+
+def _as_title(column: Column, features: Features, longest_link: float) -> Features:
+    texts, length = [cell.text for cell in column.sample], mean_length(column)
+    inner = innermost(column.filled[0])
+    words = words_around(inner) | words_around(column.element)
+    words |= words_of(header_of(column.element) or "")
+    return {
+        "letters": fmean([sum(map(str.isalpha, text)) / len(text) for text in texts]),
+        "one token": fmean([text.isascii() and " " not in text for text in texts]),
+        "longest link": features["own link"] and length >= 0.9 * longest_link,
+        "called a name": not words.isdisjoint(lexicon.TITLES),
+        "called otherwise": not words.isdisjoint(_FIELD_WORDS),
+        "long for a title": log(max(1.0, length / _LONG)),
+    }
 
 
 def _against_others(column: Column, found: dict[Column, Features]) -> Features:
