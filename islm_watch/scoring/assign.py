@@ -239,8 +239,10 @@ def _shows_the_known(features: Features) -> bool:
 
 
 def _completes(whole: Option, option: Option) -> bool:
-    """Whether the option is the same column, less some known values."""
-    pairs = zip(whole.column.texts, option.column.texts, strict=True)
+    """Whether the option is the same column, but lacks some known values or slips off them."""
+    pairs = list(zip(whole.column.texts, option.column.texts, strict=True))
+    if option.features.get("slips") and option.features.get("differs") and not option.is_old_path:
+        return 2 * sum(a == b for a, b in pairs) > len(pairs)
     return bool(option.features.get("misses")) and all(b in (a, None) for a, b in pairs)
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 
 import msgspec
 
-BUDGET = 0.25  # what is decided without the user is at most this likely to be wrong
+BUDGET = 0.2  # what is decided without the user is at most this likely to be wrong
 
 Features: TypeAlias = dict[str, float]  # one that is missing counts as 0
 

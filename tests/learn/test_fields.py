@@ -27,6 +27,15 @@ def with_extra(write):
     return fields_of(each(lambda n: card(n, write(n)), 10))
 
 
+@pytest.mark.parametrize("other", ["{n}.", "{n}/26", "2024-CA-00{n}", "https://shop.example/i/{n}"])
+def test_a_rank_or_a_code_is_not_the_title(other):
+    def item(n):
+        cells = (f'<div class="title">{part}</div>' for part in (other.format(n=n + 1), link(n)))
+        return f'<div class="item">{"".join(cells)}</div>'
+
+    assert fields_of(each(item, 10))["title"].texts == tuple(titles(10))
+
+
 def test_a_card_gives_four_named_and_typed_fields():
     fields = fields_of(each(card, 10))
     assert list(fields) == CARD
