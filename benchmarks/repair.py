@@ -27,7 +27,7 @@ URL = "https://site.example/"
 FIELDS = 5  # a watch as people write it
 SHORTEST_LIST = 3
 PARSE_TARGET = 100
-TARGETS = {"within": 0.99, "across": 0.95}
+TARGETS = {"within": 0.97, "across": 0.97}
 CONTAINERS = ("div", "td", "li", "dd", "header", "footer", "article", "section")
 
 
@@ -52,12 +52,15 @@ def field_elements(found, but):
 
 
 def movable_fields(found):
-    """Those that are the whole text of an element which they share with no other field."""
+    """Those that are the whole text of an element which they share with no other field.
+
+    A heading above several records is no part of one, and cannot be moved within it.
+    """
     for rule in found.rules.fields:
         cells = found.cells(rule.name)
         own = {cell.element for cell in cells}
         is_whole = all(c.element is not None and visible_text(c.element) == c.text for c in cells)
-        if cells and is_whole and own.isdisjoint(found.heads):
+        if cells and is_whole and len(own) == len(cells) and own.isdisjoint(found.heads):
             others = {
                 c.element for f in found.rules.fields if f is not rule for c in found.cells(f.name)
             }

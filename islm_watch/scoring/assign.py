@@ -103,8 +103,15 @@ class Choice:
         (best, share), *others = ranked
         self.confidence = share + sum(p for rival, p in others if rival.shares_slot_with(best))
         self.rivals = others
+        readings = (option for option in self.options[:_PROVEN] if option.agrees_with(best))
+        best = max([best, *readings], key=_exactness)
         # An old path that still gives the best values stays.
         self.best = next((o for o in self.options if o.is_old_path and _is_as(o, best)), best)
+
+
+def _exactness(option: Option) -> float:
+    """Of readings that agree, the one to keep spells the known values as they were."""
+    return option.features.get("exactly", 0) if option.features.get("as before") else 0
 
 
 def assign(evidence: Evidence, fields: Sequence[FieldRule], most: int) -> list[Choice]:
@@ -229,8 +236,17 @@ def _prove(evidence: Evidence, choice: Choice) -> None:
         choice.options += [_option(evidence, rule, column) for column in merges]
     complete = [option for option in choice.options if _shows_the_known(option.features)]
     choice.options = [o for o in choice.options if not any(_completes(c, o) for c in complete[:3])]
+    if any(map(_reads_as_before, choice.options[:_PROVEN])):
+        # Only the old path can show that the values have changed instead.
+        choice.options = [o for o in choice.options if o.features.get("as before") or o.is_old_path]
     _against_rivals(choice)
     choice.weigh()
+
+
+def _reads_as_before(option: Option) -> bool:
+    """A column that is pieced together may take the former prices of records on sale."""
+    is_pieced = option.column.merged or option.features["some in other role"]
+    return bool(option.features.get("as before")) and not is_pieced
 
 
 def _shows_the_known(features: Features) -> bool:

@@ -38,6 +38,7 @@ COLUMN = READING | {
     "known": Feature(+1, "known records show their last values here"),
     "exactly": Feature(+1, "those values are written just as before"),
     "all known": Feature(+1, "not one of the known values differs"),
+    "as before": Feature(+1, "every known record reads here just as it did, gaps and all"),
     "near": Feature(+1, "its values are close to the known ones"),
     "near figures": Feature(+1, "its figures are close to the known ones"),
     "wider": Feature(0, "it holds the known values, and more"),
@@ -252,6 +253,7 @@ class Evidence:
             "known": same,
             "exactly": exact,
             "all known": float(is_all_known),
+            "as before": float(is_all_known and not invented),
             "near figures" if moves else "near": near,
             "none known": float(
                 not moves and len(had) >= _NO_COINCIDENCE and same + near + wider + narrower < 0.25

@@ -123,3 +123,18 @@ def test_two_known_records_show_where_a_field_stands():
     shop = Watched(plain(BOOKS), **PLAIN_RULES)
     outcome = shop.sees(listing(items, lambda b: tile(b, details(b)), "<div>{}</div>"))
     assert column(outcome, "press") == [book.press for book in items]
+
+
+def test_a_field_that_some_records_lack_does_not_take_its_neighbours_text():
+    def before(book):
+        return plain_item(book, f'<i class="by">Edited by {book.press}</i>' * (book.number % 4 > 0))
+
+    def details(book):
+        by = f"Edited by {book.press}" if book.number % 4 else ""
+        return f"<b>{book.cost}</b><u>{book.press}</u><p><i>{by}</i><i>Notes by Tern Press</i></p>"
+
+    rules = PLAIN_RULES | {"fields": PLAIN_RULES["fields"] | {"by": ".by"}}
+    shop = Watched(listing(BOOKS, before), **rules)
+    page = listing(BOOKS, lambda b: tile(b, details(b)), "<div>{}</div>").replace("<i></i>", "")
+    outcome = shop.sees(page)
+    assert (outcome.status, outcome.changes) == ("repaired", [])
