@@ -125,16 +125,21 @@ def test_two_known_records_show_where_a_field_stands():
     assert column(outcome, "press") == [book.press for book in items]
 
 
-def test_a_field_that_some_records_lack_does_not_take_its_neighbours_text():
-    def before(book):
-        return plain_item(book, f'<i class="by">Edited by {book.press}</i>' * (book.number % 4 > 0))
+def watched_with(write):
+    rules = PLAIN_RULES | {"fields": PLAIN_RULES["fields"] | {"more": ".more"}}
+    return Watched(listing(BOOKS, lambda b: plain_item(b, write(b))), **rules)
 
-    def details(book):
-        by = f"Edited by {book.press}" if book.number % 4 else ""
-        return f"<b>{book.cost}</b><u>{book.press}</u><p><i>{by}</i><i>Notes by Tern Press</i></p>"
 
-    rules = PLAIN_RULES | {"fields": PLAIN_RULES["fields"] | {"by": ".by"}}
-    shop = Watched(listing(BOOKS, before), **rules)
-    page = listing(BOOKS, lambda b: tile(b, details(b)), "<div>{}</div>").replace("<i></i>", "")
+def test_a_moved_field_keeps_its_spelling():
+    shop = watched_with(lambda b: f'<i class="more">(shelf-{b.number}.example)</i>')
+    moved = '<p><i>(<span class="more-name">shelf-{}.example</span>)</i></p>'
+    outcome = shop.sees(listing(BOOKS, lambda b: plain_item(b, moved.format(b.number))))
+    assert column(outcome, "more") == [f"(shelf-{b.number}.example)" for b in BOOKS]
+
+
+def test_known_figures_outweigh_a_likelier_name():
+    shop = watched_with(lambda b: f'<i class="more">{40 + 7 * b.number}</i>')
+    moved = '<i class="more-rank">{}</i><p><u>{}</u></p>'
+    page = listing(BOOKS, lambda b: plain_item(b, moved.format(b.number + 30, 40 + 7 * b.number)))
     outcome = shop.sees(page)
     assert (outcome.status, outcome.changes) == ("repaired", [])
