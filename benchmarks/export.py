@@ -82,11 +82,11 @@ def opening(folder: Path, watches: int) -> None:
 
 def hook(folder: Path) -> None:
     request, notify = Request("https://shop.test/"), (Destination("webhook", "${HOOK}"),)
-    cheap = Watch("w", request, notify=notify, alerts=(Alert(where="price < 5"),))
+    cheap = Watch("w00000", request, notify=notify, alerts=(Alert(where="price < 5"),))
     read, now = Outcome("ok", records=shop(10)), datetime.now(UTC)
     cases = {
-        "without notify": (Watch("w", request), read),
-        "with notify": (Watch("w", request, notify=notify), read),
+        "without notify": (Watch("w00000", request), read),
+        "with notify": (Watch("w00000", request, notify=notify), read),
         "with a where, page unchanged": (cheap, Outcome("ok")),
         f"with a where, {RECORDS} records read": (cheap, read),
     }

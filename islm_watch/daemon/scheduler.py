@@ -115,6 +115,7 @@ class Timers:
 
     def close(self) -> None:
         self._armed.clear()
+        self._apscheduler.pause()  # it shuts down on the next turn, and would start timers first
         self._apscheduler.shutdown(wait=False)
 
     def _open(self, names: Iterable[str], known: Mapping[str, ScheduleEntry]) -> None:
