@@ -24,6 +24,8 @@ from islm_watch.rules.tree import RuleTree, RuleVersion
 from islm_watch.scoring.assign import Choice, Option, placed_rule
 from islm_watch.scoring.columns import COLUMN, Evidence
 from islm_watch.scoring.model import BUDGET, model
+from islm_watch.scoring.search import Contender
+from islm_watch.scoring.tables import naming_field
 from islm_watch.verify.checks import in_words
 
 _SAMPLES = 3
@@ -109,7 +111,7 @@ def _lists(case: Case, found: Found) -> Iterator[ListChoice]:
     rules, ours = found.extraction.rules, None
     for answer in found.answers[:_ALTERNATIVES]:
         contender, tree = answer.contender, rules
-        names = [name[:_LONGEST_SAMPLE] for name in contender.names.values() if name]
+        names = _names_in(case, contender)
         if ours is None:
             ours = names
         elif contender.candidate is None or answer.confidence < _WORTH_OFFERING:
@@ -129,6 +131,14 @@ def _lists(case: Case, found: Found) -> Iterator[ListChoice]:
         fewer = list((Counter(ours) - Counter(names)).elements())[:_DIFFERING]
         confidence = round(answer.confidence, 3)
         yield ListChoice(tree, contender.count, confidence, names[:_SAMPLES], more, fewer)
+
+
+def _names_in(case: Case, contender: Contender) -> list[str]:
+    """Of all its records: the search reads only a sample of a long list."""
+    reading, heads = contender.reading, contender.candidate.heads if contender.candidate else []
+    name = naming_field(case.sought, reading)
+    cells = (cell for head in heads if name for cell in reading.cells(name, head)[:1])
+    return [cell.text[:_LONGEST_SAMPLE] for cell in cells]
 
 
 def plain_evidence(

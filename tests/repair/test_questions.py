@@ -110,3 +110,15 @@ def test_a_reworded_value_is_not_cut_down_to_the_old_one():
     outcome = watch.sees(shop('"tile"', lambda b: f"Copy {'not ' * (b.number == 2)}signed"))
     assert column(outcome, "note")[2] == "Copy not signed"
     assert "changed" in kinds(outcome)
+
+
+def test_long_lists_in_question_differ_by_just_the_records_that_one_lacks():
+    own, more = books(150, 50), books(40, 300)
+    beside = f'<div class="also">{"".join(map(card, more))}</div></main>'
+    repair = (
+        Watched(plain(books(150)), **PLAIN_RULES).sees(cards(own).replace("</main>", beside)).repair
+    )
+    lists = {one.record_count: one for one in repair.lists}
+    differing = {name for count in (150, 190) for name in (*lists[count].more, *lists[count].fewer)}
+    assert differing
+    assert differing <= {book.title for book in more}
