@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from decimal import Decimal
 from functools import lru_cache
-from statistics import fmean, median
+from statistics import fmean, median, mode
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -219,7 +219,7 @@ def _values(rule: FieldRule, texts: list[str]) -> Sequence[object]:
 
 
 def _roles(cells: Sequence[Cell], heads: frozenset[Element]) -> dict[str, float]:
-    """One cell speaks for all that are marked up alike, so that a few odd ones are not missed."""
+    """A few cells speak for all that are marked up alike, so that odd ones are not missed."""
     alike: dict[object, list[Cell]] = defaultdict(list)
     for cell in cells:
         holders = (
@@ -232,7 +232,7 @@ def _roles(cells: Sequence[Cell], heads: frozenset[Element]) -> dict[str, float]
         ].append(cell)
     roles: dict[str, float] = defaultdict(float)
     for group in sorted(alike.values(), key=len, reverse=True)[:SAMPLED_TEXTS]:
-        roles[role_of(group[len(group) // 2], heads)] += len(group)
+        roles[mode(role_of(cell, heads) for cell in spread(group, SAMPLED_ELEMENTS))] += len(group)
     return normalised(roles)
 
 

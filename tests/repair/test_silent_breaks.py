@@ -178,3 +178,12 @@ def test_the_price_class_now_holds_the_postage():
 
     outcome = Watched(plain(BOOKS), **PLAIN_RULES).sees(listing(BOOKS, item))
     assert (outcome.status, column(outcome, "price")) == ("repaired", [book.cost for book in BOOKS])
+
+
+@pytest.mark.parametrize("place", range(0, len(BOOKS), 3))
+def test_one_price_that_names_its_former_one_does_not_speak_for_the_rest(place):
+    def item(book):
+        return plain_item(book).replace(book.cost, book.cost + " Was: £99" * (book is BOOKS[place]))
+
+    outcome = Watched(listing(BOOKS, item), **PLAIN_RULES).sees(plain(books(13)))
+    assert (outcome.status, outcome.verdict.findings) == ("ok", [])
