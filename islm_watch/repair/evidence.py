@@ -72,6 +72,7 @@ def _field_evidence(found: Found, choice: Choice, samples: "Samples") -> FieldEv
     is_unsure = is_asked if is_lost else found.doubts and choice.confidence < 1 - BUDGET
     is_kept = best and best.is_old_path and not choice.field.lost
     offered = [*([(best, choice.confidence)] if best and is_lost else []), *choice.rivals]
+    offered += [(option, 0.0) for option in choice.ruled_out[:2]]
     alternatives = [_column_choice(evidence, *one) for one in offered[:_ALTERNATIVES]]
     return FieldEvidence(
         field=name,

@@ -75,6 +75,7 @@ class Choice:
     best: Option | None = None
     confidence: float = 0.0  # that the field is in the best one's slot
     rivals: Sequence[tuple[Option, float]] = ()  # each with other values
+    ruled_out: Sequence[Option] = ()  # by the known values, though the user may know better
 
     @property
     def gone(self) -> float:
@@ -238,7 +239,8 @@ def _prove(evidence: Evidence, choice: Choice) -> None:
     choice.options = [o for o in choice.options if not any(_completes(c, o) for c in complete[:3])]
     if any(map(_reads_as_before, choice.options[:_PROVEN])):
         # Only the old path can show that the values have changed instead.
-        choice.options = [o for o in choice.options if o.features.get("as before") or o.is_old_path]
+        kept = [o for o in choice.options if o.features.get("as before") or o.is_old_path]
+        choice.options, choice.ruled_out = kept, [o for o in choice.options if o not in kept]
     _against_rivals(choice)
     choice.weigh()
 
