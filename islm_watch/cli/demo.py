@@ -19,7 +19,7 @@ _SIGNAL_STATUS = 128  # plus the signal's number, as a shell reports it
 @click.command()
 @click.option("--headless", is_flag=True, help="Print the story instead of opening the dashboard.")
 def demo(headless: bool) -> None:
-    """Watch three local sample sites change, go down and get redesigned.
+    """Watch local sample sites change, go down and get redesigned.
 
     The real daemon checks them, in a temporary folder that is removed afterwards. It takes under
     a minute, needs no network, and leaves your own watches alone.
