@@ -1,6 +1,7 @@
 """Dates that are told from now: "3 days ago", "vor 1 Jahr und 2 Monaten", "昨日"."""
 
 import re
+from calendar import monthrange
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 from functools import lru_cache
@@ -44,7 +45,8 @@ class RelativeDate(NamedTuple):
             return None
         if self.unit in _MONTHS:
             return f"{year}" if self.unit == "year" else f"{year}-{month + 1:02}"
-        moment = now.replace(year=year, month=month + 1, day=1) + timedelta(now.day - 1)
+        day = min(now.day, monthrange(year, month + 1)[1])
+        moment = now.replace(year=year, month=month + 1, day=day)
         moment += timedelta(seconds=self.offset * _SECONDS[self.unit])
         if self.unit in ("day", "week"):
             return moment.date().isoformat()

@@ -146,3 +146,8 @@ def test_dates_of_any_language_are_read_back(days, locale, style):
 def test_days_ago_in_any_language(days, language):
     text = format_timedelta(timedelta(-days), add_direction=True, threshold=1.0, locale=language)
     assert column(text, language=language) == [(NOW - timedelta(days)).date().isoformat()]
+
+
+def test_a_month_before_the_31st_is_the_shorter_months_last_day():
+    text, now = "1 month and 1 day ago", datetime(2026, 3, 31, tzinfo=UTC)
+    assert read_value(text, "date", learn_format("date", [text]), now).value == "2026-02-27"
