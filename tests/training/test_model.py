@@ -49,8 +49,10 @@ def test_a_fit_finds_the_weights_that_made_the_choices():
 def test_a_folds_model_has_not_seen_its_sites():
     chance = Random(2)
     choices = [toss(chance, site, 4 * (site % rows.FOLDS == 0)) for site in range(1500)]
-    without, *others = (m.weights.get("tell", 0) for m in fit(Decision(FEATURES), choices).folds)
-    assert 3 * without < min(others)
+    fitted = fit(Decision(FEATURES), choices)
+    temperature = fitted.figures["temperature"]  # high, as no fold foretells another
+    without, *others = (m.weights.get("tell", 0) * temperature for m in fitted.folds)
+    assert without < 0.2 < min(others)
 
 
 def test_rows_come_back_as_they_were_written(tmp_path):
