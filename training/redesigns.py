@@ -381,8 +381,9 @@ def _hidden_template(truth: Truth, chance: Random) -> None:
 
 def _unstate(truth: Truth) -> None:
     """Structured data would keep the former price, and teach that it is not to be trusted."""
+    labelled = {element for record in truth.records for element in record.elements.values()}
     for element in list(truth.page.root.iter("script", "meta")):
-        if element not in [e for record in truth.records for e in record.elements.values()]:
+        if element not in labelled:
             _take_out(element)
 
 

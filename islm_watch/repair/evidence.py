@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import islice, takewhile
 
 from msgspec.structs import replace
 
@@ -24,7 +24,7 @@ from islm_watch.rules.tree import RuleTree, RuleVersion
 from islm_watch.scoring.assign import Choice, Option, placed_rule
 from islm_watch.scoring.columns import COLUMN, Evidence
 from islm_watch.scoring.model import BUDGET, model
-from islm_watch.scoring.search import Contender
+from islm_watch.scoring.search import Answer, Contender
 from islm_watch.scoring.tables import naming_field
 from islm_watch.verify.checks import in_words
 
@@ -110,14 +110,14 @@ def _column_choice(evidence: Evidence, option: Option, probability: float) -> Co
 def _lists(case: Case, found: Found) -> Iterator[ListChoice]:
     """Its own, and the likeliest of those with other records."""
     rules, ours = found.extraction.rules, None
-    for answer in found.answers[:_ALTERNATIVES]:
+    rivals = list(takewhile(_is_worth_offering, found.answers[1:_ALTERNATIVES]))
+    for answer in [*found.answers[:1], *rivals]:
         contender, tree = answer.contender, rules
-        names = _names_in(case, contender)
+        names = list(islice(_names_in(case, contender), None if rivals else _SAMPLES))
         if ours is None:
             ours = names
-        elif contender.candidate is None or answer.confidence < _WORTH_OFFERING:
-            return
         else:
+            assert contender.candidate is not None
             is_kin = not set(names).isdisjoint(ours) and contender.candidate.heads[0].tag in {
                 head.tag for head in found.extraction.heads
             }
@@ -134,12 +134,16 @@ def _lists(case: Case, found: Found) -> Iterator[ListChoice]:
         yield ListChoice(tree, contender.count, confidence, names[:_SAMPLES], more, fewer)
 
 
-def _names_in(case: Case, contender: Contender) -> list[str]:
+def _is_worth_offering(answer: Answer) -> bool:
+    return answer.contender.candidate is not None and answer.confidence >= _WORTH_OFFERING
+
+
+def _names_in(case: Case, contender: Contender) -> Iterator[str]:
     """Of all its records: the search reads only a sample of a long list."""
     reading, heads = contender.reading, contender.candidate.heads if contender.candidate else []
     name = naming_field(case.sought, reading)
     cells = (cell for head in heads if name for cell in reading.cells(name, head)[:1])
-    return [cell.text[:_LONGEST_SAMPLE] for cell in cells]
+    return (cell.text[:_LONGEST_SAMPLE] for cell in cells)
 
 
 def plain_evidence(

@@ -46,12 +46,11 @@ def find_outage(page: Page, frame: Frame | None = None) -> Outage | None:
         return _error_answer(page)
     match = match_frame(frame or Frame(), page)
     content = _thin_content(match)
-    is_thin = content is not None
     headlines = [] if frame and match.same_title else re.split(r"\s[-–—|·]\s", page.title)
     headings = [(text, element) for text, element in match.new_texts if _in_headline(element)]
     headlines += [text for text, element in headings if not _is_overlay(element)][:2]
     if found := _announcement(headlines, _LONGEST_HEADLINE, _MOST_OF_A_HEADLINE):
-        return Outage(found, is_announced=is_thin or frame is not None)
+        return Outage(found, is_announced=content is not None or frame is not None)
     if content is None:
         return None
     if (
