@@ -60,6 +60,8 @@ class Account:
         self._saved = _Saved()
         self._file_bytes = b""
         self._logging_in = asyncio.Lock()
+        # A page that is turned away loads the form, whose new token would spoil a login under way.
+        self._on_a_record_page = asyncio.Lock()
         self._logins = 0
         self._futile_until = 0.0
 
@@ -84,18 +86,19 @@ class Account:
         self, session: Session, get: Callable[[], Awaitable[Response]]
     ) -> Response:
         """A page may be closed to this account, so that is no refusal of the login."""
-        try:
-            logins = self._logins
-            response = await self._if_admitted(get, (401,), is_fresh=True)
-            if response is None and self._clock.time() >= self._futile_until:
-                await self._renew(session, logins)
+        async with self._on_a_record_page:
+            try:
+                logins = self._logins
                 response = await self._if_admitted(get, (401,), is_fresh=True)
-            if response is None:
-                self._futile_until = self._clock.time() + FIRST_PAUSE_SECONDS
-                raise FetchError("the page asks for a login, although we are logged in")
-            return response
-        finally:
-            self._save()
+                if response is None and self._clock.time() >= self._futile_until:
+                    await self._renew(session, logins)
+                    response = await self._if_admitted(get, (401,), is_fresh=True)
+                if response is None:
+                    self._futile_until = self._clock.time() + FIRST_PAUSE_SECONDS
+                    raise FetchError("the page asks for a login, although we are logged in")
+                return response
+            finally:
+                self._save()
 
     async def _if_admitted(
         self,

@@ -126,7 +126,8 @@ class Gate:
 
     def _login(self, handler):
         if handler.command == "POST":
-            sent = {k: v[0] for k, v in parse_qs(self.site.requests[-1].body.decode()).items()}
+            posted = [request for request in self.site.requests if request.method == "POST"][-1]
+            sent = {k: v[0] for k, v in parse_qs(posted.body.decode()).items()}
             self.attempts.append(sent)
             has_token = f"token={sent.get('token')}" in handler.headers.get("Cookie", "")
             if has_token and sent.get("password") == self.PASSWORD:
