@@ -118,6 +118,8 @@ def choose_key(rows: Sequence[Raw], types: Types) -> tuple[str, ...]:
         return tuple(types)[:1]
     singles = [(name,) for name in names if types[name] != "date"]
     keys = [*singles, *combinations(names[:_MOST_COMBINED], 2), tuple(names)]
+    if distinct_share(rows, keys[0], types) == 1:
+        return keys[0]
     shares = {key: distinct_share(rows, key, types) for key in keys}
     reachable = max(shares.values())
     return next(key for key in keys if shares[key] >= reachable * (1 if len(rows) < 20 else 0.97))
@@ -128,18 +130,16 @@ def distinct_share(rows: Sequence[Raw], key: Sequence[str], types: Types) -> flo
     return len(identities - {None}) / max(1, len(rows))
 
 
-def identifying_fields(rows: Sequence[Raw], types: Types) -> list[str]:
-    """The text and link fields in which nearly every record has a value of its own."""
-    return [
-        name
-        for name, kind in types.items()
-        if _preference(name, kind) is not None and distinct_share(rows, [name], types) >= DISTINCT
-        if kind != "date"
-    ]
+def identifies(rows: Sequence[Raw], name: str, types: Types) -> bool:
+    """Whether it is a text or a link of which nearly every record has its own."""
+    may_name = _preference(name, types[name]) is not None and types[name] != "date"
+    return may_name and distinct_share(rows, [name], types) >= DISTINCT
 
 
 def identity_of(row: Raw, key: Sequence[str], types: Types) -> str | None:
     """None for a record that lacks its key."""
+    if len(key) == 1:
+        return spelling(row.get(key[0]), types.get(key[0], "text")) or None
     spellings = [spelling(row.get(name), types.get(name, "text")) for name in key]
     return "\x1f".join(spellings) if any(spellings) else None
 

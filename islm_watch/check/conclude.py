@@ -7,10 +7,10 @@ from functools import cached_property
 from msgspec.structs import replace
 
 from islm_watch.changes import Comparison
-from islm_watch.check.fingerprint import markup_of
+from islm_watch.check.fingerprint import take_fingerprint
 from islm_watch.check.model import Job, Outcome, Status
 from islm_watch.check.noise import Noise
-from islm_watch.check.pages import agreeing_fast_pages, is_closed, is_framed_as_before
+from islm_watch.check.pages import is_closed, is_framed_as_before
 from islm_watch.identity import Change, Pairs, Record
 from islm_watch.page.tree import Page
 from islm_watch.repair.model import Repair, lost_in_words
@@ -31,6 +31,7 @@ class Trusted:
     page: Page  # the whole first page
     extraction: Extraction
     redesigned: bool = False
+    taken: Fingerprint | None = None  # where the caller has it already
 
     @cached_property
     def pairs(self) -> Pairs:
@@ -51,27 +52,36 @@ class Trusted:
         rules = replace(self.extraction.rules, format=name)
         version = RuleVersion(job.memory.last_version + 1, rules, origin, job.spec.digest)
         outcome = self._outcome(version.number, verdict, repair)
-        return replace(outcome, new_version=version, profile=self._fresh_profile(outcome))
+        return replace(outcome, new_version=version, profile=self._fresh_profile())
 
     def under_version(
         self, number: int, profile: Profile, verdict: Verdict, repair: Repair | None = None
     ) -> Outcome:
         """A run that shows the same records as the last one has nothing to teach."""
         outcome = self._outcome(number, verdict, repair)
+        # A list that is doubted leaves no fingerprint, and so is measured again on the next page.
+        taken = (
+            Fingerprint() if verdict.findings else self.taken or take_fingerprint(self.extraction)
+        )
         is_framed = is_framed_as_before(self.job, self.page, profile.frame)
         is_same = outcome.records == self.job.memory.records and not self.redesigned
         if is_same and not verdict.findings and is_framed:
-            return outcome
+            is_known = taken == profile.fingerprint
+            return (
+                outcome
+                if is_known
+                else replace(outcome, profile=replace(profile, fingerprint=taken))
+            )
         learned = learn(profile, observe(self.extraction) if self.redesigned else verdict.observed)
-        is_due = verdict.findings or not is_framed or learned.runs % _FRAME_EVERY == 0
-        if self.extraction.rows and is_due:
+        is_due = learned.runs > profile.runs and learned.runs % _FRAME_EVERY == 0
+        if self.extraction.rows and (is_due or verdict.findings or not is_framed):
             learned = replace(learned, frame=self._frame(profile.frame))
-        return replace(outcome, profile=self._stamped(learned))
+        return replace(outcome, profile=self._stamped(replace(learned, fingerprint=taken)))
 
     def relearned(self, number: int) -> Outcome:
         """The user says that this is what the data looks like now."""
         outcome = self._outcome(number, None, None)
-        profile, extraction = self._fresh_profile(outcome), self.extraction
+        profile, extraction = self._fresh_profile(), self.extraction
         empty = [
             rule.name for rule in extraction.rules.live_fields if not extraction.cells(rule.name)
         ]
@@ -153,21 +163,18 @@ class Trusted:
             return before
         return replace(learn_frame(self.extraction, self.page), is_closed=closed)
 
-    def _fresh_profile(self, outcome: Outcome) -> Profile:
+    def _fresh_profile(self) -> Profile:
         """A lost field keeps its profile, by which it is recognised when it returns."""
         seen, before = self._stamped(observe(self.extraction)), self._before
         if not seen.count:
             return before
         absent = {r.name for r in self.extraction.rules.fields if not self.extraction.cells(r.name)}
         kept = {name: field for name, field in before.fields.items() if name in absent}
-        fast = agreeing_fast_pages(self.job, self.extraction)
-        markup = markup_of(fast, self.extraction.rules) if fast else None
         return replace(
             seen,
             fields=seen.fields | kept,
             frame=self._frame(Frame()),
-            fingerprint=markup.fingerprint(outcome.records) if markup else Fingerprint(),
-            fast_tree=fast is not None,
+            fingerprint=take_fingerprint(self.extraction),
         )
 
 

@@ -8,7 +8,7 @@ from islm_watch.check.conclude import Trusted
 from islm_watch.check.first import first_check
 from islm_watch.check.grounds import Grounds
 from islm_watch.check.model import Job, Learned, Outcome
-from islm_watch.check.pages import full_pages, is_product_watch
+from islm_watch.check.pages import is_product_watch
 from islm_watch.check.product import SecondReading
 from islm_watch.check.recover import Recovery
 from islm_watch.check.upgrade import in_own_format, with_cents_set_off
@@ -28,9 +28,9 @@ from islm_watch.verify.model import Profile
 _NO_RECORDS_YET = RuleTree("/*[false()]", ())
 
 
-def full_check(job: Job) -> Outcome:
+def full_check(job: Job, pages: Sequence[Page]) -> Outcome:
     """Raises `PageError` and `RuleError`."""
-    pages, active = full_pages(job), job.memory.active
+    active = job.memory.active
     job = with_cents_set_off(job, pages)
     if job.adopt is not None:
         return _adopt(job, pages, job.adopt)
@@ -65,7 +65,7 @@ def _verified(job: Job, pages: Sequence[Page], active: Learned) -> Outcome:
         if not verdict.findings:
             return trusted.under_new_version(version.origin, verdict)
     current = Trusted(job, pages[0], extract(pages, version.rules))
-    if not any(field.path for field in job.spec.fields):
+    if not job.spec.has_paths:
         widened = with_unlinked_names(current.extraction)
         if widened != version.rules and (outcome := _unless_doubted(job, pages, active, widened)):
             return outcome

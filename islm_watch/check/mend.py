@@ -4,23 +4,23 @@ Any other edit starts a new baseline. Here the page has gone unread for a while,
 would swallow what changed meanwhile.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 
 from msgspec.structs import replace
 
 from islm_watch.check.first import first_check
 from islm_watch.check.full import full_check
 from islm_watch.check.model import Job, Outcome
-from islm_watch.check.pages import full_pages
 from islm_watch.identity import Change
+from islm_watch.page.tree import Page
 from islm_watch.rules.tree import RuleTree
 
 
-def mended_check(job: Job, before: RuleTree) -> Outcome:
+def mended_check(job: Job, pages: Sequence[Page], before: RuleTree) -> Outcome:
     if job.adopt is not None:  # a page that was kept meanwhile
-        outcome = full_check(job)
+        outcome = full_check(job, pages)
     else:
-        outcome = first_check(job, full_pages(job), is_baseline=False)
+        outcome = first_check(job, pages, is_baseline=False)
         if outcome.new_version and not _is_same_list(job, outcome, before):
             return replace(outcome, changes=[], baseline=True)
     names = {rule.name for rule in before.fields}

@@ -2,23 +2,49 @@
 
 import re
 from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
 
+from islm_watch.check.fingerprint import digest
 from islm_watch.check.model import Job
 from islm_watch.errors import PageError
 from islm_watch.page.document import Document
-from islm_watch.page.fast_tree import parse_fast
+from islm_watch.page.fast_tree import parse_fast, tags_of
 from islm_watch.page.formats import format_of
 from islm_watch.page.parse import asks_for_unshown, parse, parse_as_at_first
 from islm_watch.page.selectors import evaluate
 from islm_watch.page.table_tree import COLUMNS, ROW
 from islm_watch.page.tree import Page
-from islm_watch.rules.extract import Extraction, extract
 from islm_watch.rules.tree import RuleTree
 from islm_watch.verify.model import Frame
 
 _CLOSING_TAG = re.compile(rb"</(?:html|body|rss|feed|rdf:rdf)\s*>", re.IGNORECASE)
 _HOLDER_TAG = re.compile(rb"<(/?)(div|main|section|article|table|[uod]l)[\s>]")
 _LAST_BYTES = 4096  # a comment or a script may follow the closing tag
+
+
+@dataclass
+class Trees:
+    """A job's pages, each way of parsing them done at most once."""
+
+    job: Job
+
+    @cached_property
+    def full(self) -> list[Page]:
+        return full_pages(self.job)
+
+    @cached_property
+    def fast(self) -> list[Page]:
+        """Empty where only a browser's tree will do."""
+        documents = self.job.documents
+        pages = (
+            [] if _asks_for_unshown(self.job) else list(filter(None, map(parse_fast, documents)))
+        )
+        return pages if len(pages) == len(documents) else []
+
+    @cached_property
+    def tags(self) -> str:
+        return digest(b"".join(tags_of(format_of(one)[1]) for one in self.job.documents))
 
 
 def full_pages(job: Job) -> list[Page]:
@@ -65,19 +91,6 @@ def is_product_watch(job: Job) -> bool:
     if active is None or job.spec.fields or active.version.origin == "correction":
         return False
     return active.version.rules.is_product
-
-
-def fast_pages(job: Job) -> list[Page] | None:
-    if is_product_watch(job):  # all of its page is a witness, scripts included
-        return None
-    pages = [page for document in job.documents if (page := parse_fast(document))]
-    return pages if len(pages) == len(job.documents) else None
-
-
-def agreeing_fast_pages(job: Job, extraction: Extraction) -> list[Page] | None:
-    """The quick parser's trees, if the rules read the same records on them."""
-    pages = None if _asks_for_unshown(job) else fast_pages(job)
-    return pages if pages and extract(pages, extraction.rules).rows == extraction.rows else None
 
 
 def is_closed(document: Document) -> bool:

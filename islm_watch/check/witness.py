@@ -37,9 +37,15 @@ _QUOTED = 90  # characters
 Objection = tuple[Status, str]
 
 
-def witnessed(job: Job, active: Learned, pages: Sequence[Page], outcome: Outcome) -> Outcome:
-    """The outcome, or the flag that takes its place."""
-    witness = _Witness(job, active, pages, outcome)
+def witnessed(
+    job: Job,
+    active: Learned,
+    pages: Sequence[Page],
+    outcome: Outcome,
+    read: Extraction | None = None,
+) -> Outcome:
+    """The outcome, or the flag that takes its place. `read` is its extraction, if that is at hand."""
+    witness = _Witness(job, active, pages, outcome, read)
     if objection := witness.objection():
         return Outcome(*objection, active.version.number, verdict=outcome.verdict)
     return outcome
@@ -51,6 +57,7 @@ class _Witness:
     active: Learned
     pages: Sequence[Page]
     outcome: Outcome
+    read: Extraction | None
 
     def objection(self) -> Objection | None:
         outcome = self.outcome
@@ -76,6 +83,8 @@ class _Witness:
 
     @cached_property
     def _by_page(self) -> list[Extraction]:
+        if self.read and len(self.pages) == 1:
+            return [self.read]
         return [extract([page], self._rules) for page in self.pages]
 
     @cached_property

@@ -1,5 +1,7 @@
 """lxml's own HTML parser: several times cheaper than a browser's tree, but not always the same."""
 
+import re
+
 from lxml import etree
 
 from islm_watch.errors import PageError
@@ -9,6 +11,14 @@ from islm_watch.page.html_tree import hide_titles
 from islm_watch.page.limits import check_size
 from islm_watch.page.links import base_url_of
 from islm_watch.page.tree import Element, Page
+
+_TAG_NAME = re.compile(rb"<[/!?a-zA-Z][a-zA-Z0-9]*")
+_NO_DELIMITER = bytes({*range(256)} - {*b'<>"'})
+
+
+def tags_of(markup: bytes) -> bytes:
+    """The tags without text or attribute values. The parsers differ only in how they nest these."""
+    return b"".join([*_TAG_NAME.findall(markup), markup.translate(None, _NO_DELIMITER)])
 
 
 def parse_fast(document: Document) -> Page | None:

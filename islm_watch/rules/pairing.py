@@ -8,8 +8,8 @@ changed or is shared, and two that agree on nothing that names them are never pa
 import re
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, partial
 from itertools import product
 
 from rapidfuzz import fuzz, process
@@ -19,7 +19,7 @@ from islm_watch.identity import (
     Raw,
     Record,
     bare_text,
-    identifying_fields,
+    identifies,
     identity_of,
     is_id,
     link_marks,
@@ -85,7 +85,10 @@ def _same_names_in_order(extraction: Extraction, current: Sequence[Record]) -> b
 
 
 class _Matching:
-    """Adds to `pairs`. A row goes by its index `i`, and a known record by its index `k`."""
+    """Adds to `pairs`. A row goes by its index `i`, and a known record by its index `k`.
+
+    Whole columns are looked at only to weigh a pair, and a new record seldom offers one.
+    """
 
     def __init__(
         self,
@@ -105,19 +108,18 @@ class _Matching:
         self._taken: dict[int, int] = {}
         self._columns: dict[str, list[list[str]]] = {}
         self._counts: dict[str, Counter[str]] = {}
+        self._distinct: dict[str, bool] = {}
 
     def by_key_and_name(self) -> None:
         """Most records need no weighing: they are as they were, or have their key and name."""
-        keys = self._keys
-        whole = [[repr([row.get(n) for n in self._types]) for row in side] for side in self._sides]
-        self._pair_equals(*whole, twins=True)
-        if self._texts and not self._own_key:
-            names = self._column(self._texts[0])
-            keys = [
-                [key and key + name for key, name in zip(*side, strict=True)]
-                for side in zip(keys, names, strict=True)
-            ]
-        self._pair_equals(*keys, twins=False)
+        names = [] if self._own_key else self._texts[:1]
+
+        def key_and_name(row: Raw) -> str | None:
+            key = self._key_of(row)
+            return key and key + "".join(self._spelt(name, row) for name in names)
+
+        self._pair_equals(lambda row: repr([row.get(n) for n in self._types]), twins=True)
+        self._pair_equals(key_and_name, twins=False)
 
     def by_evidence(self, *, may_be_edited: bool) -> None:
         if not self._free_rows() or not self._free_known():
@@ -127,12 +129,13 @@ class _Matching:
         for evidence, i, k in sorted(weighed, key=lambda entry: -entry[0]):
             if evidence > 0:
                 self._pair(i, k)
-        if not self._own_key and not self._rewritten.isdisjoint(self._key):
+        if not any(self._groups(self._key_of)):
             return
-        # A key that only one row and one record have names them, whatever else has changed.
-        holders = Counter(self._keys[0]) | Counter(self._keys[1])
-        own = [[key if holders[key] == 1 else None for key in side] for side in self._keys]
-        self._pair_equals(*own, twins=False)
+        if self._own_key or self._rewritten.isdisjoint(self._key):
+            # A key that only one row and one record have names them, whatever else has changed.
+            holders = Counter(self._keys[0]) | Counter(self._keys[1])
+            own = {key: key for key, count in holders.items() if count == 1}
+            self._pair_equals(lambda row: own.get(self._key_of(row)), twins=False)
 
     def by_paragraph(self) -> None:
         alike = self._alike(next(iter(self._types)), _EDITED_PARAGRAPH)
@@ -149,57 +152,66 @@ class _Matching:
     def _free_known(self) -> list[int]:
         return [k for k in range(len(self._known)) if k not in self._taken]
 
-    def _groups(
-        self, ours: Sequence[str | None], theirs: Sequence[str | None]
-    ) -> Iterator[tuple[list[int], list[int]]]:
+    def _groups(self, mark: Callable[[Raw], str | None]) -> Iterator[tuple[list[int], list[int]]]:
         """The free rows and records that share each mark."""
         groups: dict[str | None, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
         for i in self._free_rows():
-            groups[ours[i]][0].append(i)
-        for k in self._free_known():
-            groups[theirs[k]][1].append(k)
+            groups[mark(self._rows[i])][0].append(i)
+        for k in self._free_known() if groups else ():
+            groups[mark(self._known[k].raw)][1].append(k)
         return (group for mark, group in groups.items() if mark and all(group))
 
-    def _pair_equals(
-        self, ours: Sequence[str | None], theirs: Sequence[str | None], *, twins: bool
-    ) -> None:
-        for rows, known in self._groups(ours, theirs):
+    def _pair_equals(self, mark: Callable[[Raw], str | None], *, twins: bool) -> None:
+        for rows, known in self._groups(mark):
             if twins or len(rows) == len(known) == 1:
                 for i, k in zip(rows, known, strict=False):
                     self._pair(i, k)
 
+    def _key_of(self, row: Raw) -> str | None:
+        return identity_of(row, self._key, self._types)
+
     @cached_property
     def _keys(self) -> list[list[str | None]]:
-        return [[identity_of(row, self._key, self._types) for row in side] for side in self._sides]
+        return [list(map(self._key_of, side)) for side in self._sides]
+
+    def _spelt(self, name: str, row: Raw) -> str:
+        """A field's value, in a form fit to compare."""
+        text = spelling(row.get(name), self._types[name])
+        return bare_text(text) if text and self._types[name] == "text" else text
 
     def _column(self, name: str) -> list[list[str]]:
-        """A field's values in the rows and in the known records, in a form fit to compare."""
+        """A field's values in the rows and in the known records."""
         if name not in self._columns:
-            kind = self._types[name]
-            sides = [[spelling(row.get(name), kind) for row in side] for side in self._sides]
-            if kind == "text":
-                sides = [[text and bare_text(text) for text in side] for side in sides]
+            sides = [[self._spelt(name, row) for row in side] for side in self._sides]
             self._columns[name] = sides
             self._counts[name] = Counter(sides[0]) | Counter(sides[1])
         return self._columns[name]
 
+    def _is_distinct(self, name: str) -> bool:
+        if name not in self._distinct:
+            longer = max(self._sides, key=len)
+            self._distinct[name] = name in self._key or identifies(longer, name, self._types)
+        return self._distinct[name]
+
+    def _weight(self, name: str) -> tuple[float, float]:
+        kind = self._types[name]
+        if kind == "date":
+            return _DATE
+        if name in self._texts[:1] or ((kind == "url" or is_id(name)) and self._is_distinct(name)):
+            return _NAME
+        return _DESCRIPTION if kind == "url" or self._is_distinct(name) else _DETAIL
+
     @cached_property
     def _weights(self) -> dict[str, tuple[float, float]]:
-        longer = max(self._sides, key=len)
-        distinct = {*identifying_fields(longer, self._types), *self._key}
-        weights = {}
-        for name, kind in self._types.items():
-            if kind == "date":
-                weights[name] = _DATE
-            elif name in self._texts[:1] or (name in distinct and (kind == "url" or is_id(name))):
-                weights[name] = _NAME
-            else:
-                weights[name] = _DESCRIPTION if name in distinct or kind == "url" else _DETAIL
-        return weights
+        return {name: self._weight(name) for name in self._types}
 
     @cached_property
     def _naming(self) -> list[str]:
-        return [name for name, weight in self._weights.items() if weight in (_NAME, _DESCRIPTION)]
+        return [
+            name
+            for name, kind in self._types.items()
+            if kind == "url" or self._weight(name) in (_NAME, _DESCRIPTION)
+        ]
 
     @cached_property
     def _rewritten(self) -> set[str]:
@@ -223,23 +235,23 @@ class _Matching:
         return [(i, places[value]) for i, value in enumerate(ours) if value and value in places]
 
     def _candidates(self, may_be_edited: bool) -> Iterator[tuple[int, int]]:
-        keys = [[key or "none" for key in side] for side in self._keys]
-        for rows, known in self._groups(*keys):
+        for rows, known in self._groups(lambda row: self._key_of(row) or "none"):
             is_many = len(rows) * len(known) > _MOST_SHARING
             yield from zip(rows, known, strict=False) if is_many else product(rows, known)
-        for name in self._naming if may_be_edited else ():
-            for rows, known in self._groups(*self._column(name)):
-                yield from product(rows, known) if len(rows) == len(known) == 1 else ()
-        yield from (pair for pair in self._near if may_be_edited or self._is_retracked(*pair))
+        if may_be_edited:
+            for name in self._naming:
+                for rows, known in self._groups(partial(self._spelt, name)):
+                    yield from product(rows, known) if len(rows) == len(known) == 1 else ()
+            yield from self._near
+        elif any(self._groups(self._untracked)):
+            for i, k in self._near:
+                if self._untracked(self._rows[i]) == self._untracked(self._known[k].raw):
+                    yield i, k
 
-    def _is_retracked(self, i: int, k: int) -> bool:
-        """The key's links are the same but for what may track the visit or sign the address."""
+    def _untracked(self, row: Raw) -> str | None:
+        """The key's links, without what may track the visit or sign the address."""
         links = [name for name in self._key if self._types.get(name) in _LINKS]
-        paths = (
-            {self._column(n)[0][i].partition("?")[0], self._column(n)[1][k].partition("?")[0]}
-            for n in links
-        )
-        return bool(links) and all(len(both) == 1 for both in paths)
+        return repr([self._spelt(name, row).partition("?")[0] for name in links]) if links else None
 
     @cached_property
     def _near(self) -> dict[tuple[int, int], set[str]]:
@@ -250,8 +262,8 @@ class _Matching:
                 for pair in self._with_same_mark(name):
                     near[pair].add(name)
             elif not is_id(name):
-                ours, theirs = self._column(name)
                 for _, i, k in self._alike(name, _REWORDED):
+                    ours, theirs = self._column(name)
                     if _NUMBERS.findall(ours[i]) == _NUMBERS.findall(theirs[k]):
                         near[i, k].add(name)
                 for pair in self._cut_short(name) if self._is_loose else ():
@@ -259,19 +271,20 @@ class _Matching:
         return near
 
     def _with_same_mark(self, name: str) -> Iterator[tuple[int, int]]:
+        ours = {mark for i in self._free_rows() for mark in _marks(self._rows[i].get(name))}
+        if all(ours.isdisjoint(_marks(self._known[k].raw.get(name))) for k in self._free_known()):
+            return
         holders: dict[str, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
         for side, rows in enumerate(self._sides):
             for index, row in enumerate(rows):
-                if isinstance(link := row.get(name), str):
-                    for mark in (plain_link(link), *link_marks(link)):
-                        holders[mark][side].append(index)
+                for mark in _marks(row.get(name)):
+                    holders[mark][side].append(index)
         pairs = ((i[0], k[0]) for i, k in holders.values() if len(i) == len(k) == 1)
-        return ((i, k) for i, k in pairs if i not in self._pairs and k not in self._taken)
+        yield from ((i, k) for i, k in pairs if i not in self._pairs and k not in self._taken)
 
     def _free_texts(self, name: str) -> tuple[dict[int, str], dict[int, str]]:
-        ours, theirs = self._column(name)
-        rows = {i: ours[i] for i in self._free_rows() if ours[i]}
-        known = {k: theirs[k] for k in self._free_known() if theirs[k]}
+        rows = {i: t for i in self._free_rows() if (t := self._spelt(name, self._rows[i]))}
+        known = {k: t for k in self._free_known() if (t := self._spelt(name, self._known[k].raw))}
         return (rows, known) if len(rows) * len(known) <= _MOST_FUZZY else ({}, {})
 
     def _alike(self, name: str, cutoff: int) -> Iterator[tuple[float, int, int]]:
@@ -357,6 +370,10 @@ class _Matching:
         if before[0] == before[1] or after[0] == after[1]:
             return _SAME_PLACE
         return -_OTHER_END if {ahead, behind} == {0, len(rows)} else 0
+
+
+def _marks(link: object) -> tuple[str, ...]:
+    return (plain_link(link), *link_marks(link)) if isinstance(link, str) else ()
 
 
 def _one_begins_other(one: str, other: str) -> bool:

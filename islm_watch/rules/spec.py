@@ -61,6 +61,11 @@ class RuleSpec(Struct, frozen=True, omit_defaults=True):
     def has_css(self) -> bool:
         return bool(self.css) or any(field.css for field in self.fields)
 
+    @property
+    def has_paths(self) -> bool:
+        """Whether the user wrote a selector for any field."""
+        return any(field.path for field in self.fields)
+
     def is_source_of(self, first: RuleVersion) -> bool:
         """Whether a version that release 0.1.0 learned came from these very rules.
 

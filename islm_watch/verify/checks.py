@@ -1,7 +1,7 @@
 """Verify an extraction three ways: its data, its known records and its structure."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from math import sqrt
 from typing import Literal
 
@@ -18,7 +18,7 @@ from islm_watch.verify.model import (
     cosine,
     overlap,
 )
-from islm_watch.verify.profile import observe, observe_fields
+from islm_watch.verify.profile import observe
 
 _MORE_PASSED_OVER = 0.1  # of the records; an advert or two among fifty is no news
 _SHRUNK = 0.5  # of the usual count; it may be real, so it is only a doubt
@@ -45,23 +45,16 @@ _DISTINCT = 0.7
 
 
 def verify(
-    extraction: Extraction,
-    profile: Profile,
-    pairs: Pairs,
-    known: Sequence[Record],
-    only: Collection[str] | None = None,
+    extraction: Extraction, profile: Profile, pairs: Pairs, known: Sequence[Record]
 ) -> Verdict:
-    """A failure needs a repair or an outage to explain it; a doubt needs a second opinion.
-
-    `only` names the fields that moved, where the list is otherwise exactly as it last verified.
-    """
-    seen = observe(extraction) if only is None else observe_fields(extraction, only, profile)
+    """A failure needs a repair or an outage to explain it; a doubt needs a second opinion."""
+    seen = observe(extraction)
     rules, count = extraction.rules, len(extraction.rows)
     if not count:
         return Verdict([Finding(None, "count", _nothing_found(extraction, profile))], seen)
     if rules.text:
         return Verdict([], seen)
-    findings = list(_check_list(profile, seen)) if rules.records else []
+    findings = list(check_list(profile, seen)) if rules.records else []
     for rule in rules.live_fields:
         if rule.name in profile.fields and rule.name in seen.fields:
             findings += check_field(rule, profile.fields[rule.name], seen.fields[rule.name], count)
@@ -86,7 +79,7 @@ def _nothing_found(extraction: Extraction, profile: Profile) -> str:
     return f"the rules find no records where there were about {profile.count:.0f}"
 
 
-def _check_list(learned: Profile, seen: Profile) -> Iterator[Finding]:
+def check_list(learned: Profile, seen: Profile) -> Iterator[Finding]:
     margin = max(1.0, _MORE_PASSED_OVER * seen.count)
     growth = max(1.0, seen.count / max(1.0, learned.count))
     if seen.passed_over >= learned.passed_over * growth + margin:

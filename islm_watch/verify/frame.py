@@ -77,8 +77,7 @@ def _ending(extraction: Extraction, page: Page, texts: list[str]) -> Digests:
 
 def texts_after(extraction: Extraction, page: Page) -> list[tuple[str, Element]]:
     """What the whole page shows after the last thing that was read from it."""
-    root = extraction.pages[0].root
-    read = [head for head in extraction.heads if head.getroottree().getroot() is root][-1:]
+    read = extraction.heads_on(extraction.pages[0])[-1:]
     if extraction.rules.is_single:
         cells = (cell for rule in extraction.rules.fields for cell in extraction.cells(rule.name))
         read = [cell.element for cell in cells if cell.element is not None]

@@ -8,7 +8,7 @@ from islm_watch.identity import (
     Pairs,
     Record,
     bare_text,
-    identifying_fields,
+    identifies,
     packed,
     plain_text,
     spelling,
@@ -131,18 +131,13 @@ def _left_behind(
     """Records that the list has lost still stand beside it or, if it has shrunk, on the page."""
     if extraction.rules.records is None or len(pairs) >= len(known):
         return
-    types = extraction.rules.types
-    names = [n for n in identifying_fields([r.raw for r in known], types) if types[n] == "text"]
+    types, rows = extraction.rules.types, [record.raw for record in known]
+    name = next((n for n in types if types[n] == "text" and identifies(rows, n, types)), None)
     paired = {record.key for record in pairs.values()}
-    missing = [
-        spelling(r.raw.get(name), "text")
-        for name in names[:1]
-        for r in known
-        if r.key not in paired
-    ]
+    missing = [spelling(r.raw.get(name), "text") for r in known if name and r.key not in paired]
     missing = [title for title in missing if len(title) >= _SHORTEST_TELLING]
     page = extraction.pages[0]
-    heads = [head for head in extraction.heads if head.getroottree().getroot() is page.root]
+    heads = extraction.heads_on(page)
     beside = _still_shown(missing, neighbours(page, heads)) if missing and heads else 0
     has_shrunk = bool(missing) and len(extraction.rows) < len(known)
     anywhere = _still_shown(missing, [page.body], heads) if has_shrunk and not beside else 0

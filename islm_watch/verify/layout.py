@@ -33,6 +33,10 @@ def is_laid_out_as_before(extraction: Extraction, name: str, learned: FieldProfi
     return 2 * sum(digests([layout]) in known for layout in seen) > len(seen)
 
 
+def has_known_layout(cell: Cell, heads: frozenset[Element], learned: FieldProfile) -> bool:
+    return layouts_of([cell], heads) in split(learned.layouts)
+
+
 def parts_of(blocks: Sequence[Element]) -> Digests:
     """The kinds of element that these blocks are made of."""
     sample = blocks[:: len(blocks) // _SAMPLED_BLOCKS + 1]
@@ -122,6 +126,6 @@ def without_strays(extraction: Extraction, profile: Profile) -> list[str]:
         for name, learned in profile.fields.items()
         if hits.get(name) and _is_stray(hits[name][0], learned)
     ]
-    for name in strays:
-        hits[name], row[name] = [], None
+    extraction.hits[0] = {name: [] if name in strays else hits[name] for name in hits}
+    row.update(dict.fromkeys(strays))
     return strays

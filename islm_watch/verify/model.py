@@ -60,11 +60,13 @@ class Frame(Struct, frozen=True, omit_defaults=True):
 
 
 class Fingerprint(Struct, frozen=True, omit_defaults=True):
-    """Digests of a list as it last verified."""
+    """A list as it last verified."""
 
-    markup: str = ""  # of the whole, and then of each block
-    shape: str = ""  # the markup without its digits
-    records: str = ""
+    blocks: str = ""  # a digest of each record's markup, with spaces between them
+    reading: str = ""  # a digest of the rules, and of the rows that they read in those blocks
+    allowance: int = 0  # records that may yet come or go before the columns are measured again
+    tags: str = ""  # a digest of the page's tags
+    is_fast: bool | None = None  # whether lxml's parser reads those tags aright; None if untried
 
 
 class Habit(Struct, frozen=True, omit_defaults=True):
@@ -85,7 +87,6 @@ class Profile(Struct, frozen=True, omit_defaults=True):
     skipped: float = 0.0  # blocks that the rule takes and finds blank
     frame: Frame = Frame()
     fingerprint: Fingerprint = field(default=Fingerprint(), name="imprint")  # its stored name
-    fast_tree: bool = False  # the quick parser was seen to give the same records
     parts: Digests = ""  # of the kinds of element in the records
     others: Digests = ""  # of the lineages of the blocks passed over
     pages: tuple[int, ...] = ()  # the records on each page, where the list has several

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from decimal import Decimal
 from functools import lru_cache
 from statistics import fmean, median, mode
@@ -56,29 +56,23 @@ _LONGEST_SECTION = 14  # a longer piece of a path is a slug
 
 def observe(extraction: Extraction) -> Profile:
     """The profile of one run alone, without the frame."""
-    rules = extraction.rules
-    is_list = rules.records is not None
+    heads = frozenset(extraction.heads)
+    fields = {f.name: _observe_field(extraction, f, heads) for f in extraction.rules.live_fields}
+    return replace(observe_list(extraction, extraction.heads), runs=1, fields=fields)
+
+
+def observe_list(extraction: Extraction, new: Sequence[Element]) -> Profile:
+    """Without its fields, and so no whole run. `new` are the blocks that may have new parts."""
+    is_list = extraction.rules.records is not None
     others = passed_over(extraction)
     return Profile(
-        runs=1,
         count=len(extraction.rows),
-        fields={rule.name: _observe_field(extraction, rule) for rule in rules.live_fields},
         markup=list_markup(extraction.heads) if is_list else {},
         passed_over=len(others),
         skipped=extraction.skipped,
-        parts=parts_of([*extraction.heads, *others]) if is_list else "",
+        parts=parts_of([*new, *others]) if is_list else "",
         others=lineages_of(others),
         pages=_records_by_page(extraction),
-    )
-
-
-def observe_fields(extraction: Extraction, names: Collection[str], before: Profile) -> Profile:
-    """Some fields of a list that is otherwise as it was."""
-    rules = [rule for rule in extraction.rules.live_fields if rule.name in names]
-    fields = {rule.name: _observe_field(extraction, rule) for rule in rules}
-    count = len(extraction.rows)
-    return Profile(
-        1, count, fields, before.markup, before.passed_over, before.skipped, pages=before.pages
     )
 
 
@@ -93,7 +87,7 @@ def learn(profile: Profile, run: Profile) -> Profile:
     }
     return replace(
         profile,
-        runs=profile.runs + 1,
+        runs=profile.runs + run.runs,
         count=_towards(profile.count, run.count, rate),
         fields=fields,
         markup=blended(profile.markup, run.markup, rate),
@@ -112,10 +106,11 @@ def _records_by_page(extraction: Extraction) -> tuple[int, ...]:
     return tuple(counts[page.root] for page in extraction.pages)
 
 
-def _observe_field(extraction: Extraction, rule: FieldRule) -> FieldProfile:
+def _observe_field(
+    extraction: Extraction, rule: FieldRule, heads: frozenset[Element]
+) -> FieldProfile:
     cells = extraction.cells(rule.name)
     hits = sum(len(found[rule.name]) for found in extraction.hits) / max(1, len(cells))
-    heads = frozenset(extraction.heads)
     seen = measure(rule, cells, len(extraction.rows), heads, hits)
     seen = replace(seen, layouts=layouts_of(cells, heads))
     if extraction.rules.is_single and cells and cells[0].element is not None and not rule.many:

@@ -8,6 +8,7 @@ from islm_watch.candidates.markup import words_around
 from islm_watch.page.cells import read_cells
 from islm_watch.page.tree import Element, Page, tag_of
 from islm_watch.rules.extract import Extraction
+from islm_watch.rules.tree import FieldRule
 from islm_watch.verify.model import Shares, normalised
 
 _MOST_LOOKED_AT = 60
@@ -26,14 +27,10 @@ def passed_over(extraction: Extraction) -> list[Element]:
         return []
     found: list[Element] = []
     for page in extraction.pages:
-        heads = (
-            [head for head in extraction.heads if head.getroottree().getroot() is page.root]
-            if len(extraction.pages) > 1
-            else extraction.heads
-        )
+        heads = extraction.heads_on(page)
         if heads and (others := neighbours(page, heads)):
-            model = _tags(heads[len(heads) // 2])
-            found += [o for o in others if _is_record(o, model, extraction, page)]
+            model, usual = _tags(heads[len(heads) // 2]), _usual_fields(extraction)
+            found += [o for o in others if _is_record(o, model, usual, page)]
     return found
 
 
@@ -71,18 +68,17 @@ def _neighbours(page: Page, heads: list[Element]) -> Iterator[Element]:
             yield element
 
 
-def _is_record(block: Element, model: set[object], extraction: Extraction, page: Page) -> bool:
+def _usual_fields(extraction: Extraction) -> list[FieldRule]:
+    least = _ALWAYS_FILLED * len(extraction.rows)
+    return [f for f in extraction.rules.live_fields if len(extraction.texts(f.name)) >= least]
+
+
+def _is_record(block: Element, model: set[object], usual: list[FieldRule], page: Page) -> bool:
     if is_advert(block):
         return False
     tags = _tags(block)
     if 2 * len(tags & model) < _ALIKE * (len(tags) + len(model)):
         return False
-    count = len(extraction.rows)
-    usual = [
-        f
-        for f in extraction.rules.live_fields
-        if len(extraction.cells(f.name)) >= _ALWAYS_FILLED * count
-    ]
     filled = sum(bool(read_cells(block, f.path, f.type, f.regex, page.base_url)) for f in usual)
     return 2 * filled > len(usual)
 

@@ -80,6 +80,7 @@ def test_prices_that_gain_their_cents_have_not_dropped(monkeypatch):
     )
     with monkeypatch.context() as earlier:
         earlier.setattr(cells, "price_text", visible_text)
+        earlier.setattr("islm_watch.check.fingerprint.__version__", "0.1.0")
         assert column(watch.check(shop()), "price")[0] == 2095
     outcome = watch.check(shop(19))
     assert column(outcome, "price")[:2] == [Decimal("19.95"), Decimal("31.95")]
