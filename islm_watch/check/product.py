@@ -11,14 +11,16 @@ from typing import Any
 from msgspec.structs import replace
 
 from islm_watch.check.conclude import Trusted
+from islm_watch.check.first import first_check
 from islm_watch.check.model import Job, Learned, Outcome
 from islm_watch.identity import Values
-from islm_watch.learn.product import Judged, Product
+from islm_watch.learn.from_spec import learn_rules
+from islm_watch.learn.product import Judged, Product, is_stated, scoped_fields
 from islm_watch.learn.product.witnesses import are_alike
 from islm_watch.page.tree import Page
 from islm_watch.rules.extract import extract
 from islm_watch.rules.scope import narrow
-from islm_watch.rules.tree import FieldRule, RuleTree
+from islm_watch.rules.tree import PRODUCT_FIELDS, FieldRule, RuleTree
 from islm_watch.rules.typed import typed_values, with_better_formats, with_format
 from islm_watch.verify.model import Profile, Verdict
 
@@ -35,6 +37,26 @@ class SecondReading:
 
     def weighed_with(self, outcome: Outcome) -> Outcome:
         """The check's outcome, unless the witnesses together know better than its rules."""
+        outcome = self._weighed(outcome)
+        strays = (r for r in self._rules.live_fields if r.name in self._scoped and is_stated(r))
+        return self._back_in_scope(outcome) if outcome.trusted and any(strays) else outcome
+
+    def _back_in_scope(self, outcome: Outcome) -> Outcome:
+        """Rules of an earlier release read the metadata, whatever the user's scope."""
+        rules = learn_rules(self.pages, self.job.spec)
+        if rules.is_product:
+            read = {rule.name for rule in rules.fields}.union(self._scoped)
+            asked = (rule for rule in self._rules.fields if rule.name not in read)
+            rules = replace(rules, fields=(*rules.fields, *asked))
+            trusted = Trusted(self._job_knowing(rules), self.pages[0], extract(self.pages, rules))
+            moved = trusted.under_new_version("mined")
+        elif any(map(self.job.names, PRODUCT_FIELDS)):
+            return outcome  # a condition needs these fields
+        else:  # a baseline must not swallow what has just changed
+            moved = first_check(self.job, self.pages, is_baseline=not outcome.changes)
+        return replace(moved, reason="from now on only the chosen part of the page is read")
+
+    def _weighed(self, outcome: Outcome) -> Outcome:
         if not (outcome.trusted or self._is_same_product):
             return outcome
         rules = self.best_rules
@@ -59,11 +81,19 @@ class SecondReading:
 
     @cached_property
     def _product(self) -> Product:
-        return Product(narrow(self.pages[0], self._rules.within, self._rules.exclude))
+        part = narrow(self.pages[0], self._rules.within, self._rules.exclude)
+        return Product(part, shown_only=self._scoped)
+
+    @cached_property
+    def _scoped(self) -> list[str]:
+        """A field that a condition names is wanted, even if only the metadata have it."""
+        shown = {rule.name for rule in self._rules.fields if not is_stated(rule)}
+        names = scoped_fields(self.pages[0], self.job.spec.within, self._rules.exclude)
+        return [name for name in names if name in shown or not self.job.names(name)]
 
     @cached_property
     def _judged(self) -> dict[str, Judged[Any]]:
-        return {"price": self._product.price, "availability": self._product.availability}
+        return self._product.judged
 
     def _read_by(self, rules: RuleTree) -> Values:
         fitting = with_better_formats(extract(self.pages, rules), self.job.spec.locale)
@@ -111,7 +141,8 @@ class SecondReading:
     def _is_confirmed(self, values: Values) -> bool:
         """What is sold out needs no price, and what says nothing of its stock is not sold out."""
         price, stock = values.get("price"), values.get("availability")
-        is_priced = price == self._product.price.value and (price is not None or self._is_gone)
+        needs_none = self._is_gone or ("price" in self._scoped and "price" not in values)
+        is_priced = price == self._product.price.value and (price is not None or needs_none)
         is_stocked = (stock == _GONE) == self._is_gone and (stock is not None or price is not None)
         return bool(values.get("name")) and is_priced and is_stocked
 
@@ -126,12 +157,13 @@ class SecondReading:
         return any(known.values.get("availability") == _GONE for known in self.job.memory.records)
 
     def _job_knowing(self, rules: RuleTree) -> Job:
-        """A field's first value is news only where it comes with a change of stock."""
+        """A field's first value is news where it comes with a change of stock, or may have."""
         known, values = self.job.memory.records, self._read_by(rules)
         fresh = [rule.name for rule in rules.fields if known and rule.name not in known[0].raw]
         if not fresh:
             return self.job
-        is_news = self._was_gone != self._is_gone
+        was_unwatched = self.job.spec.within and any(map(self.job.names, fresh))
+        is_news = was_unwatched or self._was_gone != self._is_gone
         row = dict.fromkeys(fresh) if is_news else extract(self.pages, rules).rows[0]
         before = typed_values(row | known[0].raw, rules, self.job.now) if not is_news else {}
         record = replace(

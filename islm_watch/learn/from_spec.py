@@ -10,6 +10,7 @@ from islm_watch.identity import choose_key
 from islm_watch.learn.from_example import rules_from_example
 from islm_watch.learn.from_selectors import field_from_selector, fit_path, rules_from_selectors
 from islm_watch.learn.from_url import rules_from_url
+from islm_watch.learn.product import scoped_fields
 from islm_watch.page.selectors import select
 from islm_watch.page.tree import Page
 from islm_watch.rules.extract import Extraction, extract
@@ -29,7 +30,7 @@ def learn_rules(pages: Sequence[Page], spec: RuleSpec) -> RuleTree:
     """Raises `RuleError` where the spec does not fit the first page."""
     page = pages[0]
     within, exclude = fitted_scope(page, spec)
-    rules = _paths(narrow(page, within, exclude), spec)
+    rules = _paths(page, within, exclude, spec)
     rules = replace(rules, within=within or rules.within, exclude=exclude + rules.exclude)
     extraction = extract(pages, rules)
     fields = [with_format(f, extraction.texts(f.name), page, spec.locale) for f in rules.fields]
@@ -63,15 +64,13 @@ def with_unseen_fields(
     return replace(rules, fields=tuple(found.get(f.name, f) for f in rules.fields))
 
 
-def _paths(page: Page, spec: RuleSpec) -> RuleTree:
+def _paths(page: Page, within: str | None, exclude: Sequence[str], spec: RuleSpec) -> RuleTree:
     if spec.text:
         return RuleTree(None, (FieldRule("text", ".", "text"),), text=True)
-    learners = {
-        "example": rules_from_example,
-        "selectors": rules_from_selectors,
-        "mined": rules_from_url,
-    }
-    return learners[origin_of(spec)](page, spec)
+    part, origin = narrow(page, within, exclude), origin_of(spec)
+    if origin == "mined":
+        return rules_from_url(part, spec, scoped_fields(page, within, exclude))
+    return (rules_from_example if origin == "example" else rules_from_selectors)(part, spec)
 
 
 def _key(extraction: Extraction, spec: RuleSpec) -> tuple[str, ...]:

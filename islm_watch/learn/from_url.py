@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from msgspec.structs import replace
 
@@ -23,14 +23,14 @@ from islm_watch.scoring.ranking import MinedList, find_lists
 _MOST_OF_REGION = 0.6  # of its text; the rest is a heading and a "more" link
 
 
-def rules_from_url(page: Page, spec: RuleSpec) -> RuleTree:
+def rules_from_url(page: Page, spec: RuleSpec, shown_only: Collection[str] = ()) -> RuleTree:
     """Raises `PageError` for a page with nothing to watch, such as an empty JavaScript shell."""
     records = spec.records and fit_path(spec.records, [page.root])
     if page.format != "html":
         return rules_from_keys(page, records)
     if records:
         return _given_records(page, records)
-    if rules := _list_or_product(page, is_chosen=spec.within is not None):
+    if rules := _list_or_product(page, shown_only, is_chosen=spec.within is not None):
         return rules
     refuse_empty_shell(page)
     if not visible_text(page.body):
@@ -44,8 +44,10 @@ def list_rules(page: Page, records: str, blocks: Sequence[Block]) -> RuleTree:
     return RuleTree(records, tuple(field.rule for field in choose_fields(page, blocks)))
 
 
-def _list_or_product(page: Page, *, is_chosen: bool) -> RuleTree | None:
-    if product := product_rules(page):
+def _list_or_product(
+    page: Page, shown_only: Collection[str], *, is_chosen: bool
+) -> RuleTree | None:
+    if product := product_rules(page, shown_only, is_region=is_chosen):
         return product
     best = next(iter(find_lists(page)), None)
     if best and (best.is_main_content or (is_chosen and _fills(page, best))):

@@ -8,6 +8,7 @@ import pytest
 from msgspec.structs import replace
 
 from islm_watch.config.conditions import condition, fields_for_alerts
+from islm_watch.rules.tree import PRODUCT_FIELDS, FieldRule, RuleTree
 from tests.support.checking import Watch
 
 BUY = '<p class="stock">In stock</p><button>Add to basket</button>'
@@ -254,3 +255,86 @@ def test_a_buy_button_alone_does_not_overrule_the_metadata(stated, state):
 def test_a_condition_may_name_the_price_that_a_sold_out_product_does_not_show():
     rules = Watch().check(page('<p class="stock">Sold out</p>')).new_version.rules
     assert not condition("price < 50", fields_for_alerts(rules)).matches({"name": "Kettle"})
+
+
+def kettle(price="40.00", stock="In stock", delivery="Delivery in 6 weeks", stated_price=None):
+    state = "InStock" if stock == "In stock" else "OutOfStock"
+    return page(
+        f'<p id="price">${price}</p><p id="stock">{stock}</p><p id="delivery">{delivery}</p>',
+        json_ld(offer(stated_price or price, state)),
+    )
+
+
+def region(name):
+    return Watch(within=f"//*[@id='{name}']")
+
+
+@pytest.mark.parametrize(
+    "words",
+    ["Delivery in {}", "Free delivery over $50, in {}", "In stock, and delivered to you in {}"],
+)
+def test_a_region_that_is_not_the_product_is_watched_as_text(words):
+    watch = region("delivery")
+    watch.check(kettle(delivery=words.format("six weeks")))
+    assert not watch.check(kettle("35.00", "Sold out", words.format("six weeks"))).changes
+    [change] = watch.check(kettle(delivery=words.format("two days"))).changes
+    assert change.values == {"text": words.format("two days")}
+
+
+def test_a_watch_on_the_price_hears_of_nothing_else():
+    watch = region("price")
+    watch.check(kettle())
+    assert news(watch.check(kettle(stock="Sold out"))) == {}
+    assert news(watch.check(kettle(stated_price="30.00"))) == {}
+    assert news(watch.check(kettle("35.00"))) == {"price": 35}
+
+
+def test_a_watch_on_the_stock_hears_of_nothing_else():
+    watch = region("stock")
+    watch.check(kettle())
+    assert news(watch.check(kettle("35.00"))) == {}
+    assert news(watch.check(kettle(stock="Sold out"))) == {"availability": "out_of_stock"}
+    assert news(watch.check(kettle())) == {"availability": "in_stock"}
+
+
+def test_a_region_around_the_product_is_the_product():
+    watch = Watch(within="//div[@class='product']")
+    watch.check(kettle())
+    told = news(watch.check(kettle("35.00", "Sold out")))
+    assert told == {"price": 35, "availability": "out_of_stock"}
+
+
+def test_what_is_excluded_is_not_read_from_the_metadata():
+    watch = Watch(exclude=("//*[@id='stock']",))
+    watch.check(kettle())
+    assert news(watch.check(kettle("35.00", "Sold out"))) == {"price": 35}
+
+
+def test_a_condition_may_ask_for_a_field_outside_the_region():
+    watch, asked = region("price"), {"conditions": "availability = 'in_stock'"}
+    watch.check(kettle(stock="Sold out"), **asked)
+    assert news(watch.check(kettle(), **asked)) == {"availability": "in_stock"}
+
+
+def reading_metadata(name):
+    """As an earlier release left a watch with `within`."""
+    watch = region(name)
+    fields = (FieldRule(n, f"stated('{n}','json-ld')", kind) for n, kind in PRODUCT_FIELDS.items())
+    watch.check(kettle(), adopt=RuleTree(None, tuple(fields), within=watch.spec.within))
+    return watch
+
+
+def test_a_stored_watch_that_read_past_its_region_returns_to_it():
+    watch = reading_metadata("delivery")
+    assert news(watch.check(kettle())) == {}
+    assert watch.check(kettle(delivery="Delivery tomorrow")).changes
+    watch = reading_metadata("price")
+    assert news(watch.check(kettle("35.00", "Sold out"))) == {"price": 35}
+    assert news(watch.check(kettle("35.00"))) == {}
+
+
+@pytest.mark.parametrize("name", ["delivery", "stock", "price"])
+def test_a_stored_watch_keeps_the_field_that_its_condition_names(name):
+    watch, asked = reading_metadata(name), {"conditions": "price < 38"}
+    assert news(watch.check(kettle(), **asked)) == {}
+    assert news(watch.check(kettle("35.00"), **asked)) == {"price": 35}

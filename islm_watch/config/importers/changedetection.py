@@ -151,11 +151,13 @@ def _draft(uuid: str, watch: Foreign, shared: _Shared) -> Draft:
         enabled=False if any(is_paused) else None,
     )
     _carry_request(uuid, watch, names, shared, draft)
-    _carry_regions([watch, *tags], shared.application, draft)
+    is_restock = watch.text("processor") == "restock_diff"
+    if not is_restock:  # that processor reads the whole page, whatever the filters say
+        _carry_regions([watch, *tags], shared.application, draft)
     carry_steps(watch, draft)
     _carry_notify([watch, *tags, shared.application], draft)
     _carry_alerts(watch, draft)
-    if watch.text("processor") == "restock_diff":
+    if is_restock:
         _carry_restock(_restock_settings(uuid, watch, own, shared.backup, draft), draft)
     draft.left += _losses(watch, *_INTERVALS)
     return draft

@@ -1,11 +1,11 @@
 """A product page from its URL alone: its name, price and stock, read from all witnesses."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cached_property
-from typing import Generic
+from typing import Any, Generic
 
 from islm_watch.candidates.hints import UTILITY, hints_of
 from islm_watch.candidates.paths import element_path
@@ -13,16 +13,19 @@ from islm_watch.learn.product.evidence import Evidence, Option, Value
 from islm_watch.learn.product.witnesses import ShownPrice, ShownStock, Witnesses
 from islm_watch.page.selectors import select
 from islm_watch.page.stated import Item
+from islm_watch.page.text import visible_text
 from islm_watch.page.tree import Element, Page, tag_of
+from islm_watch.rules.scope import narrow
 from islm_watch.rules.tree import FieldRule, RuleTree
 from islm_watch.scoring.model import Model, models, probabilities
-from islm_watch.values.availability import read_availability
+from islm_watch.values.availability import is_stock_phrase, read_availability
 from islm_watch.values.model import Availability, FieldType, ValueFormat
 
 PRICE, STOCK, PRODUCT = "product price", "product stock", "product page"  # the decisions
 LIKELY = 0.5  # a value must be likelier than all else together, or the field is left out
 
 _PRICES_QUOTED = 3
+_LONGEST_LABEL = 16  # letters beside a price or a stock phrase, as in "Our price, incl. VAT"
 _DISABLED = (
     "ancestor-or-self::*[position()<4]"
     "[@disabled or @aria-disabled='true' or contains(@class,'disabled')]"
@@ -33,13 +36,16 @@ _NAMES_STOCK = "contains(@class,'stock') or contains(@class,'availab') or contai
 class Judged(Generic[Value]):
     """A value is as probable as all its witnesses together."""
 
-    def __init__(self, options: Sequence[Option[Value]], model: Model) -> None:
+    def __init__(self, options: Sequence[Option[Value]], model: Model, shown_only: bool) -> None:
+        """With `shown_only`, metadata may bear a value out, but not supply one."""
         shares = probabilities([model.score(option.features) for option in options])
         ranked = sorted(zip(shares, options, strict=True), key=lambda pair: -pair[0])
-        self.options = [option for _, option in ranked]
+        self.options = [o for _, o in ranked if not (shown_only and isinstance(o.witness, Item))]
+        values = {option.value for option in self.options}
         self.probability: dict[Value, float] = defaultdict(float)
         for share, option in ranked:
-            self.probability[option.value] += share
+            if option.value in values:
+                self.probability[option.value] += share
 
     @property
     def best(self) -> Option[Value] | None:
@@ -65,6 +71,7 @@ class Product:
 
     page: Page
     models: Mapping[str, Model] = field(default_factory=models)
+    shown_only: Collection[str] = ()  # the fields that may not be taken from metadata
 
     @cached_property
     def evidence(self) -> Evidence:
@@ -72,11 +79,24 @@ class Product:
 
     @cached_property
     def price(self) -> Judged[Decimal]:
-        return Judged(self.evidence.prices, self.models[PRICE])
+        return Judged(self.evidence.prices, self.models[PRICE], "price" in self.shown_only)
 
     @cached_property
     def availability(self) -> Judged[Availability]:
-        return Judged(self.evidence.stock, self.models[STOCK])
+        return Judged(self.evidence.stock, self.models[STOCK], "availability" in self.shown_only)
+
+    @property
+    def judged(self) -> dict[str, Judged[Any]]:
+        return {"price": self.price, "availability": self.availability}
+
+    @property
+    def fills_page(self) -> bool:
+        """Whether the page has its name or buy button, or else says little but price and stock."""
+        seen = self.evidence.seen
+        if seen.heading is not None or any(one.is_buy for one in seen.stock):
+            return True
+        phrases = "".join(one.text for one in seen.stock if is_stock_phrase(one.text))
+        return _letters(visible_text(self.page.body)) - _letters(phrases) <= _LONGEST_LABEL
 
     @cached_property
     def probability(self) -> float:
@@ -131,10 +151,27 @@ class Product:
         )
 
 
-def product_rules(page: Page) -> RuleTree | None:
+def scoped_fields(page: Page, within: str | None, exclude: Sequence[str]) -> list[str]:
+    """Those whose metadata would get round the user's scope. `page` is the whole one."""
+    if within:
+        return ["price", "availability"]
+    left_out = {e for path in exclude for part in select(path, page.root) for e in part.iter()}
+    judged = Product(page).judged if left_out and page.format == "html" else {}
+    return [
+        name
+        for name, one in judged.items()
+        if any(not isinstance(w, Item) and w.element in left_out for w in one.witnesses)
+    ]
+
+
+def product_rules(
+    page: Page, shown_only: Collection[str] = (), *, is_region: bool = False
+) -> RuleTree | None:
     """None unless the page sells one thing, and tells its price or its stock."""
-    product = Product(page)
+    product = Product(page, shown_only=shown_only)
     if page.format != "html" or product.probability < LIKELY or len(product.fields) < 2:
+        return None
+    if is_region and not product.fills_page:
         return None
     return RuleTree(None, tuple(product.fields.values()))
 
@@ -143,13 +180,21 @@ def price_left_out(page: Page, rules: RuleTree) -> str | None:
     """Words for the user, where the rules for a product lack its price for fear of a wrong one."""
     if not rules.is_single or page.format != "html" or "price" in rules.types:
         return None
-    price = Product(page).price
+    price = Product(narrow(page, rules.within, rules.exclude)).price
     shown = [one for option in price.options if isinstance(one := option.witness, ShownPrice)]
     texts = {one.value: one.text for one in sorted(shown[: _PRICES_QUOTED * 2])}
     if len(texts) < 2:
         return None
     some = ", ".join([*texts.values()][:_PRICES_QUOTED])
     return f"no price is watched, as the page shows several ({some}); give yours as an example"
+
+
+def _letters(text: str) -> int:
+    return sum(map(str.isalpha, text))
+
+
+def is_stated(rule: FieldRule) -> bool:
+    return rule.path.startswith("stated(")
 
 
 def _stated_rule(name: str, field_type: FieldType, item: Item) -> FieldRule:

@@ -176,6 +176,11 @@ def test_what_a_restock_watch_alerts_on(import_one, own, conditions):
     assert [alert.where for alert in watch.alerts] == conditions
 
 
+def test_a_restock_watch_reads_the_whole_page_as_it_did(import_one):
+    _, watch = import_one({"processor": "restock_diff", "include_filters": [".delivery"]})
+    assert watch.spec.within is None
+
+
 def test_the_applications_switches_and_user_agent_hold(import_one):
     application = {"all_muted": True, "all_paused": True, "notification_urls": ["ntfy://all"]}
     printed, watch = import_one({}, application, {"default_ua": {"html_requests": "Browser/1"}})
