@@ -3,7 +3,7 @@
 import asyncio
 import os
 import re
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Collection
 from contextlib import suppress
 from functools import lru_cache
 from hashlib import pbkdf2_hmac
@@ -24,6 +24,7 @@ from islm_watch.fetch.model import FetchError, Refusal
 from islm_watch.fetch.politeness import Clock
 from islm_watch.fetch.response import Origin, Response, followed, in_words, origin_of, web_address
 from islm_watch.fetch.session import FORM_TYPE, Payload, Session
+from islm_watch.page.document import Document
 
 FIRST_PAUSE_SECONDS = 15 * 60.0  # after a refusal; sites lock an account after a few
 LONGEST_PAUSE_SECONDS = 24 * 3600.0
@@ -60,8 +61,10 @@ class Account:
         self._saved = _Saved()
         self._file_bytes = b""
         self._logging_in = asyncio.Lock()
-        # A page that is turned away loads the form, whose new token would spoil a login under way.
-        self._on_a_record_page = asyncio.Lock()
+        self._loading: set[asyncio.Event] = set()  # the pages under way, each set when it has come
+        self._on_a_record_page = asyncio.Lock()  # each may need a login of its own
+        self._inputs: list[str] = []  # of the form, as it was last seen
+        self._missing: list[str] = []  # named in `login.form`, but not in the form
         self._logins = 0
         self._futile_until = 0.0
 
@@ -108,7 +111,7 @@ class Account:
         is_fresh: bool = False,
     ) -> Response | None:
         try:
-            response = await get()
+            response = await self._between_logins(get)
         except Refusal as refusal:
             if refusal.status in denials:
                 return None
@@ -117,12 +120,24 @@ class Account:
         is_out = self._asks_for_login(response) or (heeds_link and self._links_to_login(response))
         return None if is_out else response
 
+    async def _between_logins(self, get: Callable[[], Awaitable[Response]]) -> Response:
+        """A page that is turned away loads the form, whose new token would spoil a login."""
+        async with self._logging_in:
+            self._loading.add(loaded := asyncio.Event())
+        try:
+            return await get()
+        finally:
+            self._loading.remove(loaded)
+            loaded.set()
+
     def _asks_for_login(self, response: Response) -> bool:
         """Some sites keep a hidden form on every page, but then they also offer to log out."""
         if not _PASSWORD_INPUT.search(response.body):
             return False
         names = {name.decode(errors="replace") for name in _INPUT_NAME.findall(response.body)}
-        has_form = len(names & self._login.form.keys()) >= min(2, len(self._login.form))
+        ours = self._login.form.keys() - self._missing
+        enough = 1 if response.url.path == self._url.path else min(2, len(ours))
+        has_form = len(names & ours) >= enough
         return has_form and not _offers_logout(response)
 
     def _links_to_login(self, response: Response) -> bool:
@@ -138,6 +153,8 @@ class Account:
                 raise _refusal(self._saved.refusal, seconds)
             if logins_seen != self._logins:
                 return  # another watch has just done it
+            for loaded in list(self._loading):
+                await loaded.wait()
             self.jar.refill()
             self._saved = replace(self._saved, is_open=False)
             await self._send_form(session.for_login())
@@ -147,13 +164,18 @@ class Account:
     async def _send_form(self, session: Session) -> None:
         from islm_watch.page.forms import fill_form  # most fetches need no parser
 
+        self._missing = []
         try:
             page = await session.page(self._url)
             document = page.document(replace(session.request, render=False))
+            self._inputs, self._missing = await asyncio.to_thread(
+                _inputs_of, document, self._login.form
+            )
             form = await asyncio.to_thread(fill_form, document, self._login.form)
             target = followed(form.action, page.url, "its form")
         except (FetchError, PageError) as error:
-            raise FetchError(f"the login page: {error}") from error
+            lack = f" (it has no input {', '.join(self._missing)})" if self._missing else ""
+            raise FetchError(f"the login page: {error}{lack}") from error
         if not session.credentials.trusts(origin_of(target)):
             raise FetchError(
                 f"the login form would send the password to {origin_of(target)}; "
@@ -184,6 +206,9 @@ class Account:
     def _refused(self, sign: str) -> FetchError:
         """Watches that fail together count as one refusal."""
         now, saved = self._clock.time(), self._saved
+        if self._missing:  # only now, since a script may add an input that the site expects
+            missing, inputs = ", ".join(self._missing), ", ".join(self._inputs)
+            sign = f"{sign}; the form has no input {missing}, only {inputs}"
         if saved.paused_until <= now:
             pause = FIRST_PAUSE_SECONDS * _PAUSE_FACTOR ** min(saved.refusals, 9)
             until = now + min(pause, LONGEST_PAUSE_SECONDS)
@@ -223,6 +248,21 @@ def _key(*settings: str) -> str:
 def session_name(login: Login, origin: Origin) -> str:
     """A corrected password gives another name, and so is tried at once."""
     return _key(origin, login.url, *(text for pair in sorted(login.form.items()) for text in pair))
+
+
+def _inputs_of(document: Document, given: Collection[str]) -> tuple[list[str], list[str]]:
+    """The names that the likeliest form asks for, and the given ones that it lacks."""
+    from islm_watch.page.parse import parse
+
+    root = parse(document).root
+    # A form that was opened inside a table is left empty.
+    forms = [form if len(form) else root for form in root.iter("form")]
+    if not forms:
+        return [], []
+    form = max(forms, key=lambda one: len(set(one.xpath(".//@name")).intersection(given)))
+    names = {*form.xpath(".//@name"), *root.xpath(".//*[@form]/@name")}
+    typed = form.xpath(".//input[not(@type='hidden' or @type='submit')]/@name")
+    return list(dict.fromkeys(map(str, typed))), [name for name in given if name not in names]
 
 
 def _offers_logout(response: Response) -> bool:

@@ -1,5 +1,6 @@
 import asyncio
 import stat
+from threading import Event
 
 import pytest
 
@@ -118,6 +119,7 @@ async def test_a_page_that_repeats_them_is_stored_without_them(gate, run):
 async def test_a_misnamed_input_is_explained_and_nothing_is_sent(site, gate, run):
     url = gate.guard("/offers", "offers")
     result = await run(url, {"user": "me", "pasword": "${PASSWORD}"})
+    assert "no input pasword" in result.reason
     assert "its form asks for user, password" in result.reason
     assert "`steps`" in (await run(url, login_url=site.serve("/app", "<p>Loading"))).reason
     assert not gate.attempts
@@ -128,3 +130,62 @@ async def test_a_damaged_session_file_only_costs_a_login(gate, run, tmp_path):
     await run(url)
     next((tmp_path / "sessions").iterdir()).write_bytes(b'{"cookies": [[')
     assert (await run(url)).documents
+
+
+@pytest.mark.parametrize("comes_back", ["in place", "by redirect"])
+async def test_a_refusal_names_the_input_that_the_form_lacks(site, gate, run, comes_back):
+    if comes_back == "by redirect":
+        gate.action = site.serve("/session", status=303, headers={"Location": "/sorry"})
+        site.serve("/sorry", gate.form())
+    url = gate.guard("/offers", "offers", lambda handler: reply(handler, gate.form()))
+    for _ in range(2):
+        reason = (await run(url, {"login": "ann-1", "password": "guess-1234"})).reason
+        assert "the form has no input login, only user, password" in reason
+        assert "ann-1" not in reason and "guess-1234" not in reason
+
+
+async def test_an_input_that_only_a_script_adds_may_be_given(gate, run):
+    form = {"user": "me", "password": "${PASSWORD}", "remember": "1"}
+    assert (await run(gate.guard("/offers", "offers"), form)).documents
+
+
+async def test_an_input_that_the_site_renames_is_named(gate, run):
+    url, form = gate.guard("/offers", "offers"), gate.form()
+    await run(url)
+    gate.sessions.clear()
+    gate.form = lambda token: form.replace('"user"', '"email"').replace('action="/login"', "")
+    assert "no input user, only email, password" in (await run(url)).reason
+
+
+async def test_a_late_page_does_not_spoil_the_token_of_a_login_under_way(site, gate, fetcher):
+    """The site keeps only its newest token, and turns one watch away as the other logs in."""
+    tokens, form, second_form, third_form = [], gate.form, Event(), Event()
+
+    def newest_form(token):
+        tokens.append(token)
+        if len(tokens) == 2:
+            second_form.set()
+            third_form.wait(0.5)
+        elif len(tokens) == 3:
+            third_form.set()
+        return form(token)
+
+    def late(handler):
+        second_form.wait(0.5)
+        reply(handler, status=302, Location="/login")
+
+    def submit(handler):
+        is_newest = f"token={tokens[-1]}".encode() in site.requests[-1].body
+        gate._login(handler) if is_newest else reply(handler, status=403)
+
+    gate.action = site.handle("/session", submit)
+    login = Login(gate.url, {"user": "me", "password": "${PASSWORD}"})
+    urls = [gate.guard("/quick", "page"), gate.guard("/late", "page", late)]
+    gate.form = lambda token: (tokens.append(token), form(token))[1]
+    await fetcher.fetch("first", Request(urls[0], delay=0, login=login))
+    gate.sessions.clear()
+    tokens.clear()
+    gate.form = newest_form
+    fetches = (fetcher.fetch(url, Request(url, delay=0, login=login)) for url in urls)
+    assert [getattr(one, "reason", None) for one in await asyncio.gather(*fetches)] == [None] * 2
+    assert len(gate.attempts) == 2
