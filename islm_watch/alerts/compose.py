@@ -1,5 +1,6 @@
 """Word an alert or a digest, for people and as JSON, and cut its text to a service's limit."""
 
+import re
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -29,6 +30,11 @@ NAMED_WATCHES = 3  # in a digest's title
 _COUNTED_AS = {"added": "new", "removed": "gone", "returned": "back", "matched": "matching"}
 _TONES: dict[str, Tone] = {"broken": "failure", "unavailable": "failure", "degraded": "warning"}
 _USUAL = Template()
+# Reasons for being unavailable that do not pass with time.
+_NEEDS_THE_USER = re.compile(
+    r"the login (?:was refused|form would|page: (?:its form asks|it has no form))"
+    r"|forbids this page|variable \w+ is not set|pip install|needs a browser"
+)
 # Mail programs drop style sheets. No colour is set for text, so that a dark theme works.
 _BODY = "font:15px/1.45 system-ui,sans-serif;max-width:640px"
 _HEADING = "font-size:17px;margin:24px 0 4px"
@@ -197,6 +203,8 @@ def _advice(notice: Notice, watch: str) -> list[str]:
         return ["Nothing is needed: the page is read and verified again.", *evidence]
     if notice.status == "broken":
         return [f"Checks go on, and {going_on}. To look into it: islm-watch status {watch}"]
+    if notice.status == "unavailable" and _NEEDS_THE_USER.search(notice.reason or ""):
+        return [f"This needs you: it is unlikely to pass by itself. Meanwhile {going_on}."]
     return [f"Nothing is needed yet: {going_on}.", *evidence]
 
 

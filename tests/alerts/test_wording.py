@@ -280,3 +280,17 @@ def test_a_shortened_digest_accounts_for_every_watch(counts, limit):
 def test_an_event_says_what_it_was_compared_with():
     low = replace(event(), named=("price",), compared={"lowest.price": 45})
     assert describe_change(low, RULES) == "Cedar Lamp: price $356.99 → $39.00 (lowest before 45)"
+
+
+@pytest.mark.parametrize(
+    ("reason", "needs_user"),
+    [
+        ("the login was refused (the form came back); it is tried again in 15 min", True),
+        ("the environment variable PASSWORD is not set", True),
+        ("robots.txt of shop.test forbids this page", True),
+        ("the login page: HTTP 503", False),
+    ],
+)
+def test_a_failure_that_will_not_pass_asks_for_the_user(reason, needs_user):
+    text = body_text(compose(alert([], Notice("unavailable", "unavailable", reason))))
+    assert ("This needs you" in text, "Nothing is needed" in text) == (needs_user, not needs_user)
