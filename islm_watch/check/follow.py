@@ -4,7 +4,6 @@ Every outcome here is complete, and may be stored as it is. While it has `wanted
 caller may fetch them and hand them to `with_record_pages` for a better one.
 """
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING
@@ -123,6 +122,22 @@ class _Follower:
         for key in before.keys() - self._visits.keys():
             if before[key].held:
                 self._progress.released[key] = list(blank.raw) or ["its page"]
+        self._look_for_lost()
+
+    def _look_for_lost(self) -> None:
+        """The pages may be whole again, and a list that stays as it is would never show that."""
+        lost = self._lost()
+        if not lost or any(visit.due for visit in self._visits.values()):
+            return
+        keys = [key for key, record in self._records.items() if self._address(record)]
+        holders = [key for key in keys if any(map(self._records[key].raw.get, lost))]
+        if keys:
+            key = min(holders or keys, key=lambda k: self._visits[k].tried_at)
+            self._visits[key] = replace(self._visits[key], due=True)
+
+    def _lost(self) -> list[str]:
+        """Bar the extra fields that no condition names."""
+        return [r.name for r in self._fields if r.lost and (self._job.names(r.name) or not r.extra)]
 
     def _settle_fields(self) -> set[str]:
         """Returns the names whose known values no longer count."""
@@ -315,8 +330,7 @@ class _Follower:
         names = {rule.name for rule in self._fields}
         is_read = any(v.read_at for v in self._visits.values())
         is_searched = is_read and not any(v.due and not v.read_at for v in self._visits.values())
-        asked = set(re.findall(r"\w+", self._job.conditions))
-        lost = [r.name for r in self._fields if r.lost and (r.name in asked or not r.extra)]
+        lost = self._lost()
         unfound = [rule.name for rule in self._fields if not rule.path and is_searched]
         notes = [self._progress.note, *self._notes(outcome, lost, unfound)]
         others = [name for name in outcome.lost_fields if name not in names]

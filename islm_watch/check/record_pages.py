@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from islm_watch.check.model import Job, Outcome
 from islm_watch.check.page_repair import Judgement, PageRepair, Witness, report
-from islm_watch.check.reach import Following, Miss
+from islm_watch.check.reach import TRIES, Following, Miss
 from islm_watch.errors import PageError
 from islm_watch.identity import Raw, Record, packed
 from islm_watch.learn.across_pages import (
@@ -44,6 +44,7 @@ _UNLIKELY = 0.01  # that so many pages in a row lack a field by chance
 # Lengths, patterns and ranges differ from record to record. These say that a rule has gone astray.
 _ASTRAY = ("annotation", "role")
 _FEWEST_FOR_OUTAGE = 3  # pages that all fail
+_FOREIGN = "the page shows none of the followed fields"
 
 
 @dataclass
@@ -242,6 +243,10 @@ class RecordPages:
     def findings(self) -> Findings:
         fields, repair, question = self._fields, None, None
         judgements = self._judge() if self._suspects else []
+        if self._are_stand_ins(judgements):
+            failures = self._failures | dict.fromkeys(self._pages, _FOREIGN)
+            is_outage = len(self._pages) >= _FEWEST_FOR_OUTAGE
+            return Findings(fields, self._following, {}, failures, is_outage=is_outage)
         if any(judgement.decision != "kept" for judgement in judgements):
             fields, repair, question = self._decide(judgements)
         before = {(rule.name, rule.path) for rule in self._working}
@@ -260,6 +265,21 @@ class RecordPages:
         return Findings(
             fields, following, rows, self._failures, repair, question, evidence, is_outage
         )
+
+    def _are_stand_ins(self, judgements: Sequence[Judgement]) -> bool:
+        """Pages with neither their fields nor their records' names are likely one passing notice.
+
+        At a page's last try they are taken at their word, so that a real loss is told.
+        """
+        is_found = any(one.decision in ("moved", "unsure") for one in judgements)
+        if is_found or not any(one.rule.lost for one in judgements):
+            return False
+        visits = (self._following.visits[self._records[address].key] for address in self._pages)
+        if any(visit.failures + 1 >= TRIES for visit in visits):
+            return False
+        rows = (read_page(page, self._working).rows[0] for page in self._pages.values())
+        shows_fields = any(any(row.values()) for row in rows)
+        return not shows_fields and not any(map(self._is_named, self._pages))
 
     def _judge(self) -> list[Judgement]:
         witnesses = [
@@ -317,7 +337,7 @@ class RecordPages:
             extraction = read_page(page, [rule for rule in rules if rule.name not in astray])
             row = extraction.rows[0]
             if not any(row.values()) and self._is_foreign(address, rules):
-                self._failures[address] = "the page shows none of the followed fields"
+                self._failures[address] = _FOREIGN
                 continue
             rows[address], seen = row, observe(extraction)
             profile = learn(profile, seen)
@@ -333,12 +353,14 @@ class RecordPages:
     def _is_foreign(self, address: str, rules: Sequence[FieldRule]) -> bool:
         """The absence of a single field says little, as long as the page names its record."""
         usual = [rule for rule in rules if self._learned(rule.name).least_fill > 0.5]
+        return len(usual) > 1 or bool(usual and not self._is_named(address))
+
+    def _is_named(self, address: str) -> bool:
         raw, shown = self._records[address].raw, packed(visible_text(self._pages[address].body))
         texts = (
             raw.get(rule.name) for rule in self._rules.fields_from("list") if rule.type == "text"
         )
-        is_named = packed(str(next(filter(None, texts), "")).rstrip(".… ")) in shown
-        return len(usual) > 1 or bool(usual and not is_named)
+        return packed(str(next(filter(None, texts), "")).rstrip(".… ")) in shown
 
 
 def read_page(page: Page, fields: Sequence[FieldRule]) -> Extraction:

@@ -16,6 +16,8 @@ from islm_watch.service.model import Task
 from islm_watch.store.database import Database
 from islm_watch.store.reach import fill_in, last_arrival, load_reach, oldest_visit, save_reach
 from islm_watch.store.records import StoredChange
+from islm_watch.store.versions import load_rules
+from islm_watch.store.watches import watch_by_id
 
 Pages: TypeAlias = dict[str, Document | Miss]  # by the address that was asked for
 # Runs `check.follow.with_record_pages`, in this process or in the pool.
@@ -65,10 +67,20 @@ async def follow_links(
 
 def has_pages_due(db: Database, watch_id: int, follow: Follow) -> bool:
     """Then the list must be read even if it is as it was."""
+    if _has_lost_fields(db, watch_id):
+        return True
     oldest = oldest_visit(db, watch_id)
     if oldest is None:
         return False
     return not oldest or (follow.again is not None and oldest + follow.again <= time.time())
+
+
+def _has_lost_fields(db: Database, watch_id: int) -> bool:
+    """Followed ones, which every check looks for."""
+    row = watch_by_id(db, watch_id)
+    if not (row and row.lost_fields and (rules := load_rules(db, watch_id, row.rule_version))):
+        return False
+    return any(rule.lost and rule.name in row.lost_fields for rule in rules.fields_from("page"))
 
 
 def store_reach(db: Database, watch_id: int, outcome: Outcome) -> None:

@@ -227,6 +227,53 @@ def test_one_page_without_a_field_is_no_redesign_but_all_are_a_loss(settled, sit
     assert settled.column("deposit")[0] == 2900
 
 
+@pytest.fixture
+def under_works(hunt):
+    """The list has a new flat, and all flats' pages show a notice in words that we do not know."""
+    alerts = [{"when": "added", "where": "deposit < 3000"}]
+    hunt.configure({"fields": {"deposit": FIELDS["deposit"]}}, alerts=alerts)
+    hunt.check()
+    hunt.agent.add(7)
+    for flat in hunt.agent.flats:
+        notice = FRAME.format(title="Larch", main="<h1>Bear with us</h1><p>Until six.</p>")
+        hunt.agent.site.serve(f"/flat/{flat.number}", notice)
+    return hunt
+
+
+def test_a_passing_notice_on_all_records_pages_only_delays_the_alert(under_works):
+    hunt = under_works
+    for _ in range(2):
+        assert "could not be read" in hunt.check()["reason"] and not hunt.alerts
+    hunt.agent.publish()
+    assert hunt.check()["rule_version"] == 1
+    assert [(c["kind"], c["values"]["deposit"]) for c in hunt.told] == [("added", 2700)]
+
+
+def test_after_a_lasting_notice_the_watch_recovers_by_itself(under_works):
+    hunt = under_works
+    hunt.check(), hunt.check(), hunt.check("degraded")
+    assert [(c["kind"], c["unread"]) for c in hunt.told] == [("added", ["deposit"])]
+    for _ in range(5):
+        hunt.check("degraded")
+        assert not hunt.alerts
+    hunt.agent.publish()
+    assert not hunt.check("repaired")["changes"]
+    assert hunt.column("deposit") == [flat.deposit for flat in hunt.agent.flats]
+    hunt.agent.pages_asked()
+    hunt.check()
+    assert not hunt.agent.pages_asked()
+
+
+def test_a_question_on_the_records_pages_stands_while_they_are_looked_at(settled):
+    settled.configure(repair="ask")
+    redesign(settled)
+    settled.check("degraded")
+    for _ in range(3):
+        assert settled.check("degraded")["rule_version"] == 2 and not settled.alerts
+    assert settled.run("repairs", "approve", 1).returncode == 0
+    assert not settled.check()["changes"] and settled.is_right()
+
+
 def test_a_selector_that_slides_onto_another_label_is_not_believed(hunt):
     hunt.configure({"fields": {"deposit": "dd:nth-last-of-type(3)", "pets": ".pets"}})
     hunt.check()
