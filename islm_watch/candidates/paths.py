@@ -70,11 +70,11 @@ class Traits:
 
     def sharing(self, trait: Trait, tags: Sequence[str]) -> list[Element]:
         """The elements with these tags and this near trait. XPath rules most of them out sooner."""
-        if trait.axis == "self" and len(tags) == 1:
-            others = select(f"descendant::{name_test(tags[0])}[{trait.predicate}]", self._root)
-        else:
-            others = list(self._root.iterdescendants(*tags))
-        return [other for other in others if trait in self.near(other)]
+        if trait.axis != "self" or len(tags) > 1:
+            return [e for e in self._root.iterdescendants(*tags) if trait in self.near(e)]
+        others = select(f"descendant::{name_test(tags[0])}[{trait.predicate}]", self._root)
+        own = (trait.cost, trait.test)
+        return [other for other in others if any(hint[:2] == own for hint in hints_of(other))]
 
     def _parent_traits(self, parent: Element | None) -> frozenset[Trait]:
         if parent is None or parent is self._root:
@@ -178,9 +178,9 @@ def _describe(
     for own_traits in (traits.around, traits.all):
         if rivals:
             shared = frozenset.intersection(*map(own_traits, heads))
-            rivals = _narrow(
-                chosen, rivals, {t: {r for r in rivals if t not in own_traits(r)} for t in shared}
-            )
+            theirs = {rival: own_traits(rival) for rival in rivals}
+            lacking = {t: {r for r, has in theirs.items() if t not in has} for t in shared}
+            rivals = _narrow(chosen, rivals, lacking)
     if rivals:
         rivals = _narrow(chosen, rivals, _exclusions(heads, rivals, traits))
     path = _write(tags, chosen, "")

@@ -44,7 +44,7 @@ def witnessed(
     outcome: Outcome,
     read: Extraction | None = None,
 ) -> Outcome:
-    """The outcome, or the flag that takes its place. `read` is its extraction, if that is at hand."""
+    """The outcome, or the flag that takes its place. `read` is its extraction, if at hand."""
     witness = _Witness(job, active, pages, outcome, read)
     if objection := witness.objection():
         return Outcome(*objection, active.version.number, verdict=outcome.verdict)

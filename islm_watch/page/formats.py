@@ -5,6 +5,7 @@ Servers often mislabel, so content that can only be one thing counts before the 
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
@@ -97,6 +98,7 @@ FORMATS = (
 )
 
 
+@lru_cache(maxsize=1)  # a check asks several times, and decoding takes a pass over the page
 def format_of(document: Document) -> tuple[Format, bytes]:
     """The format, and the content to build it from: a PDF as it came, all else as UTF-8."""
     content = document.body if _PDF_START.match(document.body) else to_utf8(document)

@@ -17,13 +17,13 @@ from islm_watch.page.text import UNSHOWN, collapse, is_hidden
 from islm_watch.page.tree import Element, Page
 from islm_watch.rules.extract import Extraction
 from islm_watch.verify.layout import place_of
-from islm_watch.verify.model import Digests, Frame, digests, split
+from islm_watch.verify.model import Digests, Frame, digest_of, digests, split
 
 _MOST_TEXTS = 600
 _ENDING = 8  # texts
 _WHOLE = 0.9  # of the texts; a few, such as the day of the week, always move
 _USUAL_FRAME = 0.7  # of its texts are still there
-_MAY_BE_HIDDEN = ("descendant::*[@hidden]", "descendant::*[@style]")  # quicker than one with `or`
+_MAY_BE_HIDDEN = ("descendant::*/@hidden/..", "descendant::*/@style/..")  # quicker than a test
 _NUMBERS = re.compile(r"\d+")
 _LONGEST_HEADING = 300
 _FIRST_RANK = 30  # what being an h1 adds to a heading's likeness to the title, out of 100
@@ -45,17 +45,13 @@ def learn_frame(extraction: Extraction, page: Page) -> Frame:
     own = {cell.text for hits in extraction.hits for cells in hits.values() for cell in cells}
     is_list = extraction.rules.records is not None
     texts = [text for text, _ in shown_texts(page.body, extraction.heads if is_list else ())]
-    around = dict.fromkeys(_digest(text) for text in texts[: 2 * _MOST_TEXTS] if text not in own)
-    inside = sum(
-        len(cell.text)
-        for f in extraction.rules.fields
-        if f.type not in ("url", "image")
-        for cell in extraction.cells(f.name)
-    )
+    around = frame_digests(text for text in texts[: 2 * _MOST_TEXTS] if text not in own)
+    shown = (f.name for f in extraction.rules.fields if f.type not in ("url", "image"))
+    inside = sum(len(text) for name in shown for text in extraction.texts(name))
     parent = extraction.heads[0].getparent() if is_list and extraction.heads else None
     return Frame(
         title=page.title,
-        texts="".join(list(around)[:_MOST_TEXTS]),
+        texts="".join(split(around)[:_MOST_TEXTS]),
         size=sum(map(len, texts)) + inside * is_list,
         container=None if parent is None else element_path(extraction.pages[0], parent),
         distances=_distances(extraction) if extraction.rules.is_single else {},
@@ -169,7 +165,7 @@ def shown_texts(root: Element, without: Collection[Element] = ()) -> Iterator[tu
 
 
 def _digest(text: str) -> str:
-    return frame_digests([text])
+    return digest_of(_NUMBERS.sub("", text))
 
 
 class Headline:

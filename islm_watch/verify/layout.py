@@ -10,7 +10,7 @@ from islm_watch.page.cells import Cell
 from islm_watch.page.selectors import select
 from islm_watch.page.tree import Element
 from islm_watch.rules.extract import Extraction
-from islm_watch.verify.model import Digests, FieldProfile, Profile, digests, split
+from islm_watch.verify.model import Digests, FieldProfile, Profile, digest_of, digests, split
 
 _SAMPLED_CELLS = 5
 _SAMPLED_BLOCKS = 40
@@ -30,7 +30,7 @@ def is_laid_out_as_before(extraction: Extraction, name: str, learned: FieldProfi
     """Whether most of a field's values stand in markup that a verified run has shown."""
     known = set(split(learned.layouts))
     seen = _layouts(extraction.cells(name), frozenset(extraction.heads))
-    return 2 * sum(digests([layout]) in known for layout in seen) > len(seen)
+    return 2 * sum(digest_of(layout) in known for layout in seen) > len(seen)
 
 
 def has_known_layout(cell: Cell, heads: frozenset[Element], learned: FieldProfile) -> bool:

@@ -150,9 +150,12 @@ def commonest(shares: Shares) -> str:
     return max(shares, key=shares.__getitem__, default="")
 
 
+def digest_of(text: str) -> str:
+    return f"{crc32(text.encode(errors='replace')):08x}"[:_DIGEST]
+
+
 def digests(texts: Iterable[str]) -> Digests:
-    codes = (f"{crc32(text.encode(errors='replace')):08x}"[:_DIGEST] for text in texts)
-    return "".join(dict.fromkeys(codes))
+    return "".join(dict.fromkeys(map(digest_of, texts)))
 
 
 def split(joined: Digests) -> list[str]:
