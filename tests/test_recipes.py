@@ -3,15 +3,18 @@
 import csv
 import json
 import re
+import time
 from pathlib import Path
 
+import httpx
 import pytest
 from click.testing import CliRunner
 from lxml import etree
 
 from islm_watch.cli.main import cli
+from islm_watch.daemon.control import stop_daemon
 from tests.support import recipe_sites as sites
-from tests.support.letting_agent import Gate
+from tests.support.letting_agent import Gate, reply
 from tests.test_manual import FENCED, ROOT, command_lines
 
 HOSTS = ("https://example.org", "https://example.com", "https://example.net")
@@ -24,7 +27,7 @@ class User:
         self._phone, self._publishers, self._last = phone, (), None
         self.destination = phone.serve("/alerts").replace("http", "json", 1)
 
-    def follows(self, heading, *publishers, **rewritten):
+    def follows(self, heading, *publishers, daemon="check", **rewritten):
         self._publishers = publishers
         for publisher in publishers:
             publisher.publish()
@@ -37,7 +40,7 @@ class User:
         config = code if language == "yaml" else ""
         config = config if config.startswith("defaults:") else f"defaults:\n{config}"
         Path("watches.yaml").write_text(config.replace(":\n", ":\n  delay: 0\n", 1), "utf-8")
-        for self._last in command_lines(code.replace("daemon --detach", "check")):
+        for self._last in command_lines(code.replace("daemon --detach", daemon)):
             self.runs()
         assert self.checks() == {"ok"}
 
@@ -150,6 +153,19 @@ def test_a_statistics_table_over_time(user, site):
     rows = csv.DictReader(Path("levels.csv").read_text("utf-8-sig").splitlines())
     levels = [(float(row["Alder Water"]), float(row["Birch Water"])) for row in rows]
     assert levels == [(91.5, 85.3), (90.1, 85.3), (90.1, 84.0)]
+
+
+def test_the_statistics_recipe_may_be_pasted_at_once(user, site, tmp_path):
+    board = sites.Statistics(site)
+    board.publish()
+    table = httpx.get(f"{site.origin}/levels").text
+    board.publish = lambda: site.handle("/levels", lambda h: (time.sleep(0.5), reply(h, table)))
+    try:
+        user.follows("A statistics", board, daemon="daemon --detach")
+    finally:
+        stop_daemon(tmp_path / "watches.db")
+    [row] = csv.DictReader(Path("levels.csv").read_text("utf-8-sig").splitlines())
+    assert float(row["Alder Water"]) == 91.5
 
 
 def test_a_move_from_changedetection(user, make_site):

@@ -8,13 +8,14 @@ from typing import Any
 import click
 
 from islm_watch.cli.options import watch_argument, with_workspace
-from islm_watch.cli.output import format_options, print_table, standard_output
+from islm_watch.cli.output import Progress, format_options, print_table, standard_output
 from islm_watch.config.problems import BadValueError
 from islm_watch.config.schedule import parse_time
 from islm_watch.harmless import harmless, harmless_line
 from islm_watch.service import export, feeds, inbox
 from islm_watch.service import history as looking_back
 from islm_watch.service.feeds import ENTRIES
+from islm_watch.service.first_checks import await_first_checks
 from islm_watch.service.workspace import Workspace
 from islm_watch.tables import ExportError
 from islm_watch.wording import counted
@@ -33,6 +34,11 @@ def filter_options(command: Callable[..., Any]) -> Callable[..., Any]:
     )
     where = click.option("--where", metavar="SQL", help='Such as "price < 20".')
     return where(since(command))
+
+
+def _await_data(workspace: Workspace, name: str | None, tag: str | None = None) -> None:
+    with Progress("Waiting for the daemon's first check"):
+        await_first_checks(workspace, name, tag)
 
 
 tag_option = click.option("--tag", help="One table over the watches with this tag.")
@@ -63,6 +69,7 @@ def records(
     """
     if bool(name) == bool(filters["tag"]) or (view and not name):
         raise click.UsageError("give either a watch's NAME or --tag" if not view else "give a NAME")
+    _await_data(workspace, name, filters["tag"])
     if view and name:
         click.echo(export.view(workspace, name))
         return
@@ -119,6 +126,7 @@ def history(
     **filters: Any,
 ) -> None:
     """Show each record's values over time: as first seen, and after each change."""
+    _await_data(workspace, name)
     with (looking_back.wide if wide else export.history)(workspace, name, **filters) as table:
         print_table(table, format, output, empty="No history.")
 
@@ -140,6 +148,7 @@ def page(
 
     To have earlier ones for --at, give the watch `keep_pages: true`.
     """
+    _await_data(workspace, name)
     document, note = looking_back.page(workspace, name, at, number)
     click.echo(note, err=True)
     if output:
