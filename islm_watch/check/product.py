@@ -54,6 +54,7 @@ class SecondReading:
             return outcome  # a condition needs these fields
         else:  # a baseline must not swallow what has just changed
             moved = first_check(self.job, self.pages, is_baseline=not outcome.changes)
+            moved = replace(moved, changes=[c for c in moved.changes if c.kind != "removed"])
         return replace(moved, reason="from now on only the chosen part of the page is read")
 
     def _weighed(self, outcome: Outcome) -> Outcome:

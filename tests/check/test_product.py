@@ -328,6 +328,8 @@ def test_a_stored_watch_that_read_past_its_region_returns_to_it():
     watch = reading_metadata("delivery")
     assert news(watch.check(kettle())) == {}
     assert watch.check(kettle(delivery="Delivery tomorrow")).changes
+    outcome = reading_metadata("delivery").check(kettle("35.00"))
+    assert [change.kind for change in outcome.changes] == ["added"]
     watch = reading_metadata("price")
     assert news(watch.check(kettle("35.00", "Sold out"))) == {"price": 35}
     assert news(watch.check(kettle("35.00"))) == {}
