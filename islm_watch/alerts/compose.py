@@ -21,6 +21,7 @@ from islm_watch.config.templates import fill
 from islm_watch.harmless import harmless_line
 from islm_watch.rules.tree import RuleTree
 from islm_watch.serial import to_json
+from islm_watch.wording import counted
 
 MAX_ITEMS = 200  # nobody reads further; a webhook's `changes` still holds them all
 MAX_SUMMARY = 100  # characters; what a subject line or a phone's banner shows
@@ -178,14 +179,23 @@ def _explanation(notice: Notice, watch: str) -> list[str]:
         return []
     if notice.event == "recovered":
         return [f"The page is read and verified again, after {_span(notice.lasted)}."]
-    reason = shorten(notice.reason or notice.status, MAX_REASON).rstrip(".")
     lead = {"repaired": "Repaired", "degraded": "Degraded", "broken": "Broken"}.get(notice.status)
-    happened = f"{lead or 'Unavailable'}: {reason}."
+    happened = f"{lead or 'Unavailable'}: {_sentence(notice.reason or notice.status)}"
     if notice.event == "reminder":
         happened += f" This has lasted {_span(notice.lasted)}."
     elif notice.event == "unavailable" and notice.failures > 1:
         happened += f" {notice.failures} checks in a row have failed."
     return [happened, *notice.findings, *_advice(notice, watch)]
+
+
+def _sentence(reason: str) -> str:
+    """A long one is cut after a clause, or else after a word."""
+    if len(reason) <= MAX_REASON:
+        return reason.rstrip(".") + "."
+    start = reason[:MAX_REASON]
+    clauses = start.rpartition("; ")[0]
+    whole = clauses if 2 * len(clauses) > MAX_REASON else start.rpartition(" ")[0] or start
+    return f"{whole} …"
 
 
 def _advice(notice: Notice, watch: str) -> list[str]:
@@ -212,7 +222,7 @@ def _span(seconds: float) -> str:
     for unit, length in (("days", 86400), ("hours", 3600), ("minutes", 60)):
         if seconds >= 2 * length:
             return f"{seconds / length:.0f} {unit}"
-    return f"{seconds:.0f} seconds"
+    return counted(max(1, round(seconds)), "second")
 
 
 def body_text(message: Message, limit: int | None = None) -> str:

@@ -17,6 +17,7 @@ from islm_watch.check.nesting import in_force, less, narrowed, renewed, with_fie
 from islm_watch.check.reach import TRIES, Follow, Following, Hosts, Miss, Progress, Visit, host_of
 from islm_watch.identity import Raw, Record
 from islm_watch.page.document import Document
+from islm_watch.repair.model import joined
 from islm_watch.rules.sameness import Sameness
 from islm_watch.rules.spec import FieldSpec
 from islm_watch.rules.tree import FieldRule, Origin, RuleTree
@@ -342,7 +343,7 @@ class _Follower:
         return replace(
             outcome,
             status="repaired" if status == "ok" and outcome.repair else status,
-            reason="; ".join(dict.fromkeys(filter(None, notes))) or None,
+            reason=joined(notes) or None,
             lost_fields=[*others, *lost, *unfound],
         )
 

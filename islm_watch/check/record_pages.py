@@ -30,7 +30,7 @@ from islm_watch.page.document import Document
 from islm_watch.page.parse import asks_for_unshown, parse
 from islm_watch.page.text import visible_text
 from islm_watch.page.tree import Page
-from islm_watch.repair.model import Repair
+from islm_watch.repair.model import Repair, joined
 from islm_watch.rules.extract import Extraction, read_block
 from islm_watch.rules.spec import FieldSpec
 from islm_watch.rules.tree import FieldRule, RuleTree
@@ -64,7 +64,7 @@ class Findings:
         if repair and earlier:
             repair = replace(
                 earlier,
-                summary=f"{earlier.summary}; {repair.summary}",
+                summary=joined([earlier.summary, repair.summary]),
                 old_rules=earlier.old_rules.with_fields_from(
                     "page", repair.old_rules.fields_from("page")
                 ),

@@ -263,7 +263,7 @@ class Fetcher:
                 from islm_watch.fetch.browser import Browser
             except ImportError as error:
                 raise FetchError(
-                    "`render: true` needs Playwright: pip install 'islm-watch[browser]'"
+                    "`render: true` needs Playwright: pip install '.[browser]' in your clone"
                 ) from error
             self._browser = Browser(self._browser_path)
         return self._browser

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from islm_watch.identity import Pairs, Raw, Record
 from islm_watch.repair.case import Case
 from islm_watch.repair.model import (
+    MAY_HAVE_MOVED,
     BlockMatch,
     ColumnChoice,
     FieldEvidence,
@@ -57,7 +58,7 @@ def report_question(case: Case, found: Found, pairs: Pairs, version: RuleVersion
     return replace(
         asked.pending(),
         cause=f"the watch goes on without {listed(names)}",
-        summary=f"{listed(names)} may have moved",
+        summary=f"{listed(names)} {MAY_HAVE_MOVED}",
         from_version=version.number,
         old_rules=version.rules,
         lists=[],
@@ -220,7 +221,8 @@ def summary(case: Case, extraction: Extraction, fields: Sequence[FieldEvidence])
     if gone := [name for name in new.lost_fields if name not in unsure]:
         parts.append(lost_in_words(gone))
     if unsure:
-        parts.append(f"it is unclear where {listed(unsure)} now stands")
+        verb = "stands" if len(unsure) == 1 else "stand"
+        parts.append(f"it is unclear where {listed(unsure)} now {verb}")
     return "; ".join(parts) or "the values are written in a new format"
 
 

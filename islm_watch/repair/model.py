@@ -1,6 +1,6 @@
 """A repair and its evidence, in terms that a user can judge."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Literal, TypeAlias
 
 from msgspec import Struct
@@ -12,6 +12,8 @@ Source: TypeAlias = Literal[
     "earlier version", "old rules", "wave", "semantic blocks", "known pages", "user"
 ]
 Decision: TypeAlias = Literal["kept", "moved", "unsure", "lost"]
+
+MAY_HAVE_MOVED = "may have moved"  # ends the summary of a question
 
 
 class ColumnChoice(Struct, frozen=True):
@@ -70,6 +72,15 @@ class Repair(Struct, frozen=True):
 
     def pending(self) -> "Repair":
         return replace(self, state="pending")
+
+    def approved(self) -> "Repair":
+        """The user has settled what was in doubt."""
+        return replace(self, summary=self.summary.replace(MAY_HAVE_MOVED, "moved"))
+
+
+def joined(notes: Iterable[str | None]) -> str:
+    """Each clause once, though one note may hold another."""
+    return "; ".join(dict.fromkeys(part for note in notes if note for part in note.split("; ")))
 
 
 def listed(names: Sequence[str]) -> str:

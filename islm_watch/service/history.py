@@ -1,13 +1,14 @@
 """Looking back: one field as a table over time, and the page as it was."""
 
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from itertools import chain, count
 from operator import itemgetter
 from typing import NamedTuple
 
 from islm_watch.alerts.describe import record_title
+from islm_watch.config.problems import ConfigError
 from islm_watch.page.document import Document
 from islm_watch.service.workspace import Workspace
 from islm_watch.store.database import Database, stamp
@@ -92,7 +93,7 @@ def page(workspace: Workspace, name: str, at: datetime | None = None, number: in
     if found is None and at:
         raise NotStoredError(
             f"the page of {watch.name} as it was at {local_time(stamp(at))} is not stored; "
-            "`keep_pages: true` keeps those of later checks, for `retention: {pages: ...}`"
+            + _which_are_kept(workspace, watch.name)
         )
     if found is None:
         raise NotStoredError(f"no page of {watch.name} is stored: no check has fetched one")
@@ -107,3 +108,10 @@ def page(workspace: Workspace, name: str, at: datetime | None = None, number: in
     if pages > 1:
         notes.append(f"This is page {number} of {pages}; --number gives another.")
     return Page(found.documents[number - 1], " ".join(notes))
+
+
+def _which_are_kept(workspace: Workspace, name: str) -> str:
+    with suppress(ConfigError):
+        if workspace.config().watch(name).keep_pages:
+            return "pages are kept from when `keep_pages` was set, for `retention: {pages: ...}`"
+    return "`keep_pages: true` keeps those of later checks, for `retention: {pages: ...}`"

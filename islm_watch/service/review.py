@@ -37,7 +37,7 @@ def approve(workspace: Workspace, repair_id: int) -> Report:
 
     def adoption(db: Database) -> Adoption:
         stored = _pending(db, repair_id)
-        repair = stored.repair
+        repair = stored.repair.approved()
         return Adoption(repair.new_rules, page_to_judge(db, stored), repair.summary, repair)
 
     return _decide(workspace, find(workspace, repair_id).watch, adoption)

@@ -294,3 +294,13 @@ def test_an_event_says_what_it_was_compared_with():
 def test_a_failure_that_will_not_pass_asks_for_the_user(reason, needs_user):
     text = body_text(compose(alert([], Notice("unavailable", "unavailable", reason))))
     assert ("This needs you" in text, "Nothing is needed" in text) == (needs_user, not needs_user)
+
+
+@pytest.mark.parametrize("clause", ["the list moved; ", "the list moved "])
+def test_a_long_reason_is_cut_between_words(clause):
+    notice = Notice("repaired", "repaired", "so " + clause * 30)
+    assert re.search(r" (the|list|moved) …$", compose(alert([], notice)).notes.splitlines()[0])
+
+
+def test_one_second_is_no_plural():
+    assert compose(alert([], Notice("recovered", "ok", lasted=1.2))).notes.endswith(" 1 second.")

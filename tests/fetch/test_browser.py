@@ -128,7 +128,7 @@ async def test_without_the_extra_the_reason_says_what_to_install(site, monkeypat
     monkeypatch.delitem(sys.modules, "islm_watch.fetch.browser", raising=False)
     async with Fetcher() as fetcher:
         result = await fetcher.fetch("watch", Request(site.origin, render=True))
-    assert "pip install 'islm-watch[browser]'" in result.reason
+    assert "pip install '.[browser]' in your clone" in result.reason
 
 
 @pytest.fixture

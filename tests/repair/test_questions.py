@@ -1,5 +1,12 @@
 """What is doubtful waits as a question, and what the user left out stays out."""
 
+from types import SimpleNamespace
+
+from islm_watch.repair.evidence import summary
+from islm_watch.repair.model import FieldEvidence
+from islm_watch.rules.extract import Extraction
+from islm_watch.rules.tree import FieldRule, RuleTree
+from islm_watch.verify.model import Profile
 from tests.support.designs import (
     PLAIN_RULES,
     Watched,
@@ -41,6 +48,14 @@ def test_approving_a_question_takes_the_field_up():
     outcome = shop.sees(two_prices(BOOKS), approve=question)
     assert (outcome.status, outcome.lost_fields) == ("ok", [])
     assert all(column(outcome, "price"))
+
+
+def test_several_doubtful_fields_take_a_plural():
+    names = ["price", "price_2"]
+    rules = RuleTree("//li", tuple(FieldRule(name, ".", "price") for name in names))
+    case = SimpleNamespace(rules=rules, profile=Profile())
+    fields = [FieldEvidence(name, "unsure", [], [], 0.5, 0.0, []) for name in names]
+    assert summary(case, Extraction(rules.without(names), []), fields).endswith(" now stand")
 
 
 def test_a_later_page_settles_the_question():

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from islm_watch.check.run import run_check
 from islm_watch.cli.main import cli
 from islm_watch.errors import IslmWatchError
-from islm_watch.repair.model import ColumnChoice, ListChoice
+from islm_watch.repair.model import MAY_HAVE_MOVED, ColumnChoice, ListChoice
 from islm_watch.service import repairs, review
 from islm_watch.service.commit import commit, prepare
 from islm_watch.service.corrections import corrector
@@ -181,6 +181,7 @@ async def question(shop, db, check, checker):
     job = task.job(performed.documents, performed.checked_at, task.memory)
     outcome = run_check(replace(job, adopt=lacking))
     asked = replace(found.pending(), from_version=outcome.rule_version, old_rules=lacking)
+    asked = replace(asked, summary=f"price {MAY_HAVE_MOVED}")
     report = commit(db, watch, task, replace(performed, outcome=replace(outcome, question=asked)))
     assert (report.status, get_watch(db, "lamps").pending_repair) == (
         "degraded",
@@ -197,6 +198,7 @@ async def test_a_question_stands_while_its_field_is_lost_and_undoes_no_later_cha
     assert get_watch(db, "lamps").pending_repair == question
     report = review.approve(shop.workspace, question)
     assert (report.status, report.record_count) == ("repaired", len(LAMPS) + 1)
+    assert report.reason == "price moved"
     assert get_watch(db, "lamps").pending_repair is None
 
 

@@ -290,6 +290,7 @@ def test_list_and_pages_may_be_redesigned_at_once(settled, site):
     site.serve("/rent", listing(settled.agent.flats).replace('li class="flat"', 'li class="home"'))
     assert [change["kind"] for change in settled.check("repaired")["changes"]] == ["added"]
     assert settled.is_right()
+    assert settled.result["reason"].count("the list moved") == 1
 
 
 def test_follow_may_be_taken_out_again(settled):

@@ -129,6 +129,13 @@ def test_kept_pages_are_given_for_their_time_until_they_expire(line):
         assert db.table("pages").count == 1
 
 
+def test_keep_pages_is_not_advised_where_it_is_set(line):
+    line.configure(keep_pages=True)
+    line.check()
+    said = line.run("page", "lamps", "--at", "2020-01-01").stderr
+    assert "pages are kept from when" in said and "keep_pages: true" not in said
+
+
 def test_the_page_that_stood_when_keeping_began_is_kept(line):
     line.check()
     then, page = stamp(line.now), line.page()
