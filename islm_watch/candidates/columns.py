@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import islice, pairwise
@@ -204,14 +204,17 @@ class Table:
                 yield Column(column.path, cells, source, column.cost)
 
     def _headings(self) -> Iterator[Column]:
+        """A heading stands between the records. A path that runs into one reads a neighbour's."""
         blocks = self._all_blocks
-        taken = {top for block in blocks for top in block}
+        tops = {top for block in blocks for top in block}
+        taken = set(tops)
         for parent in {block[0].getparent() for block in blocks} - {None}:
             taken.update((parent, *parent.iterancestors()))  # type: ignore[arg-type, union-attr]
         ends = (self.blocks[0], self.blocks[-1])
         routes = dict(route for block in ends for route in routes_above(block, taken))
         for column in self._read_all(routes.items(), "text"):
-            if len(set(column.texts)) > 1 and column.fill == 1:
+            is_between = not any(_is_in(element_of(cell), tops) for cell in column.filled)
+            if len(set(column.texts)) > 1 and column.fill == 1 and is_between:
                 yield column
 
     def _known_parts(self, kind: FieldType, seeds: Sequence[str | None]) -> Iterator[Column]:
@@ -286,8 +289,8 @@ def odd_rows(blocks: Sequence[Block]) -> list[int]:
     return [rows[size] for size, _ in Counter(sizes).most_common()[-_ODD_ROWS:]]
 
 
-def _is_in(element: Element, block: Block) -> bool:
-    return any(holder in block for holder in (element, *element.iterancestors()))
+def _is_in(element: Element, tops: Collection[Element]) -> bool:
+    return any(holder in tops for holder in (element, *element.iterancestors()))
 
 
 def _runs_together(part: Column) -> bool:

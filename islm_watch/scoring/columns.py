@@ -28,7 +28,7 @@ from islm_watch.scoring.sought import Sought, known_text, likeness
 from islm_watch.values.kind import text_kind
 from islm_watch.values.model import ValueFormat
 from islm_watch.values.read import read_value
-from islm_watch.verify.checks import junk_in
+from islm_watch.verify.checks import has_others_label, junk_in
 from islm_watch.verify.frame import Headline
 from islm_watch.verify.model import FieldProfile, Shares, cosine, overlap
 from islm_watch.verify.profile import measure, token_pattern
@@ -188,9 +188,9 @@ class Evidence:
         is_other_figure = (
             PLAIN in learned.roles and seen.roles and not overlap(learned.roles, seen.roles)
         )
-        return bool(
-            is_other_figure or junk_in(rule, learned, seen, texts, self.sought.profile.count)
-        )
+        profile = self.sought.profile
+        is_other = is_other_figure or has_others_label(rule.name, seen, profile)
+        return bool(is_other or junk_in(rule, learned, seen, texts, profile.count))
 
     def learned(self, field: FieldRule) -> FieldProfile:
         return self._learned(field)

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from math import sqrt
 from typing import Literal
 
+from msgspec.structs import replace
+
 from islm_watch.identity import Pairs, Record, bare_text
 from islm_watch.rules.extract import Extraction
 from islm_watch.rules.tree import FieldRule
@@ -57,12 +59,7 @@ def verify(
     findings = list(check_list(profile, seen)) if rules.records else []
     for rule in rules.live_fields:
         if rule.name in profile.fields and rule.name in seen.fields:
-            findings += check_field(rule, profile.fields[rule.name], seen.fields[rule.name], count)
-            texts = extraction.texts(rule.name)
-            if junk := junk_in(
-                rule, profile.fields[rule.name], seen.fields[rule.name], texts, profile.count
-            ):
-                findings.append(Finding(rule.name, "junk", f"{rule.name}: {junk}"))
+            findings += _check_column(extraction, rule, profile, seen.fields[rule.name], known)
     findings += check_known(extraction, pairs, known)
     return Verdict(sorted(findings, key=lambda finding: finding.severity != "fail"), seen)
 
@@ -98,6 +95,33 @@ def check_list(learned: Profile, seen: Profile) -> Iterator[Finding]:
         yield Finding(
             None, "place", f"the list was marked {was!r} and is now marked {now!r}", "doubt"
         )
+
+
+def _check_column(
+    extraction: Extraction,
+    rule: FieldRule,
+    profile: Profile,
+    seen: FieldProfile,
+    known: Sequence[Record],
+) -> Iterator[Finding]:
+    name, learned = rule.name, profile.fields[rule.name]
+    for finding in check_field(rule, learned, seen, len(extraction.rows)):
+        if finding.feature != "annotation":
+            yield finding
+        elif has_others_label(name, seen, profile):
+            yield replace(finding, severity="fail")
+        # A value that most records shared, such as their judge, only looked like a label.
+        elif not any(learned.annotation in record.raw.values() for record in known):
+            yield finding
+    if junk := junk_in(rule, learned, seen, extraction.texts(name), profile.count):
+        yield Finding(name, "junk", f"{name}: {junk}")
+
+
+def has_others_label(name: str, seen: FieldProfile, profile: Profile) -> bool:
+    """Under "Last week" the old values may well stand, and they are no longer the field's."""
+    labels = {n: bare_text(f.annotation) for n, f in profile.fields.items() if f.annotation}
+    now = bare_text(seen.annotation or "")
+    return name in labels and now != labels[name] and now in labels.values()
 
 
 def check_field(

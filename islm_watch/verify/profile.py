@@ -227,7 +227,12 @@ def _roles(cells: Sequence[Cell], heads: frozenset[Element]) -> dict[str, float]
         ].append(cell)
     roles: dict[str, float] = defaultdict(float)
     for group in sorted(alike.values(), key=len, reverse=True)[:SAMPLED_TEXTS]:
-        roles[mode(role_of(cell, heads) for cell in spread(group, SAMPLED_ELEMENTS))] += len(group)
+        if len(group) < SAMPLED_ELEMENTS:  # one cell alone never speaks for another
+            for cell in group:
+                roles[role_of(cell, heads)] += 1
+        else:
+            sample = (group[len(group) * n // SAMPLED_ELEMENTS] for n in range(SAMPLED_ELEMENTS))
+            roles[mode(role_of(cell, heads) for cell in sample)] += len(group)
     return normalised(roles)
 
 

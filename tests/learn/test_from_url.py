@@ -194,3 +194,15 @@ def test_variants_at_several_prices_state_no_one_price():
 @pytest.mark.parametrize("text", ["", "{", "[1, null]", '{"@type": {}}', "[" * 5000])
 def test_broken_json_ld_states_nothing(text):
     assert main_item(page_of("", f'<script type="application/ld+json">{text}</script>')) is None
+
+
+def test_a_note_above_the_list_leads_no_field_into_the_record_before():
+    cards = "".join(
+        f'<li class="flat"><a href="/flat/{n}">{name}</a>'
+        f'<p class="price"><b>€ {900 + 70 * n}</b> per month</p></li>'
+        for n, name in enumerate(NAMES)
+    )
+    page = page_of(f"<h1>Flats</h1><p>6 results</p><ol>{cards}</ol>")
+    second = values(learn_rules([page], RuleSpec()), page)[1]
+    assert 970 in second.values()
+    assert not any("900" in str(value) for value in second.values())

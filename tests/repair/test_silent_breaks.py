@@ -187,3 +187,44 @@ def test_one_price_that_names_its_former_one_does_not_speak_for_the_rest(place):
 
     outcome = Watched(listing(BOOKS, item), **PLAIN_RULES).sees(plain(books(13)))
     assert (outcome.status, outcome.verdict.findings) == ("ok", [])
+
+
+def test_columns_that_swap_as_their_figures_move_on_are_followed_by_their_headers():
+    def week(number, order):
+        cells = {
+            "Title": lambda book: book.title,
+            "Level": lambda book: f"{book.price - number:.1f}%",
+            "Last week": lambda book: f"{book.price - number + 1:.1f}%",
+        }
+        return table(BOOKS, {header: cells[header] for header in order})
+
+    levels = Watched(week(0, ["Title", "Level", "Last week"]))
+    outcome = levels.sees(week(1, ["Title", "Last week", "Level"]))
+    assert (outcome.status, len(outcome.changes)) == ("repaired", len(BOOKS))
+    assert [(r.raw["level"], r.raw["last_week"]) for r in outcome.records] == [
+        (f"{book.price - 1:.1f}%", f"{book.price:.1f}%") for book in BOOKS
+    ]
+
+
+@pytest.mark.parametrize("count", [2, 3, 4, 5])
+def test_one_price_in_other_words_is_a_change_however_short_the_list(count):
+    def shown(period):
+        def item(book):
+            words = period if book is BOOKS[0] else "a year"
+            return plain_item(book).replace(book.cost, f"{book.cost} {words}")
+
+        return listing(BOOKS[:count], item)
+
+    outcome = Watched(shown("a year"), **PLAIN_RULES).sees(shown("a week"))
+    assert (outcome.status, [list(change.old) for change in outcome.changes]) == ("ok", [["price"]])
+
+
+def test_a_value_that_most_records_share_is_no_label_of_its_neighbour():
+    def sitting(judge, items):
+        return listing(items, lambda book: f"<li><i>{judge}</i> <b>{book.title}</b></li>")
+
+    court = Watched(
+        sitting("DJ Moore", BOOKS), records="main li", fields={"judge": "i", "case": "b"}
+    )
+    outcome = court.sees(sitting("DJ Patel", books(12, start=50)))
+    assert (outcome.status, outcome.verdict.findings) == ("ok", [])
