@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from islm_watch.check.conclude import Trusted
 from islm_watch.check.model import Job, Outcome
 from islm_watch.errors import PageError, RuleError
-from islm_watch.learn.from_spec import learn_rules, origin_of
+from islm_watch.learn.from_spec import learn_and_read, origin_of
 from islm_watch.learn.product import price_left_out
 from islm_watch.page.tree import Page
 from islm_watch.rules.extract import Extraction, extract
@@ -20,7 +20,7 @@ _CONVINCING_LIST = 3  # records that make a thin page a page of data
 def first_check(job: Job, pages: Sequence[Page], *, is_baseline: bool = True) -> Outcome:
     origin = origin_of(job.spec)
     try:
-        extraction = extract(pages, learn_rules(pages, job.spec))
+        extraction = learn_and_read(pages, job.spec)
         _require_data(extraction, pages[0])
     except RuleError as error:
         if outage := find_outage(pages[0]):

@@ -28,13 +28,19 @@ def origin_of(spec: RuleSpec) -> Origin:
 
 def learn_rules(pages: Sequence[Page], spec: RuleSpec) -> RuleTree:
     """Raises `RuleError` where the spec does not fit the first page."""
+    return learn_and_read(pages, spec).rules
+
+
+def learn_and_read(pages: Sequence[Page], spec: RuleSpec) -> Extraction:
+    """The rules, with the rows from which their formats and their key were learned."""
     page = pages[0]
     within, exclude = fitted_scope(page, spec)
     rules = _paths(page, within, exclude, spec)
     rules = replace(rules, within=within or rules.within, exclude=exclude + rules.exclude)
     extraction = extract(pages, rules)
     fields = [with_format(f, extraction.texts(f.name), page, spec.locale) for f in rules.fields]
-    return replace(rules, fields=tuple(fields), key=_key(extraction, spec))
+    extraction.rules = replace(rules, fields=tuple(fields), key=_key(extraction, spec))
+    return extraction
 
 
 def fitted_scope(page: Page, spec: RuleSpec) -> tuple[str | None, tuple[str, ...]]:

@@ -1,9 +1,11 @@
 """Find the amounts in a text: digits, with their sign, scale and currency."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from islm_watch.values.currencies import RAND, is_code, sign_ending, sign_starting
+from islm_watch.values.folding import CACHED_TEXTS
 
 _DIGITS = re.compile(
     r"\d{1,3}(?:[ ']\d{3})+(?!\d)(?:[.,]\d+)?"
@@ -42,7 +44,8 @@ class Amount(NamedTuple):
     has_no_cents: bool = False  # "1.899,-"
 
 
-def find_amounts(text: str) -> list[Amount]:
+@lru_cache(maxsize=CACHED_TEXTS)  # a text is asked for its kind, its format and its value
+def find_amounts(text: str) -> tuple[Amount, ...]:
     """All amounts of a plain text, bar the digits of names such as "A4"."""
     amounts: list[Amount] = []
     for found in _DIGITS.finditer(text):
@@ -51,7 +54,7 @@ def find_amounts(text: str) -> list[Amount]:
             amounts[-1] = whole
         elif amount.sign or not _GLUED.search(text[max(0, amount.start - 2) : amount.start]):
             amounts.append(amount)
-    return amounts
+    return tuple(amounts)
 
 
 def _with_cents(text: str, whole: Amount, cents: Amount) -> Amount | None:
