@@ -14,7 +14,8 @@ from lxml import etree
 
 from islm_watch.errors import PageError
 from islm_watch.page.limits import MAX_PDF_CONTENT, MAX_PDF_PAGES
-from islm_watch.page.pdf_layout import Sheet, Word, largest_table, lines_of, paragraphs_of
+from islm_watch.page.pdf_layout import Word, lines_of, paragraphs_of, unwrapped
+from islm_watch.page.pdf_table import Sheet, largest_table
 from islm_watch.page.table_tree import fill_table
 from islm_watch.page.tree import Element, safe_text
 
@@ -88,20 +89,24 @@ def _sheets(content: bytes) -> list[Sheet]:
 
 
 def _sheet(page: "PdfPage") -> Sheet:
-    words = [
-        Word(word["text"], word["x0"], word["x1"], word["top"], word["bottom"])
-        for word in page.extract_words(x_tolerance_ratio=0.15)
-    ]
-    sheet = Sheet(lines_of(words), list(_ruled_tables(page)))
+    sheet = Sheet(lines_of(_words(page)), list(_ruled_tables(page)))
     page.close()  # or every page's characters stay in memory
     return sheet
+
+
+def _words(page: "PdfPage") -> Iterator[Word]:
+    turns = {id(char): turn for turn, char in enumerate(page.chars)}
+    for word in page.extract_words(x_tolerance_ratio=0.15, return_chars=True):
+        first, last = word["chars"][0], word["chars"][-1]
+        box = word["x0"], word["x1"], word["top"], word["bottom"]
+        yield Word(word["text"], *box, first["fontname"], turns[id(first)], turns[id(last)])
 
 
 def _ruled_tables(page: "PdfPage") -> Iterator[list[list[str]]]:
     if len(page.edges) <= _MOST_RULES:
         for table in page.find_tables():
             rows: list[list[Any]] = table.extract(x_tolerance_ratio=0.15)
-            yield [[" ".join((cell or "").split()) for cell in row] for row in rows]
+            yield [[unwrapped(cell or "") for cell in row] for row in rows]
 
 
 def _require_text(text: str) -> None:

@@ -1,9 +1,12 @@
 import sys
+import textwrap
 import zlib
+from itertools import chain, zip_longest
 
 import pytest
 from fpdf import FPDF
 
+from islm_watch.page.pdf_tree import build_pdf_tree
 from tests.support.checking import Watch, column, kinds
 
 HEADER = ("Case", "Parties", "Room", "Date")
@@ -64,6 +67,157 @@ def test_a_table_that_shrinks_to_one_row_stays_a_table(borders):
     watch = Watch("application/pdf")
     watch.check(listed(hearings(3), borders))
     assert kinds(watch.check(listed(hearings(1), borders))) == ["removed", "removed"]
+
+
+LONG = "Wexcombe Borough Housing Association Ltd v Tenant {} and another"
+ALIGNMENTS = ["TOP", "MIDDLE", "BOTTOM"]
+PADDED = {"line_height": 4.5, "padding": 2}
+
+
+def wrapping(columns, count=6):
+    """Two rows in three have cells of two to four lines in these columns."""
+    rows = [list(row) for row in hearings(count)]
+    for n, row in enumerate(rows):
+        for place in columns if n % 3 else ():
+            row[place] = LONG.format(n) + " on appeal from the lower court" * ((n + place) % 2)
+    return [tuple(row) for row in rows]
+
+
+def borderless(rows, header=HEADER, **style):
+    pdf = sheet()
+    with pdf.table(borders_layout="NONE", **{"text_align": "LEFT", **style}) as table:
+        for row in (header, *rows):
+            cells = table.row()
+            for text in row:
+                cells.cell(text, colspan=len(header) if len(row) == 1 else 1)
+    return bytes(pdf.output())
+
+
+def table_of(content):
+    return [tuple(cell.text for cell in row) for row in build_pdf_tree(content).findall("row")]
+
+
+@pytest.mark.parametrize("spacing", [{}, PADDED], ids=["unpadded", "padded"])
+@pytest.mark.parametrize("columns", [[0], [1], [3], [0, 1, 3]], ids=str)
+@pytest.mark.parametrize("alignment", ALIGNMENTS)
+def test_wrapped_cells_are_read_whole_over_several_pages(alignment, columns, spacing):
+    rows = wrapping(columns, 24)
+    assert table_of(borderless(rows, v_align=alignment, **spacing)) == rows
+
+
+@pytest.mark.parametrize("text_align", ["JUSTIFY", "CENTER", "RIGHT"])
+def test_wrapped_cells_need_not_be_set_flush_left(text_align):
+    rows = wrapping([1, 2])
+    assert table_of(borderless(rows, text_align=text_align)) == rows
+
+
+@pytest.mark.parametrize("alignment", ALIGNMENTS)
+@pytest.mark.parametrize("word", ["Wexcombe", "Tenant", "another"])
+def test_a_change_in_any_line_of_a_cell_is_seen(alignment, word):
+    rows, watch = wrapping([1]), Watch("application/pdf")
+    watch.check(borderless(rows, v_align=alignment))
+    rows[2] = tuple(cell.replace(word, "Others") for cell in rows[2])
+    later = watch.check(borderless(rows, v_align=alignment))
+    assert kinds(later) == ["changed"]
+    assert column(later, "Parties")[2] == rows[2][1]
+
+
+@pytest.mark.parametrize("place", [0, 1, 3])
+@pytest.mark.parametrize("alignment", ALIGNMENTS)
+def test_a_wrapped_title_names_its_column(alignment, place):
+    header, rows = list(HEADER), hearings(40)
+    header[place] = "As entered in the register of the court"
+    content = borderless(rows, header, v_align=alignment)
+    assert build_pdf_tree(content).get("columns").split()[place] == header[place].replace(" ", "_")
+    assert table_of(content) == rows
+
+
+def test_columns_with_a_narrow_gap_stay_apart():
+    rows = [(case, "Alder v Birch and another", room, day) for case, _, room, day in hearings(4)]
+    assert table_of(borderless(rows, col_widths=(15, 43, 15, 22), width=95)) == rows
+
+
+@pytest.mark.parametrize("remark", ["Afternoon", NOTICE[:90]])
+@pytest.mark.parametrize("spacing", [{}, PADDED], ids=["unpadded", "padded"])
+def test_a_line_between_the_rows_is_a_record_of_its_own(remark, spacing):
+    rows, watch = wrapping([1]), Watch("application/pdf")
+    content = borderless([*rows[:3], (remark,), *rows[3:]], **spacing)
+    assert table_of(content) == [*rows[:3], (remark, "", "", ""), *rows[3:]]
+    watch.check(content)
+    assert kinds(watch.check(borderless([*rows[:3], ("Cancelled",), *rows[3:]], **spacing)))
+
+
+def test_a_row_with_empty_cells_is_not_the_rest_of_another():
+    rows = wrapping([1])
+    rows[2:2] = [("", "Oak v Ash", "Court 2", ""), ("CV-099", "", "", "4 May 2026")]
+    assert table_of(borderless(rows)) == rows
+
+
+def typed(lines):
+    """Drawn line by line, as a report in fixed-width type is. `None` starts a page."""
+    pdf = sheet()
+    pdf.set_font("courier", size=9)
+    for line in lines:
+        if line is None:
+            pdf.add_page()
+        else:
+            text = "".join(cell.ljust(24) for cell in line).rstrip()
+            pdf.cell(0, 4, text, new_x="LMARGIN", new_y="NEXT")
+    return bytes(pdf.output())
+
+
+def typed_lines(rows):
+    wrapped = ([textwrap.wrap(cell, 22) for cell in row] for row in (HEADER, *rows))
+    return [line for cells in wrapped for line in zip_longest(*cells, fillvalue="")]
+
+
+@pytest.mark.parametrize("columns", [[0], [1], [3], [1, 2]], ids=str)
+@pytest.mark.parametrize("turn", [[], [None], [None, HEADER]], ids=["none", "page", "header"])
+@pytest.mark.parametrize("at", [3, -1])
+def test_a_row_goes_on_over_a_page_break(columns, turn, at):
+    rows = wrapping(columns)
+    lines = typed_lines(rows)
+    assert table_of(typed([*lines[:at], *turn, *lines[at:]])) == rows
+
+
+def test_lines_that_no_row_can_claim_are_kept():
+    rows = wrapping([0, 1, 3])
+    words = " ".join(chain(*table_of(typed(typed_lines(rows))))).split()
+    assert sorted(words) == sorted(" ".join(chain(*rows)).split())
+
+
+def test_a_figure_that_ends_the_last_cell_is_no_page_number():
+    pdf = FPDF()
+    pdf.set_font("helvetica", size=10)
+    pdf.add_page()
+    rows = [*hearings(3), ("CV-099", "Oak v Ash", "Court 2", "Wednesday 30 September 2026")]
+    with pdf.table([HEADER, *rows], borders_layout="NONE", text_align="LEFT", v_align="TOP"):
+        pass
+    assert table_of(bytes(pdf.output())) == rows
+
+
+@pytest.mark.parametrize("borders", ["ALL", "NONE"])
+def test_a_word_cut_at_its_hyphen_is_one_word(borders):
+    rows = [*hearings(2), ("CV-102", "Oak v Ash-\nBirch", "Court 1", "5 May 2026")]
+    assert table_of(listed(rows, borders))[2][1] == "Oak v Ash-Birch"
+
+
+def test_a_footer_in_two_parts_is_no_row():
+    rows, pdf = hearings(3), sheet()
+    with pdf.table([HEADER, *rows], borders_layout="NONE", text_align="LEFT"):
+        pass
+    pdf.set_font_size(8)
+    pdf.text(5, 292, "courts.test/list")
+    pdf.text(180, 292, "Printed 09:23")
+    assert table_of(bytes(pdf.output())) == rows
+
+
+def test_a_table_drawn_column_by_column_keeps_its_rows():
+    rows, pdf = hearings(5), sheet()
+    for place, cells in enumerate(zip(HEADER, *rows, strict=True)):
+        for n, text in enumerate(cells):
+            pdf.text(10 + 45 * place, 40 + 5 * n, text)
+    assert table_of(bytes(pdf.output())) == rows
 
 
 def test_an_empty_table_is_empty_but_a_notice_in_its_place_is_not():
