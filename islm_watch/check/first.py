@@ -19,8 +19,9 @@ _CONVINCING_LIST = 3  # records that make a thin page a page of data
 
 def first_check(job: Job, pages: Sequence[Page], *, is_baseline: bool = True) -> Outcome:
     origin = origin_of(job.spec)
+    asked = [name for name in ("price", "availability") if job.names(name)]
     try:
-        extraction = learn_and_read(pages, job.spec)
+        extraction = learn_and_read(pages, job.spec, asked)
         _require_data(extraction, pages[0])
     except RuleError as error:
         if outage := find_outage(pages[0]):

@@ -1,6 +1,6 @@
 """Version 1 of a watch's rules, from selectors, an example or the page alone."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from difflib import get_close_matches
 
 from msgspec.structs import replace
@@ -10,7 +10,7 @@ from islm_watch.identity import choose_key
 from islm_watch.learn.from_example import rules_from_example
 from islm_watch.learn.from_selectors import field_from_selector, fit_path, rules_from_selectors
 from islm_watch.learn.from_url import rules_from_url
-from islm_watch.learn.product import scoped_fields
+from islm_watch.learn.product import product_rules, scoped_fields
 from islm_watch.page.selectors import select
 from islm_watch.page.tree import Page
 from islm_watch.rules.extract import Extraction, extract
@@ -31,11 +31,13 @@ def learn_rules(pages: Sequence[Page], spec: RuleSpec) -> RuleTree:
     return learn_and_read(pages, spec).rules
 
 
-def learn_and_read(pages: Sequence[Page], spec: RuleSpec) -> Extraction:
-    """The rules, with the rows from which their formats and their key were learned."""
+def learn_and_read(
+    pages: Sequence[Page], spec: RuleSpec, asked: Collection[str] = ()
+) -> Extraction:
+    """The rules, with their rows. A product keeps the fields `asked` for, whatever the scope."""
     page = pages[0]
     within, exclude = fitted_scope(page, spec)
-    rules = _paths(page, within, exclude, spec)
+    rules = _paths(page, within, exclude, spec, asked)
     rules = replace(rules, within=within or rules.within, exclude=exclude + rules.exclude)
     extraction = extract(pages, rules)
     fields = [with_format(f, extraction.texts(f.name), page, spec.locale) for f in rules.fields]
@@ -70,12 +72,16 @@ def with_unseen_fields(
     return replace(rules, fields=tuple(found.get(f.name, f) for f in rules.fields))
 
 
-def _paths(page: Page, within: str | None, exclude: Sequence[str], spec: RuleSpec) -> RuleTree:
+def _paths(
+    page: Page, within: str | None, exclude: Sequence[str], spec: RuleSpec, asked: Collection[str]
+) -> RuleTree:
     if spec.text:
         return RuleTree(None, (FieldRule("text", ".", "text"),), text=True)
     part, origin = narrow(page, within, exclude), origin_of(spec)
     if origin == "mined":
-        return rules_from_url(part, spec, scoped_fields(page, within, exclude))
+        shown_only = [name for name in scoped_fields(page, within, exclude) if name not in asked]
+        product = product_rules(part, shown_only) if asked and not spec.records else None
+        return product or rules_from_url(part, spec, shown_only)
     return (rules_from_example if origin == "example" else rules_from_selectors)(part, spec)
 
 

@@ -69,7 +69,7 @@ def _sheets(content: bytes) -> list[Sheet]:
         from pdfminer.pdfdocument import PDFEncryptionError
     except ImportError as error:
         raise PageError(
-            "the address gives a PDF; to read it, install the extra: pip install 'islm-watch[pdf]'"
+            "the address gives a PDF; to read it, run pip install '.[pdf]' in your clone"
         ) from error
     logging.getLogger("pdfminer").setLevel(logging.CRITICAL)  # it remarks on every odd font
     try:

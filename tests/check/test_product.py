@@ -316,6 +316,13 @@ def test_a_condition_may_ask_for_a_field_outside_the_region():
     assert news(watch.check(kettle(), **asked)) == {"availability": "in_stock"}
 
 
+def test_a_new_watch_has_the_field_that_its_condition_names_whatever_its_region():
+    watch, asked = region("delivery"), {"conditions": "price < 38"}
+    watch.check(kettle(), **asked)
+    assert news(watch.check(kettle(), **asked)) == {}
+    assert news(watch.check(kettle("35.00"), **asked)) == {"price": 35}
+
+
 def reading_metadata(name):
     """As an earlier release left a watch with `within`."""
     watch = region(name)

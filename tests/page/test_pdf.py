@@ -296,4 +296,4 @@ def test_a_pdf_that_is_only_protected_against_editing_is_read():
 
 def test_without_the_extra_the_reason_names_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "pdfplumber", None)
-    assert "islm-watch[pdf]" in Watch("application/pdf").check(scanned()).reason
+    assert "pip install '.[pdf]'" in Watch("application/pdf").check(scanned()).reason

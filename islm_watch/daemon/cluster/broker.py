@@ -10,7 +10,7 @@ from islm_watch.store.daemon_state import DaemonError
 def broker_url(setting: str) -> str:
     """The URL with its variables filled in; raises where it cannot be used here."""
     if not (find_spec("celery") and find_spec("redis")):
-        raise DaemonError("a broker needs Celery and Redis: pip install 'islm-watch[cluster]'")
+        raise DaemonError("a broker needs Celery and Redis: pip install '.[cluster]' in your clone")
     url = resolve(setting)
     try:
         parts = urlsplit(url)
