@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from islm_watch.identity import Change, ChangeKind, Pairs, Raw, Record, new_key
-from islm_watch.rules.rewriting import explained, is_renumbered
+from islm_watch.rules.rewriting import explained, is_renumbered, may_be_rewritten
 from islm_watch.rules.sameness import Sameness, Wording, wordings
 from islm_watch.rules.tree import FieldRule, RuleTree
 from islm_watch.rules.typed import typed_values
@@ -74,6 +74,8 @@ class Comparison:
         self, rule: FieldRule, records: Sequence[Record], pairs: Pairs, differing: set[int]
     ) -> set[int]:
         """Of the records whose field differs, those in which only its form does."""
+        if not may_be_rewritten(rule, redesigned=self.redesigned):
+            return set()
         column: dict[int, tuple[Wording, Wording]] = {}
         owners: list[int] = []  # a `many` field has several values in one record
         for index, old in pairs.items():

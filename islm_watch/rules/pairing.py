@@ -79,9 +79,10 @@ def _same_names_in_order(extraction: Extraction, current: Sequence[Record]) -> b
     """The usual check: the same records stand in the same places, each with a key of its own."""
     key, types = extraction.rules.key, extraction.rules.types
     names = [*key, *[name for name, kind in types.items() if kind == "text"][:1]]
-    now = [repr([row[name] for name in names]) for row in extraction.rows]
-    before = [repr([record.raw.get(name) for name in names]) for record in current]
-    return bool(key) and now == before and len({*now, repr([None] * len(names))}) > len(now)
+    now = [[row[name] for name in names] for row in extraction.rows]
+    if not key or now != [[record.raw.get(name) for name in names] for record in current]:
+        return False
+    return len({*map(repr, now), repr([None] * len(names))}) > len(now)
 
 
 class _Matching:

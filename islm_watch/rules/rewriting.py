@@ -16,6 +16,7 @@ Edit = tuple[frozenset[str], frozenset[str]]  # the words taken out, and those p
 
 _FEWEST = 3  # records that show a rewriting to be a rule
 _NEARLY_ALL = 0.9
+_IDS = ("id", "uuid")
 _LABEL = re.compile(r"^[^\d:：]{1,30}[:：]\s*")
 _ELLIPSIS = re.compile(r"\s*(?:\.\.\.|…|\[…\])$")
 _VERSION = re.compile(r"\d+(?:[._-]\d+)*")
@@ -23,6 +24,11 @@ _RELEASE = re.compile(r"\d+(?:\.\d+)+")
 _FILE = re.compile(r"[^/]+\.(?!(?:s?html?|php|aspx?|jsp)$)[a-z][a-z\d]{0,7}$", re.IGNORECASE)
 _TOKEN = re.compile(r"(?=.*\d)(?=.*[a-z])(?!v?\d+\.\d)[^\s]+|\d{8,}", re.IGNORECASE)
 _PIECE = re.compile(r"[^\W_]+")
+
+
+def may_be_rewritten(rule: FieldRule, *, redesigned: bool) -> bool:
+    """Outside a repair, only links and ids can change in form alone."""
+    return redesigned or rule.type in ("url", "image") or rule.name.lower() in (*_IDS, "guid")
 
 
 def explained(
@@ -45,7 +51,7 @@ def explained(
 
 def is_renumbered(rule: FieldRule, rules: RuleTree, column: Column, moved: set[int]) -> bool:
     """A feed or an API has given all of its entries new ids. Their links still name them."""
-    is_linked = rule.name.lower() in ("id", "uuid") and "url" in rules.types.values()
+    is_linked = rule.name.lower() in _IDS and "url" in rules.types.values()
     is_all = len(moved) >= max(_FEWEST, _NEARLY_ALL * len(column))
     return is_all and (is_linked or rule.name.lower() == "guid")
 

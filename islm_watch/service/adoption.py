@@ -13,7 +13,8 @@ from islm_watch.repair.model import Repair
 from islm_watch.rules.tree import RuleTree
 from islm_watch.service.commit import prepare
 from islm_watch.service.model import Performed, ReviewError, Task, TimedOutcome
-from islm_watch.service.reading import checked, replay
+from islm_watch.service.reading import checked
+from islm_watch.service.replay import replay
 from islm_watch.store.database import Database
 from islm_watch.store.pages import KeptPage, StoredPage, kept_pages
 

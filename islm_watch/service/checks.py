@@ -30,7 +30,7 @@ from islm_watch.store.watches import get_watch, paused_names
 
 _USUAL = Settings()
 # By name, so that this process need not import the core.
-_REPLAY = "islm_watch.service.reading:replay"
+_REPLAY = "islm_watch.service.replay:replay"
 KEPT_PAGES_A_LIMIT = 10  # replaying this many takes less than the repair that one call allows
 
 

@@ -117,14 +117,19 @@ def _log(db: Database, run: RunStamp, change: Change) -> StoredChange:
 
 
 def _write_records(db: Database, run: RunStamp, records: list[Record]) -> None:
-    query = """SELECT key, position, data, raw FROM records
+    query = f"""SELECT key, id, position, {_AS_JSON} FROM records
         WHERE watch_id = ? AND position IS NOT NULL"""
-    before = {row[0]: row[1:] for row in db.execute(query, [run.watch_id])}
-    differing = []
+    before = {row[0]: row for row in db.execute(query, [run.watch_id])}
+    differing, moved = [], []
     for position, record in enumerate(records, 1):
-        now = (position, to_json(record.values), to_json(record.raw))
-        if before.pop(record.key, None) != now:
+        stored = before.pop(record.key, None)
+        if stored is None or stored[3] != to_json(record):
+            now = (position, to_json(record.values), to_json(record.raw))
             differing.append((run.watch_id, record.key, *now, run.number, run.at))
+        elif stored[2] != position:
+            moved.append((position, stored[1]))
+    if moved:
+        db.execute_many("UPDATE records SET position = ? WHERE id = ?", moved)
     if differing:
         db.execute_many(_UPSERT, differing)
     if before:

@@ -24,9 +24,10 @@ def all_at_once(
 ) -> str | None:
     """What is amiss, in words. `languages` are the page's old and new one, if that changed."""
     keys = {record.key for record in known}
+    stayed = [record.raw for record in records if record.key in keys]
     for rule in fields:
         name = rule.name
-        stayers = sum(record.key in keys and record.raw[name] is not None for record in records)
+        stayers = len(stayed) - [row[name] for row in stayed].count(None)
         edits = [c for c in changes if c.kind == "changed" and c.old_raw.get(name) and c.raw[name]]
         odd = _garbled(rule, known, records) or _other_range(rule, known, records, stayers)
         if not odd and 2 * len(edits) > stayers:
