@@ -133,7 +133,9 @@ class Grounds:
     def _has_new_gaps(self, name: str) -> bool:
         """Values that went elsewhere still show, or have left new markup in their records."""
         extraction, pairs = self.current.extraction, self.current.pairs
-        lacking = {i: extraction.heads[i] for i, row in enumerate(extraction.rows) if not row[name]}
+        rows = enumerate(extraction.rows)
+        news = (i for i, row in rows if not row[name] and (i not in pairs or pairs[i].raw != row))
+        lacking = {i: extraction.heads[i] for i in news}
         had = ((head, pairs[i].raw.get(name)) for i, head in lacking.items() if i in pairs)
         if any(isinstance(text, str) and still_shows(head, text) for head, text in had):
             return True

@@ -231,9 +231,16 @@ def _roles(cells: Sequence[Cell], heads: frozenset[Element]) -> dict[str, float]
             for cell in group:
                 roles[role_of(cell, heads)] += 1
         else:
-            sample = (group[len(group) * n // SAMPLED_ELEMENTS] for n in range(SAMPLED_ELEMENTS))
-            roles[mode(role_of(cell, heads) for cell in sample)] += len(group)
+            roles[_usual_role(group, heads)] += len(group)
     return normalised(roles)
+
+
+def _usual_role(cells: Sequence[Cell], heads: frozenset[Element]) -> str:
+    """Where a few disagree, more are asked."""
+    roles = {role_of(cell, heads) for cell in spread(cells, SAMPLED_ELEMENTS)}
+    if len(roles) == 1:
+        return roles.pop()
+    return mode(role_of(cell, heads) for cell in spread(cells, SAMPLED_TEXTS))
 
 
 def _characters(texts: list[str]) -> dict[str, float]:

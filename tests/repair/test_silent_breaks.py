@@ -1,5 +1,7 @@
 """Rules that still match, and are wrong."""
 
+from itertools import combinations
+
 import pytest
 
 from islm_watch import api
@@ -228,3 +230,13 @@ def test_a_value_that_most_records_share_is_no_label_of_its_neighbour():
     )
     outcome = court.sees(sitting("DJ Patel", books(12, start=50)))
     assert (outcome.status, outcome.verdict.findings) == ("ok", [])
+
+
+def test_two_prices_by_the_month_do_not_speak_for_the_rest_wherever_they_stand():
+    for first, second in combinations(BOOKS[::2], 2):
+
+        def item(book, monthly=(first, second)):
+            return plain_item(book).replace(book.cost, book.cost + " a month" * (book in monthly))
+
+        shop = Watched(listing(BOOKS, plain_item), **PLAIN_RULES)
+        assert shop.sees(listing(BOOKS, item)).status == "ok"
