@@ -115,15 +115,43 @@ def test_the_columns_are_measured_again_once_a_quarter_of_the_records_is_new():
     [
         PAGE.replace('class="price"', 'class="price was"', 1),
         PAGE.replace("£23.50", "Was £23.50"),
+        PAGE.replace("£23.50</span>", "£23.50</span><b>£5.00</b>"),
         PAGE.replace("</ul>", REED.replace("lamp", "lamp new", 1) * 3 + "</ul>"),
         PAGE.replace("</ul>", f"</ul><ul>{REED * 3}</ul>"),
         PAGE.replace(".", "").replace("£", "£9"),
         PAGE.replace("<main>", "<main><!--").replace("</main>", "--></main>"),
     ],
-    ids=["struck", "worded", "passed over", "a second list", "other figures", "commented out"],
+    ids=[
+        "struck",
+        "worded",
+        "new markup",
+        "passed over",
+        "a second list",
+        "other figures",
+        "commented out",
+    ],
 )
 def test_it_declines_whatever_verification_might_doubt(page):
     assert quick(job_for(page, after(PAGE, PAGE))) is None
+
+
+def test_a_new_header_over_the_same_rows_is_doubted():
+    rows = "".join(f"<tr><td>{name}</td><td>£{price}</td></tr>" for name, price in LAMPS.items())
+    page = (
+        f"<table><thead><tr><th>Lamp</th><th>Price</th></tr></thead><tbody>{rows}</tbody></table>"
+    )
+    spec = RuleSpec("//tbody/tr", (FieldSpec("title", "td[1]"), FieldSpec("cost", "td[2]")))
+    memory = after(page, page, spec=spec)
+    assert quick(job_for(page, memory, spec))
+    assert quick(job_for(page.replace("Price", "Deposit"), memory, spec)) is None
+
+
+def test_a_value_that_calls_for_a_better_format_is_left_to_the_full_check():
+    spec = replace(SPEC, fields=(TITLE, replace(PRICE, type="date")))
+    page = old_design(dict.fromkeys(LAMPS, "03/04/2026")).replace("£", "")
+    job = job_for(page.replace("03/04", "25/04", 1), after(page, page, spec=spec), spec)
+    assert full(job).new_version
+    assert quick(job) is None
 
 
 def test_a_fingerprint_vouches_only_for_the_records_that_it_was_taken_with():
