@@ -15,9 +15,11 @@ from islm_watch.rules.tree import RuleTree
 from islm_watch.serial import to_json
 from islm_watch.verify.model import Fingerprint
 
-# A path that may reach beyond the record's siblings: upwards, onwards, or from the root.
+# A path that may reach beyond the record's siblings: upwards, onwards, or from the root,
+# which a slash means after anything but a step, such as the operators `*` and `div`.
 _REACHES_OUT = re.compile(
-    r"\.\.|ancestor|parent::|preceding::|following::|\b(?:id|lang|stated)\(|(?<![\w.)\]*/])/"
+    r"\.\.|ancestor|(?:parent|preceding|following)\s*::|\b(?:id|lang|stated)\s*\("
+    r"|(?<![\w.)\]*/])/|(?:[\w.)\]*]\s*\*|[\w.*]\s+[a-z]+|[)\]\d]\s*[a-z]+)/"
 )
 _DIGEST_LENGTH = 16
 _UNMEASURED = 0.25  # of the records; a column's features are those of most of its values

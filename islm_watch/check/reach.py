@@ -50,6 +50,7 @@ class Following(Struct, frozen=True, omit_defaults=True):
     profile: Profile = Profile()
     visits: dict[str, Visit] = {}  # by the key of each current record
     absences: dict[str, int] = {}  # for each field, the pages in a row that lacked it
+    notices: int = 0  # checks in a row at which the pages showed a notice in place of their records
 
 
 class Progress(Struct, frozen=True, omit_defaults=True):

@@ -245,8 +245,10 @@ class RecordPages:
         judgements = self._judge() if self._suspects else []
         if self._are_stand_ins(judgements):
             failures = self._failures | dict.fromkeys(self._pages, _FOREIGN)
-            is_outage = len(self._pages) >= _FEWEST_FOR_OUTAGE
-            return Findings(fields, self._following, {}, failures, is_outage=is_outage)
+            following = replace(self._following, notices=self._following.notices + 1)
+            return Findings(fields, following, {}, failures, is_outage=True)
+        if self._pages:
+            self._following = replace(self._following, notices=0)
         if any(judgement.decision != "kept" for judgement in judgements):
             fields, repair, question = self._decide(judgements)
         before = {(rule.name, rule.path) for rule in self._working}
@@ -269,13 +271,13 @@ class RecordPages:
     def _are_stand_ins(self, judgements: Sequence[Judgement]) -> bool:
         """Pages with neither their fields nor their records' names are likely one passing notice.
 
-        At a page's last try they are taken at their word, so that a real loss is told.
+        At the last try, of a page or of the watch, they are believed, so that a real loss is told.
         """
         is_found = any(one.decision in ("moved", "unsure") for one in judgements)
         if is_found or not any(one.rule.lost for one in judgements):
             return False
         visits = (self._following.visits[self._records[address].key] for address in self._pages)
-        if any(visit.failures + 1 >= TRIES for visit in visits):
+        if max(self._following.notices, *(visit.failures for visit in visits), 0) + 1 >= TRIES:
             return False
         rows = (read_page(page, self._working).rows[0] for page in self._pages.values())
         shows_fields = any(any(row.values()) for row in rows)

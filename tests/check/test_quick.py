@@ -160,12 +160,36 @@ def test_a_fingerprint_vouches_only_for_the_records_that_it_was_taken_with():
     assert kinds(run_check(job_for(PAGE, replace(memory, records=other)))) == ["changed"]
 
 
-@pytest.mark.parametrize("path", ["//footer", "following::footer", "../../../footer"])
+@pytest.mark.parametrize(
+    "path", ["//footer", "following::footer", "following ::footer", "../../../footer"]
+)
 def test_a_field_outside_the_list_is_still_read(path):
     spec = replace(SPEC, fields=(TITLE, FieldSpec("note", path, type="text")))
     outcome = run_check(job_for(old_design(LAMPS, "08:05"), after(PAGE, spec=spec), spec))
     assert outcome.status == "ok"
     assert [record.raw["note"][-5:] for record in outcome.records] == ["08:05"] * len(LAMPS)
+
+
+@pytest.mark.parametrize("path", ["1*//footer/b", "count(.)*//b", "count(.) div//b", "id ('n')"])
+def test_a_figure_from_outside_the_list_is_still_read(path):
+    spec = replace(SPEC, fields=(TITLE, FieldSpec("rate", path, type="number")))
+    first, second = (old_design(LAMPS, f"<b id=n>{rate}</b>") for rate in (4, 5))
+    job = job_for(second, after(first, first, spec=spec), spec)
+    assert result(run_check(job)) == result(full(job))
+
+
+@pytest.mark.parametrize("text", ["\x19", "\x0b", "&#1;", "&#x1B;", "\ufffe", "&#0;", "&#39;"])
+def test_odd_characters_read_as_in_the_full_check(text):
+    job = job_for(PAGE.replace("Lamp C", f"Lamp{text} C"), after(PAGE, PAGE))
+    assert result(run_check(job)) == result(full(job))
+
+
+def test_a_text_between_a_tables_cells_is_no_part_of_its_row():
+    rows = "".join(f"<tr><td>{name}</td><td>£{price}</td></tr>" for name, price in LAMPS.items())
+    page, spec = f"<table><tbody>{rows}</tbody></table>", RuleSpec("//tr", (FieldSpec("row", "."),))
+    job = job_for(page.replace("</td>", "</td>Warning", 1), after(page, page, spec=spec), spec)
+    assert job.memory.active.profile.fingerprint.is_fast
+    assert not run_check(job).changes
 
 
 def test_digits_that_lead_the_path_to_a_former_price_are_doubted():
@@ -240,7 +264,7 @@ def edit(design, chance, parts):
             name, price = chance.choice([None, *ODD_NAMES]), chance.choice([None, *ODD_PRICES])
             parts.insert(place, new_record(design, chance, name, price))
         case "x":
-            cut, text = chance.randrange(len(parts[place])), chance.choice(["", *'7 <>/"'])
+            cut, text = chance.randrange(len(parts[place])), chance.choice(["", *'7 <>/"\x19'])
             parts[place] = parts[place][:cut] + text + parts[place][cut + chance.randrange(3) :]
         case "X":
             old, new = chance.choice(MISHAPS)
