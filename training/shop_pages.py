@@ -63,6 +63,13 @@ _GONE_MARKUP = [
     '<span class="badge sold-out">Sold out</span><button disabled>{}</button>',
     "<p>{}</p>",
 ]
+_TILES = [
+    '<div class="item"><h3><a href="/p/{0}">Thing {0}</a></h3>{1}</div>',
+    '<div><a href="/p/{0}"><img src="/{0}.png">Thing {0}</a>{1}</div>',
+    '<article><a href="/p/{0}"><h2>Thing {0}</h2></a>{1}</article>',
+    '<a class="tile" href="/p/{0}"><b>Thing {0}</b>{1}</a>',
+    '<section><p><a href="/p/{0}">Thing {0}</a></p><div class="offer">{1}</div></section>',
+]
 _NOT_ITS_STOCK = [
     '<ul class="sizes"><li>S</li><li>M <span>{}</span></li><li>L</li></ul>',
     "<select><option>S</option><option>M - {}</option></select>",
@@ -110,6 +117,19 @@ def _cards(dice: Random) -> str:
     return f"<ul>{''.join(cards)}</ul>"
 
 
+def _shelf(dice: Random) -> str:
+    """A category's items, each with all that a product's own page has."""
+    tile, markup = dice.choice(_TILES), dice.choice(_PRICES)
+    ending = dice.choice(_IN_STOCK) + dice.choice(_BUTTONS)
+
+    def offer() -> str:
+        price = _sum(dice)
+        sale = dice.choice(_SALES).format(old=_money(price + _sum(dice, 60)), new=_money(price))
+        return (sale if dice.random() < 0.1 else markup.format(_money(price))) + ending
+
+    return f"<div>{''.join(tile.format(n, offer()) for n in range(dice.randint(3, 24)))}</div>"
+
+
 def _page(dice: Random, name: str, body: str, stated: object) -> Page:
     head = f'<script type="application/ld+json">{json.dumps(stated)}</script>' if stated else ""
     title = dice.choice([f"{name} - Shop", "Shop"])
@@ -121,11 +141,14 @@ def _page(dice: Random, name: str, body: str, stated: object) -> Page:
 def _listing(dice: Random, site: int) -> Labelled:
     offer = {"@type": "AggregateOffer", "lowPrice": "3.00", "highPrice": "400"}
     several = [{"@type": "Product", "name": f"Thing {n}", "offers": {"price": n}} for n in (4, 5)]
-    stated = dice.choice([None, several, {"@type": "Product", "name": "Home", "offers": offer}])
+    stated = dice.choice(
+        [None, None, several, {"@type": "Product", "name": "Home", "offers": offer}]
+    )
     prose = f"<p>A season ticket will cost {_money(_sum(dice))} from May, the council said.</p>"
-    body = _cards(dice) if stated or dice.random() < 0.6 else prose
+    body = dice.choice([_cards, _shelf, _shelf])(dice) if stated or dice.random() < 0.7 else prose
+    name = dice.choice(["Home", "Garden tools and furniture"])
     return Labelled(
-        _page(dice, "Home", f"<h1>Home</h1>{body}", stated), site, False, generated=True
+        _page(dice, name, f"<h1>{name}</h1>{body}", stated), site, False, generated=True
     )
 
 
@@ -170,7 +193,7 @@ def _product(dice: Random, site: int) -> Labelled:
     stated = {"@type": "Product", "name": name, "offers": offer} if is_stated else None
     has_price = kind in ("plain", "sale") or is_stated
     page = _page(dice, name, body, stated)
-    is_product = True if has_price or kind == "formats" else None
+    is_product = True if has_price or is_gone or kind == "formats" else None
     return Labelled(page, site, is_product, [price] * has_price, is_gone, generated=True)
 
 

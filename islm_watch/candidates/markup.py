@@ -18,6 +18,7 @@ _OUTER_LEVELS = 4
 FADE = 0.55  # how much less each level further out says about the value
 _MOST_PIECES = 12
 PLAIN = "plain"  # the role of the price to pay
+FORMER = "former price"
 _NEAR_FIGURE = 16  # characters in which "was" may go before, or "/month" follow
 _CARD_LEVELS = 14
 _CARDS = 2  # like siblings that make a list of other items
@@ -142,7 +143,7 @@ def stands_in_card(element: Element) -> bool:
 def _role_by_markup(cell: Cell, heads: frozenset[Element]) -> str | None:
     for element, weight in holders(cell, heads):
         if is_struck(element):
-            return "former price"
+            return FORMER
         words = markup_words(element) if weight >= FADE else frozenset()
         if role := next(
             (role for role, marks in names.FIGURE_ROLES.items() if marks & words), None

@@ -20,7 +20,7 @@ from islm_watch.rules.extract import Extraction, extract
 from islm_watch.rules.from_keys import awaits_records
 from islm_watch.rules.tree import RuleTree
 from islm_watch.rules.typed import with_better_formats
-from islm_watch.rules.unlinked import with_unlinked_names
+from islm_watch.rules.widening import widened
 from islm_watch.verify.checks import verify
 from islm_watch.verify.layout import without_strays
 from islm_watch.verify.model import Profile
@@ -65,10 +65,9 @@ def _verified(job: Job, pages: Sequence[Page], active: Learned) -> Outcome:
         if not verdict.findings:
             return trusted.under_new_version(version.origin, verdict)
     current = Trusted(job, pages[0], extract(pages, version.rules))
-    if not job.spec.has_paths:
-        widened = with_unlinked_names(current.extraction)
-        if widened != version.rules and (outcome := _unless_doubted(job, pages, active, widened)):
-            return outcome
+    wider = widened(current.extraction, job.spec, may_repair=job.repair == "auto")
+    if wider != version.rules and (outcome := _unless_doubted(job, pages, active, wider)):
+        return outcome
     strays = without_strays(current.extraction, active.profile)
     verdict = verify(current.extraction, active.profile, current.pairs, job.memory.records)
     verdict = replace(verdict, findings=[f for f in verdict.findings if f.field not in strays])

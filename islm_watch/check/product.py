@@ -67,8 +67,9 @@ class SecondReading:
             return outcome
         if not self._is_confirmed(self._read_by(rules)):
             return self._with_doubts(outcome)
-        trusted = Trusted(self._job_knowing(rules), self.pages[0], extract(self.pages, rules))
-        if rules == self._rules:
+        read, is_moved = extract(self.pages, rules), rules != self._rules
+        trusted = Trusted(self._job_knowing(rules), self.pages[0], read, redesigned=is_moved)
+        if not is_moved:
             number, profile = self.active.version.number, self.active.profile
             return trusted.under_version(number, profile, Verdict([], Profile()))
         moved = trusted.under_new_version("mined")

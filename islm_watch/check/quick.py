@@ -18,7 +18,7 @@ from islm_watch.rules.extract import Extraction, blocks_of, read_blocks
 from islm_watch.rules.scope import in_scope
 from islm_watch.rules.tree import RuleTree
 from islm_watch.rules.typed import FORMATTED, with_better_formats
-from islm_watch.rules.unlinked import with_unlinked_names
+from islm_watch.rules.widening import widened
 from islm_watch.verify.model import Fingerprint
 from islm_watch.verify.new_records import verify_new
 
@@ -86,7 +86,7 @@ def _after(
 def _would_refit(job: Job, extraction: Extraction, records: Sequence[Record]) -> bool:
     """Whether the full check would try rules that read more."""
     rules = extraction.rules
-    if not job.spec.has_paths and with_unlinked_names(extraction) != rules:
+    if widened(extraction, job.spec, may_repair=job.repair == "auto") != rules:
         return True
     is_unread = _has_unread_values(records, rules)
     return is_unread and with_better_formats(extraction, job.spec.locale) != rules

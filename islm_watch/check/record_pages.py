@@ -274,7 +274,8 @@ class RecordPages:
         At the last try, of a page or of the watch, they are believed, so that a real loss is told.
         """
         is_found = any(one.decision in ("moved", "unsure") for one in judgements)
-        if is_found or not any(one.rule.lost for one in judgements):
+        working = {rule.name for rule in self._working}
+        if is_found or not any(one.rule.lost and one.rule.name in working for one in judgements):
             return False
         visits = (self._following.visits[self._records[address].key] for address in self._pages)
         if max(self._following.notices, *(visit.failures for visit in visits), 0) + 1 >= TRIES:

@@ -8,7 +8,7 @@ from islm_watch.candidates.alignment import Column, element_of
 from islm_watch.candidates.columns import ADDRESS_TYPES, Table, distinct, odd_rows, spread_rows
 from islm_watch.candidates.contour import Block
 from islm_watch.candidates.labels import LABEL_TAGS, LONGEST_LABEL, header_of
-from islm_watch.candidates.markup import anchor_of, are_nested, innermost
+from islm_watch.candidates.markup import FORMER, PLAIN, anchor_of, are_nested, innermost
 from islm_watch.learn.names import is_volatile, name_columns, unit_of
 from islm_watch.lexicon.fields import INVITATION
 from islm_watch.lexicon.markup import FOR_SCREEN_READERS
@@ -22,6 +22,7 @@ from islm_watch.scoring.readings import agreement, is_control, is_heading, serie
 from islm_watch.values.infer import infer_type
 from islm_watch.values.kind import text_kind
 from islm_watch.values.model import FieldType
+from islm_watch.verify.profile import roles_of
 
 MOST_FIELDS = 40
 _ROWS_ALIGNED = 36
@@ -99,7 +100,14 @@ def offered_columns(table: Table) -> dict[Column, Features]:
     whole = [
         c for c in fullest if not _is_cut_short(c, spelt_out) and not _is_one_of_many(c, table)
     ]
-    return field_features(table, [c for c in whole if not _comes_apart(c, whole)])
+    single = [c for c in whole if not _comes_apart(c, whole) and not _mixes_prices(c, table)]
+    return field_features(table, single)
+
+
+def _mixes_prices(column: Column, table: Table) -> bool:
+    """Whether it reads the price to pay in some records, and the former price in those on sale."""
+    is_price = not column.is_address and text_kind(column.filled[0].text) == "price"
+    return is_price and {PLAIN, FORMER} <= roles_of(column.filled, frozenset(table.heads)).keys()
 
 
 def _comes_apart(whole: Column, columns: Sequence[Column]) -> bool:

@@ -12,7 +12,7 @@ from msgspec import Struct
 from islm_watch.errors import RuleError
 from islm_watch.page.links import absolute, image_of, link_of
 from islm_watch.page.selectors import evaluate
-from islm_watch.page.struck import price_text
+from islm_watch.page.struck import figure_text
 from islm_watch.page.text import collapse, visible_text
 from islm_watch.page.tree import Element, safe_text
 
@@ -69,7 +69,8 @@ def _text_of(hit: Any, field_type: str) -> str:
         return (link_of(hit) or "").strip() or _written_address(hit)
     if field_type == "image":
         return (image_of(hit) or "").strip() or _written_address(hit)
-    shown = price_text(hit) if field_type == "price" else visible_text(hit)
+    is_figure = field_type in ("price", "number")
+    shown = figure_text(hit, is_price=field_type == "price") if is_figure else visible_text(hit)
     return shown or collapse(hit.get("content") or "")
 
 

@@ -1,4 +1,4 @@
-"""A price's text as a reader takes it: without a former price, and with its cents set off."""
+"""A figure's text as a reader takes it: without a former price, with cents and notes set off."""
 
 import re
 from copy import deepcopy
@@ -14,6 +14,9 @@ _FORMER = re.compile(
 _CENTS = re.compile(r"\s*\d\d(?:\s?[^\d\s%.,]{1,3})?[\s*]*")
 _NAMES_CENTS = re.compile(r"cent(?!er|r)|decimal|fraction|minor|penn(?:y|ies)|pence|sup", re.I)
 _RAISED, _APART = "\ue000", "\ue001"  # private characters that mark where such an element starts
+_NOTE = "\ue002"  # and where raised digits start that are no cents
+_NOTED = re.compile(rf"(?P<figure>\d[\d.,]*+ ?%?)?{_NOTE}(?P<digits>\d+)")
+_SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 _SPLIT = re.compile(
     r"(?<![\d.,])(?P<whole>\d{1,3}(?:[.,' ]\d{3})+|\d+)"
     rf"(?:[.,]?(?P<sign> ?[€$£])? ?{_RAISED}|{_APART})(?P<cents>\d\d)(?!\d)"
@@ -31,6 +34,28 @@ def is_struck(element: Element) -> bool:
 
 def _is_cut(classes: str) -> bool:
     return "trike" in classes and bool(_STRUCK_CLASS.search(classes))
+
+
+def figure_text(element: Element, *, is_price: bool) -> str:
+    """`384<sup>1</sup>` is 384 with a footnote, and not 3841."""
+    read = price_text if is_price else visible_text
+    if not len(element) or element.find(".//sup") is None:
+        return read(element)
+    marked = deepcopy(element)
+    for raised in list(marked.iterdescendants("sup")):
+        digits = visible_text(raised)
+        if digits.isdecimal() and not (is_price and len(digits) == 2):
+            raised[:], raised.text = [], _NOTE + digits
+    return _NOTED.sub(_set_off, read(marked))
+
+
+def _set_off(found: re.Match[str]) -> str:
+    """What may as well be a power or decimals stays raised, and is not read as a value."""
+    figure, digits = found["figure"] or "", found["digits"]
+    if not figure:
+        return digits
+    is_note = len(digits) == 1 and figure != "10"
+    return f"{figure.rstrip()} [{digits}]" if is_note else figure + digits.translate(_SUPERSCRIPTS)
 
 
 def price_text(element: Element) -> str:

@@ -13,7 +13,14 @@ from islm_watch.candidates.alignment import Column
 from islm_watch.candidates.columns import cut_by_user, distinct
 from islm_watch.candidates.hints import words_of
 from islm_watch.candidates.labels import label_before
-from islm_watch.candidates.markup import PLAIN, are_nested, innermost, synonym_of, words_around
+from islm_watch.candidates.markup import (
+    FORMER,
+    PLAIN,
+    are_nested,
+    innermost,
+    synonym_of,
+    words_around,
+)
 from islm_watch.identity import bare_text, spelling
 from islm_watch.page.cells import Cell
 from islm_watch.rules.tree import FieldRule
@@ -159,7 +166,18 @@ def _options(evidence: Evidence, rule: FieldRule, most: int) -> list[Option]:
     promise = _Promise(evidence, rule)
     promising = sorted(filter(promise.is_possible, columns), key=promise, reverse=True)
     others = (_option(evidence, rule, column) for column in promising[:most])
-    return options + [o for o in others if not evidence.fails(o.rule, o.seen, o.column)]
+    return options + [o for o in others if not _is_refused(evidence, o)]
+
+
+def _is_refused(evidence: Evidence, option: Option) -> bool:
+    is_former = _takes_former(evidence, option)
+    return is_former or evidence.fails(option.rule, option.seen, option.column)
+
+
+def _takes_former(evidence: Evidence, option: Option) -> bool:
+    """In a sale a record shows its known price as a former one, which must not draw the rule."""
+    roles = evidence.sought.learned(option.rule.name).roles
+    return FORMER in option.seen.roles and PLAIN in roles and FORMER not in roles
 
 
 def _is_cut_from(part: Column, whole: Column) -> bool:
@@ -234,7 +252,8 @@ def _prove(evidence: Evidence, choice: Choice) -> None:
             choice.options[place] = _option(evidence, rule, read)
     if choice.options and (leader := choice.options[0]).column.fill < 1:
         merges = islice(_merges(evidence, choice, leader.column), _MERGES)
-        choice.options += [_option(evidence, rule, column) for column in merges]
+        filled = (_option(evidence, rule, column) for column in merges)
+        choice.options += [option for option in filled if not _takes_former(evidence, option)]
     complete = [option for option in choice.options if _shows_the_known(option.features)]
     choice.options = [o for o in choice.options if not any(_completes(c, o) for c in complete[:3])]
     if any(map(_reads_as_before, choice.options[:_PROVEN])):

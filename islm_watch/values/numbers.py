@@ -14,7 +14,7 @@ _FREE = frozenset(
 gratuita;kostenlos;kostenfrei;zu verschenken;zdarma;za darmo;bezpłatnie;ücretsiz;ilmainen;ingyenes;\
 бесплатно;безкоштовно;δωρεάν;無料;免费;免費;무료;miễn phí;ฟรี;مجاني""".split(";")  # noqa: SIM905
 )
-_ASIDE = re.compile(r"(?<=\S) ?\([^()]*\)")
+_ASIDE = re.compile(r"(?<=\S) ?(?:\([^()]*\)|\[\d\d?\])")  # or a footnote's mark
 _CENTS = re.compile(r"[.,]\d\d$")
 _RANGE_START = re.compile(r"\d[kK]? ?(?:[-–—~〜]|to|bis|à|a) ?$")
 # "$12 99" has lost its decimal mark, "$10-20" is a range and "12^" had raised digits.

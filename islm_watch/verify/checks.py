@@ -2,15 +2,19 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from math import sqrt
 from typing import Literal
 
 from msgspec.structs import replace
 
 from islm_watch.identity import Pairs, Record, bare_text
+from islm_watch.page.text import visible_text
 from islm_watch.rules.extract import Extraction
 from islm_watch.rules.tree import FieldRule
+from islm_watch.values.kind import text_kind
 from islm_watch.verify.known import check_known
+from islm_watch.verify.layout import new_parts_in
 from islm_watch.verify.model import (
     FieldProfile,
     Finding,
@@ -37,6 +41,7 @@ _LENGTH_FACTOR = 2.5  # the median of a few titles swings by less
 _RANGE_FACTOR = 3.0  # a sale of two thirds off stays inside
 _UNIQUE_SHIFT = 0.5  # from names to categories, or back
 _FEWEST_FOR_UNIQUE = 5  # values
+_MOST_GAPS = 40  # records without a value that are looked into
 
 Note = tuple[str, str, Literal["fail", "doubt"]]
 _PLACEHOLDER = re.compile(
@@ -113,8 +118,23 @@ def _check_column(
         # A value that most records shared, such as their judge, only looked like a label.
         elif not any(learned.annotation in record.raw.values() for record in known):
             yield finding
+    if text := stock_missed(extraction, rule, profile):
+        message = f"{name}: a record has none, and shows {text!r} in markup that is new"
+        yield Finding(name, "fill", message, "doubt")
     if junk := junk_in(rule, learned, seen, extraction.texts(name), profile.count):
         yield Finding(name, "junk", f"{name}: {junk}")
+
+
+def stock_missed(extraction: Extraction, rule: FieldRule, profile: Profile) -> str | None:
+    """A "Sold out" often comes in markup of its own, and in a single record."""
+    if rule.type != "availability" or not profile.parts:
+        return None
+    if not is_expected(profile.fields[rule.name]):
+        return None
+    rows = zip(extraction.heads, extraction.rows, strict=True)
+    lacking = islice((head for head, row in rows if not row[rule.name]), _MOST_GAPS)
+    texts = (visible_text(part) for head in lacking for part in new_parts_in(head, profile))
+    return next((text for text in texts if text_kind(text) == "availability"), None)
 
 
 def has_others_label(name: str, seen: FieldProfile, profile: Profile) -> bool:

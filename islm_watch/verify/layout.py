@@ -48,6 +48,11 @@ def has_new_parts(blocks: Sequence[Element], profile: Profile) -> bool:
     return not set(split(parts_of(blocks))) <= set(split(profile.parts))
 
 
+def new_parts_in(block: Element, profile: Profile) -> list[Element]:
+    known = set(split(profile.parts))
+    return [e for e in islice(block.iter(), _ELEMENTS) if digest_of(_kind(e)) not in known]
+
+
 def lineages_of(elements: Iterable[Element]) -> Digests:
     """What each element is, and what it stands in."""
     lines = ((e, *islice(e.iterancestors(), _LEVELS)) for e in elements)

@@ -7,7 +7,7 @@ from islm_watch.candidates.markup import role_of
 from islm_watch.identity import Pairs, Record
 from islm_watch.rules.extract import Extraction
 from islm_watch.rules.tree import FieldRule
-from islm_watch.verify.checks import check_list, junk_in
+from islm_watch.verify.checks import check_list, junk_in, stock_missed
 from islm_watch.verify.known import check_known
 from islm_watch.verify.layout import has_known_layout
 from islm_watch.verify.model import MASS, FieldProfile, Profile, Verdict
@@ -45,6 +45,8 @@ def _is_as_usual(
     if round(len(texts) / len(extraction.rows), 3) < learned.least_fill:
         return False
     if junk_in(rule, learned, learned, texts, profile.count):
+        return False
+    if stock_missed(extraction, rule, profile):
         return False
     for place in new:
         head = frozenset({extraction.heads[place]})

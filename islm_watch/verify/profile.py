@@ -200,7 +200,7 @@ def measure(
         high=max(numbers, default=None),
         markup=normalised(markup_of(shown, heads)),
         readable=round(fmean(value is not None for value in values), 3),
-        roles=_roles(cells, heads) if rule.type == "price" else {},
+        roles=roles_of(cells, heads) if rule.type == "price" else {},
         pieces=1.0 if is_address else median(map(pieces_of, shown)),
         hits=round(hits, 2),
         place=round(fmean(_place(cell, heads) for cell in shown), 2),
@@ -213,7 +213,7 @@ def _values(rule: FieldRule, texts: list[str]) -> Sequence[object]:
     return [read_value(text, rule.type, rule.format, ANY_MOMENT).value for text in texts]
 
 
-def _roles(cells: Sequence[Cell], heads: frozenset[Element]) -> dict[str, float]:
+def roles_of(cells: Sequence[Cell], heads: frozenset[Element]) -> dict[str, float]:
     """A few cells speak for all that are marked up alike, so that odd ones are not missed."""
     alike: dict[object, list[Cell]] = defaultdict(list)
     for cell in cells:

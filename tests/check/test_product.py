@@ -347,3 +347,54 @@ def test_a_stored_watch_keeps_the_field_that_its_condition_names(name):
     watch, asked = reading_metadata(name), {"conditions": "price < 38"}
     assert news(watch.check(kettle(), **asked)) == {}
     assert news(watch.check(kettle("35.00"), **asked)) == {"price": 35}
+
+
+def shelf(count, offers=()):
+    usual = '<span class="price">£{}.50</span><p class="instock">In stock</p>'.format
+    cards = "".join(
+        f'<div class="book"><h3><a href="/books/{n}">Book {chr(65 + n) * 4}</a></h3>'
+        f"{dict(offers).get(n) or usual(12 + n)}<button>Add to basket</button></div>"
+        for n in range(count)
+    )
+    return f"<html lang=en><title>Books</title><h1>Books</h1><div>{cards}</div></html>"
+
+
+SALE = (
+    '<span class="old">£15.50</span> <span class="sale">£{}</span><p class="instock">In stock</p>'
+)
+
+
+@pytest.mark.parametrize("count", [5, 24])
+def test_a_shelf_whose_items_have_stock_and_buttons_is_a_list(count):
+    assert len(Watch().check(shelf(count)).records) == count
+
+
+def test_an_item_that_goes_on_sale_in_markup_of_its_own_keeps_its_price():
+    watch = Watch()
+    watch.check(shelf(24))
+    for price in ("9.50", "5.50"):
+        outcome = watch.check(shelf(24, {3: SALE.format(price)}))
+        assert (outcome.status, news(outcome)) == ("ok", {"price": Decimal(price)})
+
+
+def test_an_item_that_sells_out_in_markup_of_its_own_says_so():
+    watch, gone = Watch(), '<span class="price">£19.50</span><p class="no">Sold out</p>'
+    watch.check(shelf(24))
+    outcome = watch.check(shelf(24, {3: SALE.format("9.50"), 7: gone}))
+    assert (outcome.status, outcome.records[7].values["availability"]) == (
+        "repaired",
+        "out_of_stock",
+    )
+    assert outcome.records[3].values["price"] != Decimal("15.50")
+
+
+def test_a_mined_price_is_never_a_sales_former_one():
+    records = Watch().check(shelf(24, {3: SALE.format("9.50")})).records
+    assert records[3].values["price"] != Decimal("15.50")
+
+
+def test_a_price_that_is_read_from_another_source_has_not_changed():
+    watch = Watch()
+    watch.check(priced("Now $18.99"))
+    outcome = watch.check(page(f"<b>$18.99</b>{BUY}", json_ld(offer("18.99"))))
+    assert outcome.new_version and not outcome.changes

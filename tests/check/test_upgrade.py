@@ -5,7 +5,7 @@ from decimal import Decimal
 import pytest
 from msgspec.structs import replace
 
-from islm_watch.page import cells
+from islm_watch.page import struck
 from islm_watch.page.text import visible_text
 from islm_watch.rules.spec import FieldSpec
 from islm_watch.rules.tree import FieldRule
@@ -79,7 +79,7 @@ def test_prices_that_gain_their_cents_have_not_dropped(monkeypatch):
         records="//li", fields=(FieldSpec("name", "b"), FieldSpec("price", "i", None, "price"))
     )
     with monkeypatch.context() as earlier:
-        earlier.setattr(cells, "price_text", visible_text)
+        earlier.setattr(struck, "price_text", visible_text)
         earlier.setattr("islm_watch.check.fingerprint.__version__", "0.1.0")
         assert column(watch.check(shop()), "price")[0] == 2095
     outcome = watch.check(shop(19))

@@ -264,6 +264,15 @@ def test_after_a_lasting_notice_the_watch_recovers_by_itself(under_works):
     assert not hunt.agent.pages_asked()
 
 
+def test_a_lasting_notice_is_told_though_a_record_changes_at_every_check(under_works):
+    hunt = under_works
+    hunt.agent.flats.pop()
+    for status in ("ok", "ok", "degraded"):
+        hunt.agent.flats[0].rent += 10
+        hunt.agent.site.serve("/rent", listing(hunt.agent.flats))
+        hunt.check(status)
+
+
 def test_a_question_on_the_records_pages_stands_while_they_are_looked_at(settled):
     settled.configure(repair="ask")
     redesign(settled)

@@ -1,6 +1,6 @@
 """The options of each decision, with the features that come of comparing the witnesses."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
@@ -27,6 +27,7 @@ from islm_watch.scoring.model import Features, present
 from islm_watch.values.availability import read_availability
 from islm_watch.values.model import Availability
 
+_SEVERAL = 3  # items
 _MOST_OPTIONS, _MOST_COPIES = 50, 3  # elements nearest to the name; and of them, with one value
 _BESIDE, _NEAR = 6, 120  # texts between two values
 _LONG_LIST = 6
@@ -115,14 +116,18 @@ class Evidence:
                 "title in heading": bool(heading)
                 and are_alike(heading.lower(), page.title.lower()),
                 "long name": log1p(min(len(heading.encode()), 80) / 10),
-                "price": probability,
+                "price": 0 if best and self._is_one_of_several(best.element) else probability,
                 "own price": any(
                     self._own_prices[one]["called price"] for one in self._plain_prices
                 ),
-                "stock": any(map(self._is_named_stock, self._plain_stock)),
+                "stock": any(
+                    self._is_named_stock(one) and not self._is_one_of_several(one.element)
+                    for one in self._plain_stock
+                ),
                 "no price": not offers and not self._plain_prices,
                 "list of prices": log1p(max(looks.values(), default=0) / _LONG_LIST),
                 "list first": leading is not None and looks[_look(leading)] >= _LONG_LIST,
+                "each its own": leading is not None and self._is_one_of_several(leading.element),
                 "cards first": sum(stands_in_card(text.holder) for text in after) / _FOLLOWING,
                 "buy button": bool(self._buttons) or self._has_unworded_button,
                 "many buttons": log1p(max(0, sum(one.is_buy for one in seen.stock) - 2)),
@@ -134,6 +139,21 @@ class Evidence:
                 "listing controls": bool(shop.LISTING_CONTROL.search(f"{names} {classes}")),
             }
         )
+
+    def _is_one_of_several(self, element: Element) -> bool:
+        return not self._listed.isdisjoint(self._own_line(element))
+
+    @cached_property
+    def _listed(self) -> set[Element]:
+        """Blocks among like ones, each with a price and a link of its own."""
+        siblings: dict[object, set[Element]] = defaultdict(set)
+        for holder in {e for one in self.seen.prices for e in self._own_line(one.element)}:
+            siblings[holder.getparent(), holder.tag].add(holder)
+        listed: set[Element] = set()
+        for blocks in siblings.values():
+            links = {link.get("href") for block in blocks for link in islice(block.iter("a"), 1)}
+            listed |= blocks if len(links - {None}) >= _SEVERAL else set()
+        return listed
 
     def _where(self, element: Element, place: int) -> Features:
         heading, start = self.seen.heading, self.seen.start

@@ -99,6 +99,9 @@ PRODUCT_FEATURES = {
     "many prices": Feature(-1, "many prices are marked up like the likeliest one"),
     "list of prices": Feature(-1, "many prices on the page are marked up alike"),
     "list first": Feature(-1, "the first price after the name is one of a long list"),
+    "each its own": Feature(
+        -1, "the first price is in one of several like items, each with a price"
+    ),
     "cards first": Feature(-1, "what follows the heading is a list of linked items"),
     "no price": Feature(-1, "no price is stated, or shown by the name"),
     "listing controls": Feature(-1, "the page can be sorted or paged"),
