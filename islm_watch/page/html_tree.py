@@ -24,19 +24,16 @@ def build_html_tree(markup: bytes, *, keep_unshown: bool = False) -> Element:
     source = lexbor_tree(markup)
     root = etree.HTMLParser().makeelement("html")
     _set_attributes(root, source.attributes)
-    pending, elements = [(source, root, 1)], 0
-    while pending:
-        node, element, depth = pending.pop()
+    level, depth, elements = [(source, root)], 1, 0
+    while level:
         if depth > MAX_DEPTH:
             raise too_deep()
-        children = _copy_children(node, element)
-        if (elements := elements + len(children)) > MAX_ELEMENTS:
-            raise too_many_elements()
-        for child, copy, tag in children:
-            if tag not in _UNSHOWN_CONTENT:
-                pending.append((child, copy, depth + 1))
-            elif content := _unshown_content(child, copy, keep_unshown):
-                pending.append((content, copy, depth + 1))
+        below: list[tuple[LexborNode, Element]] = []
+        for node, element in level:
+            elements += _copy_children(node, element, below, keep_unshown)
+            if elements > MAX_ELEMENTS:
+                raise too_many_elements()
+        level, depth = below, depth + 1
     if not keep_unshown:
         hide_titles(root)
     return root
@@ -63,12 +60,14 @@ def hide_titles(root: Element) -> None:
             element.text = None
 
 
-def _copy_children(node: LexborNode, parent: Element) -> list[tuple[LexborNode, Element, str]]:
-    """Copy one level, and return the children whose own content is still to be copied."""
-    children = []
+def _copy_children(
+    node: LexborNode, parent: Element, below: list[tuple[LexborNode, Element]], keep_unshown: bool
+) -> int:
+    """Copy one level, and add to `below` what is still to be copied. Returns the elements made."""
     last: Element | None = None
-    text = ""
-    for child in node.iter(include_text=True):
+    text, count = "", 0
+    child = node.first_child
+    while child is not None:
         tag = child.tag
         if tag == "-text":
             text += child.text_content or ""
@@ -82,10 +81,15 @@ def _copy_children(node: LexborNode, parent: Element) -> list[tuple[LexborNode, 
                 last = etree.SubElement(parent, safe_name(tag))
             if attributes := child.attributes:
                 _set_attributes(last, attributes)
-            children.append((child, last, tag))
+            count += 1
+            if tag not in _UNSHOWN_CONTENT:
+                below.append((child, last))
+            elif content := _unshown_content(child, last, keep_unshown):
+                below.append((content, last))
+        child = child.next
     if text:
         _set_text(parent, last, text)
-    return children
+    return count
 
 
 def _unshown_content(node: LexborNode, copy: Element, keep: bool) -> LexborNode | None:
