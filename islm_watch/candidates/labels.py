@@ -62,6 +62,18 @@ def header_of(element: Element | None) -> str | None:
     return None
 
 
+def fills_column(cell: Cell) -> bool:
+    """Whether its element is all of a table's cell, in a row that lines up with the header."""
+    holder = _table_cell(cell.element)
+    row = None if holder is None else holder.getparent()
+    table = None if row is None else next(row.iterancestors("table"), None)
+    if cell.element is None or holder is None or row is None or table is None:
+        return False
+    header_row = _header_row(table, row)
+    is_in_line = header_row is not None and _width(header_row) == _width(row)
+    return is_in_line and visible_text(holder) == visible_text(cell.element)
+
+
 def label_before(cell: Cell) -> str | None:
     """The short text that stands just before the value."""
     if cell.element is None:

@@ -166,18 +166,14 @@ def _options(evidence: Evidence, rule: FieldRule, most: int) -> list[Option]:
     promise = _Promise(evidence, rule)
     promising = sorted(filter(promise.is_possible, columns), key=promise, reverse=True)
     others = (_option(evidence, rule, column) for column in promising[:most])
-    return options + [o for o in others if not _is_refused(evidence, o)]
+    sound = (o for o in others if not evidence.fails(o.rule, o.seen, o.column))
+    return options + [option for option in sound if not _takes_former(option, options)]
 
 
-def _is_refused(evidence: Evidence, option: Option) -> bool:
-    is_former = _takes_former(evidence, option)
-    return is_former or evidence.fails(option.rule, option.seen, option.column)
-
-
-def _takes_former(evidence: Evidence, option: Option) -> bool:
-    """In a sale a record shows its known price as a former one, which must not draw the rule."""
-    roles = evidence.sought.learned(option.rule.name).roles
-    return FORMER in option.seen.roles and PLAIN in roles and FORMER not in roles
+def _takes_former(option: Option, rivals: Sequence[Option]) -> bool:
+    """A sale shows a known price as a former one. That must not draw a rule that still works."""
+    old = (rival.seen.roles for rival in rivals if rival.is_old_path)
+    return FORMER in option.seen.roles and any(roles.keys() == {PLAIN} for roles in old)
 
 
 def _is_cut_from(part: Column, whole: Column) -> bool:
@@ -253,7 +249,7 @@ def _prove(evidence: Evidence, choice: Choice) -> None:
     if choice.options and (leader := choice.options[0]).column.fill < 1:
         merges = islice(_merges(evidence, choice, leader.column), _MERGES)
         filled = (_option(evidence, rule, column) for column in merges)
-        choice.options += [option for option in filled if not _takes_former(evidence, option)]
+        choice.options += [option for option in filled if not _takes_former(option, choice.options)]
     complete = [option for option in choice.options if _shows_the_known(option.features)]
     choice.options = [o for o in choice.options if not any(_completes(c, o) for c in complete[:3])]
     if any(map(_reads_as_before, choice.options[:_PROVEN])):

@@ -28,7 +28,7 @@ from islm_watch.scoring.sought import Sought, known_text, likeness
 from islm_watch.values.kind import text_kind
 from islm_watch.values.model import ValueFormat
 from islm_watch.values.read import read_value
-from islm_watch.verify.checks import has_others_label, junk_in
+from islm_watch.verify.checks import has_others_header, junk_in
 from islm_watch.verify.frame import Headline
 from islm_watch.verify.model import FieldProfile, Shares, cosine, overlap
 from islm_watch.verify.profile import measure, token_pattern
@@ -189,7 +189,7 @@ class Evidence:
             PLAIN in learned.roles and seen.roles and not overlap(learned.roles, seen.roles)
         )
         profile = self.sought.profile
-        is_other = is_other_figure or has_others_label(rule.name, seen, profile)
+        is_other = is_other_figure or has_others_header(rule.name, seen, _placed(column), profile)
         return bool(is_other or junk_in(rule, learned, seen, texts, profile.count))
 
     def learned(self, field: FieldRule) -> FieldProfile:
@@ -212,8 +212,7 @@ class Evidence:
         if (column, rule.type) not in self._measured:
             if rule.type in FORMATTED:
                 rule = self._formatted(rule, column)
-            cells = list(map(_narrowed, column.filled)) if column.whole else column.filled
-            seen = measure(rule, cells, len(column.cells), self._heads)
+            seen = measure(rule, _placed(column), len(column.cells), self._heads)
             self._measured[column, rule.type] = rule.format, seen
         return self._measured[column, rule.type]
 
@@ -357,6 +356,10 @@ def _is_reworded(known: str, text: str) -> bool:
     figures = _FIGURES.findall(known)
     is_short = max(len(known), len(text)) < _QUOTED
     return bool(figures) and is_short and figures == _FIGURES.findall(text)
+
+
+def _placed(column: Column) -> Sequence[Cell]:
+    return list(map(_narrowed, column.filled)) if column.whole else column.filled
 
 
 def _narrowed(cell: Cell) -> Cell:

@@ -8,7 +8,9 @@ from typing import Literal
 
 from msgspec.structs import replace
 
+from islm_watch.candidates.labels import SAMPLED_CELLS, fills_column, spread
 from islm_watch.identity import Pairs, Record, bare_text
+from islm_watch.page.cells import Cell
 from islm_watch.page.text import visible_text
 from islm_watch.rules.extract import Extraction
 from islm_watch.rules.tree import FieldRule
@@ -64,8 +66,10 @@ def verify(
     findings = list(check_list(profile, seen)) if rules.records else []
     for rule in rules.live_fields:
         if rule.name in profile.fields and rule.name in seen.fields:
-            findings += _check_column(extraction, rule, profile, seen.fields[rule.name], known)
+            findings += _check_column(extraction, rule, profile, seen.fields[rule.name])
     findings += check_known(extraction, pairs, known)
+    if all(_is_of_false_label(finding, profile, known) for finding in findings):
+        findings = []
     return Verdict(sorted(findings, key=lambda finding: finding.severity != "fail"), seen)
 
 
@@ -103,26 +107,26 @@ def check_list(learned: Profile, seen: Profile) -> Iterator[Finding]:
 
 
 def _check_column(
-    extraction: Extraction,
-    rule: FieldRule,
-    profile: Profile,
-    seen: FieldProfile,
-    known: Sequence[Record],
+    extraction: Extraction, rule: FieldRule, profile: Profile, seen: FieldProfile
 ) -> Iterator[Finding]:
     name, learned = rule.name, profile.fields[rule.name]
     for finding in check_field(rule, learned, seen, len(extraction.rows)):
-        if finding.feature != "annotation":
-            yield finding
-        elif has_others_label(name, seen, profile):
-            yield replace(finding, severity="fail")
-        # A value that most records shared, such as their judge, only looked like a label.
-        elif not any(learned.annotation in record.raw.values() for record in known):
-            yield finding
+        is_label = finding.feature == "annotation"
+        is_swap = is_label and has_others_header(name, seen, extraction.cells(name), profile)
+        yield replace(finding, severity="fail") if is_swap else finding
     if text := stock_missed(extraction, rule, profile):
         message = f"{name}: a record has none, and shows {text!r} in markup that is new"
         yield Finding(name, "fill", message, "doubt")
     if junk := junk_in(rule, learned, seen, extraction.texts(name), profile.count):
         yield Finding(name, "junk", f"{name}: {junk}")
+
+
+def _is_of_false_label(finding: Finding, profile: Profile, known: Sequence[Record]) -> bool:
+    """A value that most records shared, such as their judge, only looked like a label."""
+    if finding.feature != "annotation" or finding.severity == "fail" or finding.field is None:
+        return False
+    label = profile.fields[finding.field].annotation
+    return any(label in record.raw.values() for record in known)
 
 
 def stock_missed(extraction: Extraction, rule: FieldRule, profile: Profile) -> str | None:
@@ -137,11 +141,14 @@ def stock_missed(extraction: Extraction, rule: FieldRule, profile: Profile) -> s
     return next((text for text in texts if text_kind(text) == "availability"), None)
 
 
-def has_others_label(name: str, seen: FieldProfile, profile: Profile) -> bool:
+def has_others_header(
+    name: str, seen: FieldProfile, cells: Sequence[Cell], profile: Profile
+) -> bool:
     """Under "Last week" the old values may well stand, and they are no longer the field's."""
     labels = {n: bare_text(f.annotation) for n, f in profile.fields.items() if f.annotation}
     now = bare_text(seen.annotation or "")
-    return name in labels and now != labels[name] and now in labels.values()
+    is_others = name in labels and now != labels[name] and now in labels.values()
+    return is_others and all(map(fills_column, spread(cells, SAMPLED_CELLS)))
 
 
 def check_field(
