@@ -46,14 +46,9 @@ def spread(values: Sequence[T], most: int) -> Sequence[T]:
 
 def header_of(element: Element | None) -> str | None:
     """The header of the table column that the element stands in."""
-    cell = _table_cell(element)
-    row = None if cell is None else cell.getparent()
-    table = None if row is None else next(row.iterancestors("table"), None)
-    if cell is None or row is None or table is None:
+    if (place := _under_header(element)) is None:
         return None
-    header_row = _header_row(table, row)
-    if header_row is None:
-        return None
+    cell, row, header_row = place
     position = sum(map(_span, cell.itersiblings(preceding=True))) + _width(header_row) - _width(row)
     for header in header_row:
         position -= _span(header)
@@ -64,14 +59,10 @@ def header_of(element: Element | None) -> str | None:
 
 def fills_column(cell: Cell) -> bool:
     """Whether its element is all of a table's cell, in a row that lines up with the header."""
-    holder = _table_cell(cell.element)
-    row = None if holder is None else holder.getparent()
-    table = None if row is None else next(row.iterancestors("table"), None)
-    if cell.element is None or holder is None or row is None or table is None:
+    if cell.element is None or (place := _under_header(cell.element)) is None:
         return False
-    header_row = _header_row(table, row)
-    is_in_line = header_row is not None and _width(header_row) == _width(row)
-    return is_in_line and visible_text(holder) == visible_text(cell.element)
+    holder, row, header_row = place
+    return _width(header_row) == _width(row) and visible_text(holder) == visible_text(cell.element)
 
 
 def label_before(cell: Cell) -> str | None:
@@ -140,6 +131,17 @@ def _table_cell(element: Element | None) -> Element | None:
         return None
     nearest = (element, *islice(element.iterancestors(), _CLIMB + 1))
     return next((holder for holder in nearest if holder.tag in ("td", "th")), None)
+
+
+def _under_header(element: Element | None) -> tuple[Element, Element, Element] | None:
+    """The table cell that the element stands in, its row, and the header row above that."""
+    cell = _table_cell(element)
+    row = None if cell is None else cell.getparent()
+    table = None if row is None else next(row.iterancestors("table"), None)
+    if cell is None or row is None or table is None:
+        return None
+    header_row = _header_row(table, row)
+    return None if header_row is None else (cell, row, header_row)
 
 
 def _header_row(table: Element, row: Element) -> Element | None:

@@ -66,12 +66,9 @@ class Trusted:
         is_framed = is_framed_as_before(self.job, self.page, profile.frame)
         is_same = outcome.records == self.job.memory.records and not self.redesigned
         if is_same and not verdict.findings and is_framed:
-            is_known = taken == profile.fingerprint
-            return (
-                outcome
-                if is_known
-                else replace(outcome, profile=replace(profile, fingerprint=taken))
-            )
+            if taken == profile.fingerprint:
+                return outcome
+            return replace(outcome, profile=replace(profile, fingerprint=taken))
         learned = learn(profile, observe(self.extraction) if self.redesigned else verdict.observed)
         is_due = learned.runs > profile.runs and learned.runs % _FRAME_EVERY == 0
         if self.extraction.rows and (is_due or verdict.findings or not is_framed):

@@ -15,7 +15,7 @@ from islm_watch.rules.tree import FieldRule, RuleTree
 MOST_RECORDS = 50_000  # on one page
 
 Hits = Mapping[str, list[Cell]]  # all that each field's path found in one block
-Block = tuple[Element, Raw, Hits]
+_Read = tuple[Element, Raw, Hits]
 
 
 @dataclass
@@ -70,13 +70,12 @@ def read_block(page: Page, head: Element, rules: RuleTree) -> tuple[Raw, Hits]:
     return _row(hits, rules), hits
 
 
-def _gathered(rules: RuleTree, pages: list[Page], by_page: Iterable[Iterable[Block]]) -> Extraction:
+def _gathered(rules: RuleTree, pages: list[Page], by_page: Iterable[Iterable[_Read]]) -> Extraction:
     extraction = Extraction(rules, pages)
     required = [rule.name for rule in rules.live_fields if rule.required]
-    on_earlier_pages: set[str] = set()
     for blocks in by_page:
         # An item may slide onto the next page between two requests, and so come twice.
-        on_earlier_pages.update(map(repr, extraction.rows[len(on_earlier_pages) :]))
+        on_earlier_pages = {repr(row) for row in extraction.rows}
         for head, row, hits in blocks:
             if not _is_record(row, required):
                 extraction.skipped += 1
@@ -89,7 +88,7 @@ def _gathered(rules: RuleTree, pages: list[Page], by_page: Iterable[Iterable[Blo
 
 def _blocks(
     page: Page, heads: Sequence[Element], rules: RuleTree, known: Mapping[Element, Raw]
-) -> Iterator[Block]:
+) -> Iterator[_Read]:
     fields = {rule.name: rule for rule in rules.fields}
     for head in heads:
         if head in known:
@@ -114,7 +113,7 @@ class _Unread(Hits):
         return len(self.fields)
 
 
-def _paragraph_blocks(page: Page, rules: RuleTree) -> Iterator[Block]:
+def _paragraph_blocks(page: Page, rules: RuleTree) -> Iterator[_Read]:
     rule, paragraphs = rules.fields[0], list(paragraphs_of(page.body))
     _refuse_too_many(len(paragraphs))
     for text, element in paragraphs:

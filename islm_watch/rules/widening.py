@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from islm_watch.candidates.hints import stable_classes
 from islm_watch.candidates.markup import FORMER, PLAIN, role_of
 from islm_watch.page.cells import Cell
-from islm_watch.page.selectors import select
+from islm_watch.page.selectors import has_class, select
 from islm_watch.page.text import collapse
 from islm_watch.page.tree import Element
 from islm_watch.rules.extract import Extraction, extract
@@ -95,4 +95,4 @@ def _repointed(
 
 def _by_class(element: Element | None) -> list[str]:
     classes = () if element is None else filter(_CLASS_NAME.fullmatch, stable_classes(element))
-    return [f".//*[contains(concat(' ',normalize-space(@class),' '),' {c} ')]" for c in classes]
+    return [f".//*[{has_class(name)}]" for name in classes]

@@ -189,8 +189,12 @@ class Evidence:
             PLAIN in learned.roles and seen.roles and not overlap(learned.roles, seen.roles)
         )
         profile = self.sought.profile
-        is_other = is_other_figure or has_others_header(rule.name, seen, _placed(column), profile)
-        return bool(is_other or junk_in(rule, learned, seen, texts, profile.count))
+        is_swapped = seen.annotation and has_others_header(
+            rule.name, seen, _placed(column), profile
+        )
+        return bool(
+            is_other_figure or is_swapped or junk_in(rule, learned, seen, texts, profile.count)
+        )
 
     def learned(self, field: FieldRule) -> FieldProfile:
         return self._learned(field)

@@ -91,7 +91,7 @@ def forget_verdict(db: Database, watch_id: int) -> None:
 def save_verdict(
     db: Database, watch_id: int, verdict: Verdict, rules: RuleTree | None, version: int | None
 ) -> None:
-    """A field that was not measured, because it had not moved, keeps its last measurements."""
+    """A field that this check did not measure keeps its last measurements."""
     seen = verdict.observed
     names = [rule.name for rule in rules.live_fields] if rules else []
     if set(names) - seen.fields.keys() and not verdict.findings:
